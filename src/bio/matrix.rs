@@ -1,0 +1,105 @@
+//! Substitution matrices over the codes of [`super::alphabet`].
+
+use super::alphabet::{CODES, code, encode};
+
+/// BLAST's matrices (NCBI, public domain), each with BLAST's default gap open and extend costs.
+pub const BUILT_IN: [(&str, &str, (i32, i32)); 8] = [
+    ("BLOSUM45", include_str!("matrices/BLOSUM45"), (14, 2)),
+    ("BLOSUM50", include_str!("matrices/BLOSUM50"), (13, 2)),
+    ("BLOSUM62", include_str!("matrices/BLOSUM62"), (11, 1)),
+    ("BLOSUM80", include_str!("matrices/BLOSUM80"), (10, 1)),
+    ("BLOSUM90", include_str!("matrices/BLOSUM90"), (10, 1)),
+    ("PAM30", include_str!("matrices/PAM30"), (9, 1)),
+    ("PAM70", include_str!("matrices/PAM70"), (10, 1)),
+    ("PAM250", include_str!("matrices/PAM250"), (15, 2)),
+];
+
+/// `rows[query code][subject code]`. Rows are 32 wide to suit vector look-ups.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Matrix {
+    rows: [[i16; 32]; CODES],
+}
+
+impl Matrix {
+    /// Padding scores no more than any letter and below zero, so it can never improve an alignment.
+    pub fn from_fn(score: impl Fn(u8, u8) -> i16) -> Self {
+        let letters = || 1..CODES as u8;
+        let lowest =
+            letters().flat_map(|a| letters().map(move |b| (a, b))).map(|(a, b)| score(a, b)).fold(-1, i16::min);
+        let mut rows = [[lowest; 32]; CODES];
+        for a in letters() {
+            for b in letters() {
+                rows[usize::from(a)][usize::from(b)] = score(a, b);
+            }
+        }
+        Self { rows }
+    }
+
+    /// One score for equal letters and one for all other pairs.
+    pub fn uniform(matched: i16, mismatched: i16) -> Self {
+        Self::from_fn(|a, b| if a == b { matched } else { mismatched })
+    }
+
+    /// A built-in matrix and its default gap costs. Case does not matter.
+    pub fn built_in(name: &str) -> Option<(Self, (i32, i32))> {
+        let (_, text, gaps) = BUILT_IN.iter().find(|(known, ..)| known.eq_ignore_ascii_case(name))?;
+        Some((Self::parse(text).expect("built-in matrices are well formed"), *gaps))
+    }
+
+    /// Reads NCBI's format. A letter that the file lacks scores as X (U as C), or else as the file's lowest entry.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let letter = |word: &str, line: usize| match word.as_bytes() {
+            [byte] if encode(*byte).is_some() => Ok(usize::from(code(*byte))),
+            _ => Err(format!("line {line}: expected a residue letter, found {word:?}")),
+        };
+        let mut lines = (1..).zip(text.lines()).filter(|(_, l)| !l.trim().is_empty() && !l.trim().starts_with('#'));
+        let (number, header) = lines.next().ok_or("it holds no matrix")?;
+        let columns = header.split_whitespace().map(|word| letter(word, number)).collect::<Result<Vec<_>, _>>()?;
+        let mut scores = [[None; CODES]; CODES];
+        for (number, line) in lines {
+            let words: Vec<_> = line.split_whitespace().collect();
+            let row = letter(words[0], number)?;
+            if words.len() != columns.len() + 1 || !columns.contains(&row) {
+                return Err(format!("line {number}: expected a letter of the header and {} scores", columns.len()));
+            }
+            for (&column, word) in columns.iter().zip(&words[1..]) {
+                let score: i16 =
+                    word.parse().map_err(|_| format!("line {number}: {word:?} is no whole number within ±32767"))?;
+                if scores[row][column].replace(score).is_some() {
+                    return Err(format!("line {number}: a letter is given twice"));
+                }
+            }
+        }
+        if columns.iter().any(|&row| scores[row][row].is_none()) {
+            return Err("a letter of the header has no row".into());
+        }
+        let lowest = scores.iter().flatten().flatten().copied().min().unwrap_or(-1);
+        let stand_in = |letter: u8| {
+            let relative = if letter == code(b'U') { code(b'C') } else { letter };
+            [letter, relative, code(b'X')].into_iter().map(usize::from).find(|known| columns.contains(known))
+        };
+        Ok(Self::from_fn(|a, b| stand_in(a).zip(stand_in(b)).and_then(|(a, b)| scores[a][b]).unwrap_or(lowest)))
+    }
+
+    pub fn score(&self, query: u8, subject: u8) -> i32 {
+        self.rows[usize::from(query)][usize::from(subject)].into()
+    }
+
+    pub fn rows(&self) -> &[[i16; 32]; CODES] {
+        &self.rows
+    }
+
+    /// The most that this query letter can score.
+    pub fn best_for(&self, query: u8) -> i32 {
+        self.rows[usize::from(query)].into_iter().fold(i16::MIN, i16::max).into()
+    }
+
+    pub fn highest(&self) -> i32 {
+        (0..CODES as u8).map(|query| self.best_for(query)).fold(i32::MIN, i32::max)
+    }
+
+    /// The lowest entry, which is also the score of padding.
+    pub fn lowest(&self) -> i32 {
+        self.rows[0][0].into()
+    }
+}

@@ -1,0 +1,25 @@
+//! A scoring scheme.
+
+use super::matrix::Matrix;
+
+/// A gap of length k costs `gap_open + k * gap_extend`. Both are in `0..=32767`.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Scoring {
+    pub matrix: Matrix,
+    pub gap_open: i32,
+    pub gap_extend: i32,
+}
+
+impl Scoring {
+    /// No local alignment of this query scores more.
+    pub fn perfect_score(&self, query: &[u8]) -> i64 {
+        let best: [i32; super::alphabet::CODES] = std::array::from_fn(|code| self.matrix.best_for(code as u8).max(0));
+        query.iter().map(|&code| i64::from(best[usize::from(code)])).sum()
+    }
+
+    /// The most subject residues that a positive local alignment of this query can cover; unlimited if gaps extend freely.
+    pub fn longest_span(&self, query: &[u8]) -> Option<usize> {
+        let gap_columns = self.perfect_score(query).checked_div(self.gap_extend.into())?;
+        Some(query.len() + gap_columns as usize)
+    }
+}

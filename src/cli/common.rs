@@ -1,0 +1,69 @@
+//! The flags that every job takes.
+
+use crate::device::Simd;
+use crate::error::{Error, Result};
+use crate::pipeline::{BackendChoice, Run, Settings};
+use std::path::PathBuf;
+
+const LARGEST_BATCH: usize = 1 << 30;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Running")]
+pub struct CommonFlags {
+    /// Write results to this file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Where to compute; `auto` takes the GPU if one is usable
+    #[arg(long, value_enum, default_value = "auto")]
+    backend: BackendChoice,
+    /// GPUs to use, such as 0,1 [default: all]
+    #[arg(long, value_delimiter = ',', value_name = "LIST")]
+    devices: Vec<usize>,
+    /// CPU threads [default: all]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    threads: Option<u16>,
+    /// Vector instructions of the CPU back end [default: the best that this CPU has]
+    #[arg(long, value_enum)]
+    simd: Option<Simd>,
+    /// Residues in a batch, such as 64M [default: chosen for the job]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    batch_size: Option<usize>,
+    /// Most memory to allocate on each GPU, such as 2G
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    gpu_memory: Option<usize>,
+    /// Print only warnings and errors
+    #[arg(long)]
+    quiet: bool,
+}
+
+impl CommonFlags {
+    pub fn into_run(self) -> Result<Run> {
+        let simd = self.simd.unwrap_or_else(Simd::best);
+        if !Simd::available().contains(&simd) {
+            return Err(Error::Usage(format!("this CPU has no {simd}; leave --simd out")));
+        }
+        if self.batch_size.is_some_and(|size| size > LARGEST_BATCH) {
+            return Err(Error::Usage("--batch-size can be 1G at most".into()));
+        }
+        let Self { out, backend, devices, batch_size, gpu_memory, quiet, .. } = self;
+        let threads =
+            self.threads.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from);
+        Run::new(Settings { out, backend, devices, simd, threads, batch_size, gpu_memory, quiet })
+    }
+}
+
+/// A positive count with an optional K, M or G, each a power of 1,024.
+pub fn size(text: &str) -> Result<usize, String> {
+    let upper = text.to_ascii_uppercase();
+    let (number, unit) = upper.split_at(upper.find(|c: char| c.is_ascii_alphabetic()).unwrap_or(upper.len()));
+    let shift = match unit {
+        "" => Some(0),
+        "K" | "KB" | "KIB" => Some(10),
+        "M" | "MB" | "MIB" => Some(20),
+        "G" | "GB" | "GIB" => Some(30),
+        _ => None,
+    };
+    let size =
+        number.trim().parse::<f64>().ok().zip(shift).map(|(number, shift)| (number * f64::from(1 << shift)) as usize);
+    size.filter(|&size| size > 0).ok_or_else(|| "expected a positive size such as 500K, 64M or 2G".into())
+}

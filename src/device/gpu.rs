@@ -1,0 +1,136 @@
+//! Finding CUDA devices and loading kernels onto them.
+
+use crate::error::{Error, Result};
+use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
+use cudarc::driver::{CudaContext, CudaFunction, CudaModule, DriverError};
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+/// The first driver that loads our fatbins, as CUDA writes versions.
+const OLDEST_DRIVER: i32 = 12_000;
+const OLDEST_CAPABILITY: (i32, i32) = (7, 5);
+
+impl From<DriverError> for Error {
+    fn from(error: DriverError) -> Self {
+        if error.0 == CUresult::CUDA_ERROR_OUT_OF_MEMORY {
+            return Self::DeviceMemory;
+        }
+        Self::Device(format!("the GPU failed: {}; run `seqsweep doctor`, or use --backend cpu", describe(error)))
+    }
+}
+
+fn describe(error: DriverError) -> String {
+    match error.error_string() {
+        Ok(text) => format!("{} ({:?})", text.to_string_lossy(), error.0),
+        Err(_) => format!("{:?}", error.0),
+    }
+}
+
+/// The compiled form of one file in `kernels/`.
+pub struct Module {
+    pub name: &'static str,
+    pub fatbin: &'static [u8],
+}
+
+#[derive(Clone)]
+pub struct Kernel(pub(super) CudaFunction);
+
+pub struct Gpu {
+    pub(super) context: Arc<CudaContext>,
+    pub name: String,
+    pub capability: (i32, i32),
+    pub memory: usize,
+    pub multiprocessors: usize,
+    /// The most shared memory that one block can have.
+    pub shared_memory: usize,
+    /// Bytes that buffers may still take.
+    allowance: AtomicUsize,
+    modules: Mutex<HashMap<&'static str, Arc<CudaModule>>>,
+}
+
+impl Gpu {
+    /// How many devices there are; the error says why there is none.
+    pub fn count() -> Result<usize> {
+        let unusable = |cause: String| Error::Device(format!("the NVIDIA driver is unusable: {cause}"));
+        // SAFETY: loading the driver runs only its own initialisers.
+        if !unsafe { sys::is_culib_present() } {
+            return Err(Error::Device("no NVIDIA driver is installed".into()));
+        }
+        let count = match CudaContext::device_count() {
+            Ok(0) | Err(DriverError(CUresult::CUDA_ERROR_NO_DEVICE)) => {
+                return Err(Error::Device("no GPU is visible".into()));
+            }
+            other => other.map_err(|error| unusable(describe(error)))?,
+        };
+        let mut version = 0;
+        // SAFETY: the driver writes one integer.
+        unsafe { sys::cuDriverGetVersion(&mut version) }.result()?;
+        if version < OLDEST_DRIVER {
+            return Err(unusable("it is older than CUDA 12 (driver 525)".into()));
+        }
+        Ok(count as usize)
+    }
+
+    /// `allowance` limits the bytes of all buffers on this device together.
+    pub fn open(ordinal: usize, allowance: Option<usize>) -> Result<Arc<Self>> {
+        let count = Self::count()?;
+        if ordinal >= count {
+            return Err(Error::Device(format!("there is no GPU {ordinal}; the visible ones are 0 to {}", count - 1)));
+        }
+        let device = cudarc::driver::result::device::get(ordinal as i32)?;
+        // SAFETY: `device` came from the driver. Waiting threads sleep, which leaves their cores to the parsers.
+        unsafe { sys::cuDevicePrimaryCtxSetFlags_v2(device, sys::CUctx_flags::CU_CTX_SCHED_BLOCKING_SYNC as u32) }
+            .result()?;
+        let context = CudaContext::new(ordinal)?;
+        let (name, capability) = (context.name()?, context.compute_capability()?);
+        if capability < OLDEST_CAPABILITY {
+            return Err(Error::Device(format!("{name} is older than compute capability 7.5")));
+        }
+        Ok(Arc::new(Self {
+            name,
+            capability,
+            memory: context.total_mem()?,
+            multiprocessors: context.attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize,
+            shared_memory: context.attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
+                as usize,
+            allowance: AtomicUsize::new(allowance.unwrap_or(usize::MAX)),
+            modules: Mutex::default(),
+            context,
+        }))
+    }
+
+    pub fn ordinal(&self) -> usize {
+        self.context.ordinal()
+    }
+
+    /// Looks a kernel up, and lets it have `shared_bytes` of dynamic shared memory. A module is loaded once.
+    pub fn kernel(&self, module: &Module, name: &str, shared_bytes: usize) -> Result<Kernel> {
+        self.context.bind_to_thread()?;
+        let mut modules = self.modules.lock().expect("no panic under this lock");
+        let loaded = match modules.entry(module.name) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                entry.insert(self.context.load_module(cudarc::nvrtc::Ptx::from_binary(module.fatbin.to_vec()))?)
+            }
+        };
+        let function = loaded.load_function(name)?;
+        function.set_attribute(
+            sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+            shared_bytes as i32,
+        )?;
+        Ok(Kernel(function))
+    }
+
+    pub(super) fn reserve(&self, bytes: usize) -> Result<()> {
+        self.allowance
+            .fetch_update(Relaxed, Relaxed, |left| left.checked_sub(bytes))
+            .map(drop)
+            .map_err(|_| Error::DeviceMemory)
+    }
+
+    pub(super) fn release(&self, bytes: usize) {
+        self.allowance.fetch_add(bytes, Relaxed);
+    }
+}

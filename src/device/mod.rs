@@ -1,0 +1,11 @@
+//! The hardware: CUDA devices with their streams and memory, and the CPU's vector units.
+
+mod gpu;
+mod host_buffer;
+mod simd;
+mod slot;
+
+pub use gpu::{Gpu, Kernel, Module};
+pub use host_buffer::HostBuffer;
+pub use simd::Simd;
+pub use slot::{Buffer, DevicePointer, Grid, Slot};

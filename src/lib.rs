@@ -1,0 +1,16 @@
+//! Exact sequence database search on the GPU, straight from FASTA.
+
+// Removed once the jobs that use the pipeline are in.
+#![allow(dead_code, unused_imports)]
+
+mod bio;
+mod cli;
+mod device;
+mod error;
+mod input;
+mod pipeline;
+mod stop;
+
+/// The entry point of the `seqsweep` binary.
+#[doc(hidden)]
+pub use cli::main;

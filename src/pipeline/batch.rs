@@ -1,0 +1,131 @@
+//! The unit that travels through the pipeline.
+
+use crate::device::{Buffer, HostBuffer, Slot};
+use crate::error::Result;
+use crate::input::Mark;
+use crossbeam_channel::Sender;
+use std::sync::Arc;
+
+/// A record, or a stretch of a long one. Never empty.
+#[derive(Clone, Copy, Debug)]
+pub struct Piece {
+    /// Where it starts in the batch's text: a multiple of four.
+    pub start: u32,
+    pub len: u32,
+    /// The record's number from 0, over all files.
+    pub record: u64,
+    /// Where it starts in the record.
+    pub offset: u64,
+    /// How many of its first residues the previous piece held too.
+    pub repeated: u32,
+    /// The record ends here, so its length is `offset + len`.
+    pub last: bool,
+    pub(super) origin: u32,
+    pub(super) title: (u32, u32),
+}
+
+impl Piece {
+    pub fn is_whole_record(&self) -> bool {
+        self.last && self.offset == 0 && self.repeated == 0
+    }
+}
+
+/// How much of the database lies before some point.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Totals {
+    /// Finished records that have residues.
+    pub records: u64,
+    pub residues: u64,
+}
+
+/// Where a scan goes on after a batch. The default is the start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Position {
+    /// A place at or before the start of `record`, from which the input can be read again.
+    pub mark: Mark,
+    pub record: u64,
+    /// Residues of `record` that have been scanned.
+    pub done: u64,
+    pub totals: Totals,
+}
+
+/// The titles of one parsed slice, and their file.
+#[derive(Clone)]
+pub(super) struct Origin {
+    pub file: u32,
+    pub titles: Arc<Vec<u8>>,
+}
+
+/// Pieces end to end in database order, each padded with zeros to a multiple of four. Never empty.
+pub struct Batch {
+    pub pieces: Vec<Piece>,
+    pub end: Position,
+    pub(super) bytes_done: u64,
+    pub(super) origins: Vec<Origin>,
+    pub(super) len: usize,
+    pub(super) buffer: Option<HostBuffer>,
+    pub(super) pool: Option<Sender<HostBuffer>>,
+}
+
+impl Batch {
+    /// A batch of these whole records without titles, for checking workers outside a scan.
+    pub fn of_records(records: &[Vec<u8>]) -> Result<Self> {
+        let mut buffer = HostBuffer::new(records.iter().map(|record| record.len() + 3).sum())?;
+        let (mut pieces, mut start, mut totals) = (Vec::new(), 0, Totals::default());
+        for (record, residues) in (0..).zip(records) {
+            buffer[start..][..residues.len()].copy_from_slice(residues);
+            let len = residues.len() as u32;
+            pieces.push(Piece {
+                start: start as u32,
+                len,
+                record,
+                offset: 0,
+                repeated: 0,
+                last: true,
+                origin: 0,
+                title: (0, 0),
+            });
+            start += residues.len().next_multiple_of(crate::bio::alphabet::WORD);
+            totals = Totals { records: record + 1, residues: totals.residues + u64::from(len) };
+        }
+        let end = Position { record: totals.records, totals, ..Position::default() };
+        let origins = vec![Origin { file: 0, titles: Arc::default() }];
+        Ok(Self { pieces, end, bytes_done: 0, origins, len: start, buffer: Some(buffer), pool: None })
+    }
+
+    fn buffer(&self) -> &HostBuffer {
+        self.buffer.as_ref().expect("the buffer leaves only on drop")
+    }
+
+    /// All codes, padding included.
+    pub fn text(&self) -> &[u8] {
+        &self.buffer()[..self.len]
+    }
+
+    pub fn residues(&self, piece: &Piece) -> &[u8] {
+        &self.text()[piece.start as usize..][..piece.len as usize]
+    }
+
+    /// The header line without its `>`.
+    pub fn title(&self, piece: &Piece) -> &[u8] {
+        &self.origins[piece.origin as usize].titles[piece.title.0 as usize..piece.title.1 as usize]
+    }
+
+    pub fn file(&self, piece: &Piece) -> u32 {
+        self.origins[piece.origin as usize].file
+    }
+
+    /// Copies the text to the device.
+    pub fn upload(&self, slot: &Slot, target: &mut Buffer<u8>) -> Result<()> {
+        slot.upload_pinned(self.buffer(), self.len, target)
+    }
+}
+
+impl Drop for Batch {
+    fn drop(&mut self) {
+        if let (Some(pool), Some(buffer)) = (&self.pool, self.buffer.take()) {
+            // The packer may have finished, and then nobody wants the buffer.
+            let _ = pool.send(buffer);
+        }
+    }
+}

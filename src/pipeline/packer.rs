@@ -1,0 +1,246 @@
+//! The packer stage: parsed slices in, batches out. It plans on one thread and copies on several.
+
+use super::batch::Origin;
+use super::{Batch, Layout, Piece, Position};
+use crate::bio::alphabet::{PAD, WORD};
+use crate::device::HostBuffer;
+use crate::error::{Error, Result};
+use crate::input::{Mark, Parsed, ParsedRecord, Stream};
+use crate::stop::Stop;
+use crossbeam_channel::{Receiver, Sender, unbounded};
+use rayon::prelude::*;
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// Residues of a parsed slice, and the padding that follows them in the batch.
+struct Fragment {
+    parsed: Arc<Parsed>,
+    range: Range<usize>,
+    padding: usize,
+}
+
+/// A record that spans slices or pieces.
+struct LongRecord {
+    index: u64,
+    mark: Mark,
+    origin: Origin,
+    title: (u32, u32),
+    /// What later pieces still need, each with its offset in the record.
+    fragments: VecDeque<(u64, Fragment)>,
+    len: u64,
+    done: u64,
+}
+
+/// Batch buffers, allocated as they are first needed.
+struct Pool {
+    returned: Receiver<HostBuffer>,
+    give_back: Sender<HostBuffer>,
+    unallocated: usize,
+}
+
+pub struct Packer<'a> {
+    layout: Layout,
+    stop: &'a Stop,
+    copiers: &'a rayon::ThreadPool,
+    deliver: &'a mut dyn FnMut(Batch) -> Result<()>,
+    pool: Pool,
+    /// Everything before this is in a delivered batch or in the one being planned.
+    at: Position,
+    bytes_done: u64,
+    target: usize,
+    len: usize,
+    pieces: Vec<Piece>,
+    origins: Vec<Origin>,
+    copies: Vec<Fragment>,
+}
+
+impl<'a> Packer<'a> {
+    pub fn new(
+        layout: Layout,
+        from: Position,
+        buffers: usize,
+        stop: &'a Stop,
+        copiers: &'a rayon::ThreadPool,
+        deliver: &'a mut dyn FnMut(Batch) -> Result<()>,
+    ) -> Self {
+        let (give_back, returned) = unbounded();
+        let pool = Pool { returned, give_back, unallocated: buffers };
+        let target = layout.first_batch.min(layout.batch);
+        let (pieces, origins, copies) = Default::default();
+        Self { layout, stop, copiers, deliver, pool, at: from, bytes_done: 0, target, len: 0, pieces, origins, copies }
+    }
+
+    /// Packs the whole stream, which starts at the mark of the position given to `new`.
+    pub fn pack(mut self, stream: &mut Stream) -> Result<()> {
+        let mut mark = self.at.mark;
+        let mut long: Option<LongRecord> = None;
+        while let Some(parsed) = stream.next(self.stop)? {
+            let parsed = Arc::new(parsed);
+            let origin = Origin { file: parsed.start.file, titles: parsed.titles.clone() };
+            if !parsed.continues {
+                mark = parsed.start;
+            }
+            let first = parsed.start.records - u64::from(parsed.continues);
+            for (place, record) in parsed.records.iter().enumerate() {
+                let index = first + place as u64;
+                let last = !(parsed.unfinished && place + 1 == parsed.records.len());
+                if index < self.at.record {
+                    continue;
+                }
+                if long.is_none() && last && self.at.done == 0 && record.len as usize <= self.layout.piece {
+                    self.add_whole(&parsed, &origin, record, index, mark)?;
+                    continue;
+                }
+                let (title, done) = (record.title, self.at.done);
+                let begin = || LongRecord {
+                    index,
+                    mark,
+                    origin: origin.clone(),
+                    title,
+                    fragments: VecDeque::new(),
+                    len: 0,
+                    done,
+                };
+                let mut open = long.take().unwrap_or_else(begin);
+                open.fragments
+                    .push_back((open.len, Fragment { parsed: parsed.clone(), range: record.range(), padding: 0 }));
+                open.len += u64::from(record.len);
+                self.cut(&mut open, last)?;
+                long = (!last).then_some(open);
+            }
+            self.bytes_done = parsed.bytes_done;
+        }
+        self.flush()
+    }
+
+    fn add_whole(
+        &mut self,
+        parsed: &Arc<Parsed>,
+        origin: &Origin,
+        record: &ParsedRecord,
+        index: u64,
+        mark: Mark,
+    ) -> Result<()> {
+        if record.len == 0 {
+            return Ok(());
+        }
+        let piece = Piece {
+            start: 0,
+            len: record.len,
+            record: index,
+            offset: 0,
+            repeated: 0,
+            last: true,
+            origin: 0,
+            title: record.title,
+        };
+        self.place(piece, origin, mark)?;
+        let range = record.start as usize..record.range().end.next_multiple_of(WORD);
+        match self.copies.last_mut() {
+            Some(copy) if Arc::ptr_eq(&copy.parsed, parsed) && copy.range.end == range.start && copy.padding == 0 => {
+                copy.range.end = range.end
+            }
+            _ => self.copies.push(Fragment { parsed: parsed.clone(), range, padding: 0 }),
+        }
+        Ok(())
+    }
+
+    /// Adds every piece whose extent is known by now.
+    fn cut(&mut self, open: &mut LongRecord, finished: bool) -> Result<()> {
+        let longest = self.layout.piece as u64;
+        loop {
+            let offset = open.done.saturating_sub(self.layout.overlap.unwrap_or(0) as u64);
+            while open.fragments.front().is_some_and(|(at, fragment)| at + fragment.range.len() as u64 <= offset) {
+                open.fragments.pop_front();
+            }
+            let last = open.len <= offset + longest;
+            if open.done >= open.len || (last && !finished) {
+                return Ok(());
+            }
+            if !last && self.layout.overlap.is_none() {
+                let number = open.index + 1;
+                return Err(Error::Input(format!(
+                    "record {number} is longer than {longest} residues, the limit with these settings"
+                )));
+            }
+            let end = open.len.min(offset + longest);
+            let (len, repeated) = ((end - offset) as u32, (open.done - offset) as u32);
+            let piece =
+                Piece { start: 0, len, record: open.index, offset, repeated, last, origin: 0, title: open.title };
+            self.place(piece, &open.origin, open.mark)?;
+            for (at, fragment) in open.fragments.iter().take_while(|(at, _)| *at < end) {
+                let within =
+                    |place: u64| fragment.range.start + (place.saturating_sub(*at) as usize).min(fragment.range.len());
+                self.copies.push(Fragment {
+                    parsed: fragment.parsed.clone(),
+                    range: within(offset)..within(end),
+                    padding: 0,
+                });
+            }
+            self.copies.last_mut().expect("a piece has residues").padding = len.wrapping_neg() as usize % WORD;
+            open.done = end;
+        }
+    }
+
+    /// Gives the piece its place, in a new batch if this one is full. The caller adds the copies.
+    #[inline]
+    fn place(&mut self, piece: Piece, origin: &Origin, mark: Mark) -> Result<()> {
+        let padded = (piece.len as usize).next_multiple_of(WORD);
+        if self.len + padded > self.target || self.pieces.len() == self.layout.most_pieces() {
+            self.flush()?;
+        }
+        if !self.origins.last().is_some_and(|known| Arc::ptr_eq(&known.titles, &origin.titles)) {
+            self.origins.push(origin.clone());
+        }
+        self.pieces.push(Piece { start: self.len as u32, origin: self.origins.len() as u32 - 1, ..piece });
+        self.len += padded;
+        self.at.mark = mark;
+        self.at.record = piece.record + u64::from(piece.last);
+        self.at.done = if piece.last { 0 } else { piece.offset + u64::from(piece.len) };
+        self.at.totals.records += u64::from(piece.last);
+        self.at.totals.residues += u64::from(piece.len - piece.repeated);
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        if self.pieces.is_empty() {
+            return Ok(());
+        }
+        let mut buffer = self.pool.take(self.layout.capacity(), self.stop)?;
+        let mut rest = &mut buffer[..];
+        let copies: Vec<_> = (self.copies.drain(..))
+            .map(|copy| {
+                (rest.split_off_mut(..copy.range.len() + copy.padding).expect("the plan fits the buffer"), copy)
+            })
+            .collect();
+        self.copiers.install(|| {
+            copies.into_par_iter().for_each(|(target, copy)| {
+                let (residues, padding) = target.split_at_mut(copy.range.len());
+                residues.copy_from_slice(&copy.parsed.residues[copy.range]);
+                padding.fill(PAD);
+            })
+        });
+        self.target = (self.target * 4).min(self.layout.batch);
+        let next_pieces = Vec::with_capacity(self.pieces.len() + self.pieces.len() / 8);
+        (self.deliver)(Batch {
+            pieces: std::mem::replace(&mut self.pieces, next_pieces),
+            end: self.at,
+            bytes_done: self.bytes_done,
+            origins: std::mem::take(&mut self.origins),
+            len: std::mem::take(&mut self.len),
+            buffer: Some(buffer),
+            pool: Some(self.pool.give_back.clone()),
+        })
+    }
+}
+
+impl Pool {
+    fn take(&mut self, capacity: usize, stop: &Stop) -> Result<HostBuffer> {
+        if self.returned.is_empty() && self.unallocated > 0 {
+            self.unallocated -= 1;
+            return HostBuffer::new(capacity);
+        }
+        stop.receive(&self.returned)?.ok_or(Error::Stopped)
+    }
+}

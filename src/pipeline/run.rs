@@ -1,0 +1,65 @@
+//! What all jobs share during one run.
+
+use super::destination::Destination;
+use super::progress::Progress;
+use super::{Backend, BackendChoice};
+use crate::device::Simd;
+use crate::error::{Error, Result};
+use crate::stop::Stop;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+/// The settings that every job takes. None of them changes a result.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub out: Option<PathBuf>,
+    pub backend: BackendChoice,
+    /// Empty for all visible GPUs.
+    pub devices: Vec<usize>,
+    pub simd: Simd,
+    pub threads: usize,
+    pub batch_size: Option<usize>,
+    pub gpu_memory: Option<usize>,
+    pub quiet: bool,
+}
+
+pub struct Run {
+    pub settings: Settings,
+    pub progress: Progress,
+    pub stop: Stop,
+    /// For all parallel work on the CPU besides parsing.
+    pub pool: rayon::ThreadPool,
+    backend: OnceLock<Backend>,
+}
+
+impl Run {
+    pub fn new(settings: Settings) -> Result<Self> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(settings.threads).build();
+        let pool = pool.map_err(|cause| Error::Io {
+            action: "cannot start threads".into(),
+            source: std::io::Error::other(cause),
+        })?;
+        Ok(Self {
+            progress: Progress::new(settings.quiet),
+            stop: Stop::default(),
+            pool,
+            backend: OnceLock::new(),
+            settings,
+        })
+    }
+
+    /// Opened on first use, so that bad input is refused without waiting for a GPU.
+    pub fn backend(&self) -> Result<&Backend> {
+        if let Some(backend) = self.backend.get() {
+            return Ok(backend);
+        }
+        let (backend, description) = Backend::open(&self.settings)?;
+        self.progress.note(format_args!("using {description}"));
+        Ok(self.backend.get_or_init(|| backend))
+    }
+
+    /// Jobs open this before they start work, and publish it last.
+    pub fn destination(&self) -> Result<Destination> {
+        Destination::open(self.settings.out.as_deref())
+    }
+}

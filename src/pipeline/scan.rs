@@ -1,0 +1,120 @@
+//! One pass over a database: starts the stages, and reduces on the calling thread.
+
+use super::packer::Packer;
+use super::{Backend, Batch, Job, Layout, Position, Reducer, Run, Sink, Totals, Worker};
+use crate::device::Slot;
+use crate::error::{Error, Result};
+use crate::input::Files;
+use crate::stop::Stop;
+use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
+use std::sync::Arc;
+
+/// Two workers a device: one copies or finishes a batch while the other computes.
+const WORKERS_PER_DEVICE: usize = 2;
+/// Besides those with workers, one batch is being packed and one reduced.
+const SPARE_BUFFERS: usize = 2;
+/// Portions of results that a worker may be ahead of the reducer, within one batch.
+const PORTIONS_AHEAD: usize = 64;
+const SMALLEST_RETRY: usize = 1 << 16;
+
+/// A portion of results, or `None` when the batch is done.
+type Message<Found> = Result<Option<Found>>;
+type Workers<'a, Found> = Vec<Box<dyn Worker<Found> + 'a>>;
+type Pending<Found> = Result<(Arc<Batch>, Receiver<Message<Found>>)>;
+
+impl Run {
+    /// Runs `job` over the database from a position on, and gives the size of the whole database.
+    pub fn scan<J: Job>(
+        &self,
+        database: &Files,
+        from: Position,
+        job: &J,
+        reducer: &mut dyn Reducer<J::Found>,
+    ) -> Result<Totals> {
+        // The producers get ahead while the GPU starts.
+        let mut stream = database.stream(from.mark, self.settings.threads)?;
+        let (layout, workers) = self.hire(job, database)?;
+        let stop = &self.stop.child();
+        self.progress.begin(database.bytes());
+
+        // The buffer pool is what bounds these two channels.
+        let (to_workers, work) = unbounded::<(Arc<Batch>, Sender<Message<J::Found>>)>();
+        let (to_reducer, pending) = unbounded::<Pending<J::Found>>();
+        let buffers = workers.len() + SPARE_BUFFERS;
+        let totals = std::thread::scope(|scope| {
+            for mut worker in workers {
+                let work = work.clone();
+                scope.spawn(move || {
+                    for (batch, channel) in work {
+                        let sink = Sink { channel: &channel, stop, pool: &self.pool };
+                        let outcome = stop.check().and_then(|()| worker.scan(&batch, &sink));
+                        drop(batch);
+                        let _ = channel.send(outcome.map(|()| None));
+                    }
+                });
+            }
+            drop(work);
+            scope.spawn(move || {
+                let mut deliver = |batch: Batch| {
+                    let (batch, (sender, receiver)) = (Arc::new(batch), bounded(PORTIONS_AHEAD));
+                    to_workers.send((batch.clone(), sender)).map_err(|_| Error::Stopped)?;
+                    to_reducer.send(Ok((batch, receiver))).map_err(|_| Error::Stopped)
+                };
+                if let Err(error) = Packer::new(layout, from, buffers, stop, &self.pool, &mut deliver).pack(&mut stream)
+                {
+                    let _ = to_reducer.send(Err(error));
+                }
+            });
+            let totals = self.reduce(pending, from.totals, job.cells_per_residue(), reducer, stop);
+            stop.raise();
+            totals
+        });
+        self.progress.end();
+        totals
+    }
+
+    /// Every stage's error arrives here in database order, so the one reported does not depend on timing.
+    fn reduce<Found>(
+        &self,
+        pending: Receiver<Pending<Found>>,
+        before: Totals,
+        cells_per_residue: u64,
+        reducer: &mut dyn Reducer<Found>,
+        stop: &Stop,
+    ) -> Result<Totals> {
+        let mut totals = before;
+        while let Some((batch, results)) = stop.receive(&pending)?.transpose()? {
+            while let Some(found) = stop.receive(&results)?.ok_or(Error::Stopped)?? {
+                reducer.take(&batch, found)?;
+            }
+            reducer.end_batch(&batch)?;
+            totals = batch.end.totals;
+            self.progress.advance(
+                batch.bytes_done,
+                u128::from(totals.residues - before.residues) * u128::from(cells_per_residue),
+            );
+        }
+        Ok(totals)
+    }
+
+    /// Makes the workers, halving the batches until they fit the GPU's memory.
+    fn hire<'a, J: Job>(&self, job: &'a J, database: &Files) -> Result<(Layout, Workers<'a, J::Found>)> {
+        let backend = self.backend()?;
+        let wanted = self.settings.batch_size.unwrap_or_else(|| job.batch_size(backend));
+        let mut batch_size =
+            database.most_residues().map_or(wanted, |most| wanted.min((most as usize).max(SMALLEST_RETRY)));
+        loop {
+            let layout = job.layout(backend, batch_size);
+            let workers = match backend {
+                Backend::Cpu(simd) => Ok((0..WORKERS_PER_DEVICE).map(|_| job.cpu_worker(*simd)).collect()),
+                Backend::Gpu(gpus) => (gpus.iter().cycle().take(gpus.len() * WORKERS_PER_DEVICE))
+                    .map(|gpu| job.gpu_worker(Slot::new(gpu)?, &layout))
+                    .collect(),
+            };
+            match workers {
+                Err(Error::DeviceMemory) if batch_size > SMALLEST_RETRY => batch_size /= 2,
+                other => return Ok((layout, other?)),
+            }
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Runs the real binary in a scratch folder, as a user would.
+
+#![allow(dead_code)] // Each test file uses its own share of this.
+
+pub mod emulator;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+pub const AMINO_ACIDS: &[u8] = b"ACDEFGHIKLMNPQRSTVWY";
+
+/// A scratch folder that commands run in.
+pub struct Sandbox(tempfile::TempDir);
+
+impl Sandbox {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
+        std::fs::write(self.path(name), content).unwrap();
+        self
+    }
+
+    /// `seqsweep` with these blank-separated arguments. Its GPU is the emulator, or with `SEQSWEEP_TEST_REAL_GPU` set,
+    /// the machine's own.
+    pub fn seqsweep(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_seqsweep"));
+        command.current_dir(self.0.path()).args(arguments.split_whitespace());
+        if std::env::var_os("SEQSWEEP_TEST_REAL_GPU").is_none() {
+            command.env("LD_LIBRARY_PATH", emulator::library_folder());
+        }
+        command
+    }
+}
+
+pub trait Outcome {
+    /// Standard output of a run that must succeed.
+    fn succeeds(&mut self) -> String;
+    /// Standard error of a run that must end with this exit code.
+    fn fails_with(&mut self, code: i32) -> String;
+}
+
+impl Outcome for Command {
+    fn succeeds(&mut self) -> String {
+        String::from_utf8_lossy(&ends_with(self, 0).stdout).into_owned()
+    }
+
+    fn fails_with(&mut self, code: i32) -> String {
+        String::from_utf8_lossy(&ends_with(self, code).stderr).into_owned()
+    }
+}
+
+pub fn ends_with(command: &mut Command, code: i32) -> Output {
+    let output = command.output().unwrap();
+    assert_eq!(output.status.code(), Some(code), "{command:?}\n{}", String::from_utf8_lossy(&output.stderr));
+    output
+}
+
+/// A file of the repository.
+pub fn project_file(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(name)
+}
+
+pub fn random_letters(random: &mut fastrand::Rng, alphabet: &[u8], len: usize) -> Vec<u8> {
+    (0..len).map(|_| alphabet[random.usize(..alphabet.len())]).collect()
+}
+
+/// FASTA with the IDs `{prefix}0`, `{prefix}1` and so on.
+pub fn fasta(prefix: &str, sequences: &[Vec<u8>]) -> Vec<u8> {
+    let mut text = Vec::new();
+    for (index, sequence) in sequences.iter().enumerate() {
+        text.extend(format!(">{prefix}{index}\n").bytes());
+        sequence.chunks(60).for_each(|line| text.extend(line.iter().chain(b"\n")));
+    }
+    text
+}
