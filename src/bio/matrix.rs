@@ -11,7 +11,7 @@ pub const BUILT_IN: [(&str, &str, (i32, i32)); 8] = [
     ("BLOSUM90", include_str!("matrices/BLOSUM90"), (10, 1)),
     ("PAM30", include_str!("matrices/PAM30"), (9, 1)),
     ("PAM70", include_str!("matrices/PAM70"), (10, 1)),
-    ("PAM250", include_str!("matrices/PAM250"), (15, 2)),
+    ("PAM250", include_str!("matrices/PAM250"), (14, 2)),
 ];
 
 /// `rows[query code][subject code]`. Rows are 32 wide to suit vector look-ups.
@@ -87,6 +87,11 @@ impl Matrix {
 
     pub fn rows(&self) -> &[[i16; 32]; CODES] {
         &self.rows
+    }
+
+    /// What each query code scores against this subject code.
+    pub fn column(&self, subject: u8) -> [i16; 32] {
+        std::array::from_fn(|query| self.rows.get(query).map_or(0, |row| row[usize::from(subject)]))
     }
 
     /// The most that this query letter can score.

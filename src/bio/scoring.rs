@@ -11,6 +11,10 @@ pub struct Scoring {
 }
 
 impl Scoring {
+    pub fn gap_cost(&self, len: usize) -> i64 {
+        if len == 0 { 0 } else { i64::from(self.gap_open) + len as i64 * i64::from(self.gap_extend) }
+    }
+
     /// No local alignment of this query scores more.
     pub fn perfect_score(&self, query: &[u8]) -> i64 {
         let best: [i32; super::alphabet::CODES] = std::array::from_fn(|code| self.matrix.best_for(code as u8).max(0));

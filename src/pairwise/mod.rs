@@ -1,0 +1,64 @@
+//! Aligning one query with one subject, for `search` and `align`.
+//!
+//! Rows of the matrix are query residues and columns are subject residues. Every form of the computation gives the
+//! alignment that [`reference`] gives, which settles ties like this:
+//!
+//! - The end is the best cell with the smallest subject position, then the smallest query position.
+//! - Going back from it, a pair of residues comes before a deletion, and a deletion before an insertion.
+//! - A gap is as short as it can be.
+//! - A local path stops at the first zero.
+//!
+//! Scores are 32-bit: callers refuse pairs for which [`Ends::holds`] is false.
+
+mod alignment;
+pub mod cases;
+mod ends;
+mod grid;
+pub mod reference;
+mod tile;
+pub mod vector;
+
+pub use alignment::{Alignment, Counts, Op, Run};
+pub use ends::Ends;
+pub use grid::Pair;
+
+use crate::bio::scoring::Scoring;
+use crate::device::Simd;
+
+const NEVER_STOPPED: &str = "only a stop fails, and there is none";
+
+pub fn local_score(query: &[u8], subject: &[u8], scoring: &Scoring, simd: Simd) -> i32 {
+    Pair { query, subject, scoring, ends: Ends::Local, simd, stop: None }.score().expect(NEVER_STOPPED)
+}
+
+/// Empty if no pair of residues scores above zero.
+pub fn align_local(query: &[u8], subject: &[u8], scoring: &Scoring, simd: Simd) -> Alignment {
+    Pair { query, subject, scoring, ends: Ends::Local, simd, stop: None }.align().expect(NEVER_STOPPED)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_vector_form_traces_the_reference_path() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let sizes = [(1, 1), (1, 40), (40, 1), (17, 33), (64, 90), (20, 4200), (513, 520), (8300, 40), (1030, 100)];
+        for scoring in &cases::schemes(&mut random) {
+            for (rows, columns) in sizes {
+                let query = &cases::sequence(&mut random, rows);
+                let subject = &cases::relative(&mut random, query, columns);
+                for ends in Ends::ALL {
+                    let expected = reference::align(query, subject, scoring, ends);
+                    assert_eq!(expected.rescore(query, subject, scoring), expected.score.into());
+                    for simd in Simd::available() {
+                        let pair = Pair { query, subject, scoring, ends, simd, stop: None };
+                        let case = format!("{rows} x {columns}, {ends:?}, {simd}, open {}", scoring.gap_open);
+                        assert_eq!(pair.align().unwrap(), expected, "{case}");
+                        assert_eq!(pair.score().unwrap(), expected.score, "{case}");
+                    }
+                }
+            }
+        }
+    }
+}
