@@ -18,6 +18,7 @@ pub const BUILT_IN: [(&str, &str, (i32, i32)); 8] = [
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Matrix {
     rows: [[i16; 32]; CODES],
+    u_is_t: bool,
 }
 
 impl Matrix {
@@ -32,12 +33,25 @@ impl Matrix {
                 rows[usize::from(a)][usize::from(b)] = score(a, b);
             }
         }
-        Self { rows }
+        Self { rows, u_is_t: false }
     }
 
     /// One score for equal letters and one for all other pairs.
     pub fn uniform(matched: i16, mismatched: i16) -> Self {
         Self::from_fn(|a, b| if a == b { matched } else { mismatched })
+    }
+
+    /// The matrix for nucleotides, in which RNA's U stands for T.
+    pub fn with_u_as_t(&self) -> Self {
+        let base = |letter| usize::from(if letter == code(b'U') { code(b'T') } else { letter });
+        Self { u_is_t: true, ..Self::from_fn(|a, b| self.rows[base(a)][base(b)]) }
+    }
+
+    /// Whether two letters count as the same residue.
+    #[inline]
+    pub fn identical(&self, a: u8, b: u8) -> bool {
+        // T and U differ only in their lowest bit.
+        (a == b) | (self.u_is_t & (a | 1 == code(b'U')) & (b | 1 == code(b'U')))
     }
 
     /// A built-in matrix and its default gap costs. Case does not matter.
@@ -52,6 +66,7 @@ impl Matrix {
             [byte] if encode(*byte).is_some() => Ok(usize::from(code(*byte))),
             _ => Err(format!("line {line}: expected a residue letter, found {word:?}")),
         };
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         let mut lines = (1..).zip(text.lines()).filter(|(_, l)| !l.trim().is_empty() && !l.trim().starts_with('#'));
         let (number, header) = lines.next().ok_or("it holds no matrix")?;
         let columns = header.split_whitespace().map(|word| letter(word, number)).collect::<Result<Vec<_>, _>>()?;

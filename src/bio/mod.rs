@@ -1,5 +1,6 @@
-//! Alphabets, matrices and gap costs. Nothing here knows about files, threads or devices.
+//! Alphabets, matrices, gap costs and statistics. Nothing here knows about files, threads or devices.
 
 pub mod alphabet;
 pub mod matrix;
 pub mod scoring;
+pub mod statistics;

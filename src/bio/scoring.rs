@@ -1,6 +1,16 @@
 //! A scoring scheme.
 
 use super::matrix::Matrix;
+use super::statistics::Statistics;
+
+#[derive(Clone, Debug)]
+pub struct Scheme {
+    pub scoring: Scoring,
+    /// The matrix, in words.
+    pub name: String,
+    /// Absent where none are tabulated.
+    pub statistics: Option<Statistics>,
+}
 
 /// A gap of length k costs `gap_open + k * gap_extend`. Both are in `0..=32767`.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]

@@ -2,6 +2,7 @@
 
 mod common;
 mod doctor;
+mod scoring;
 
 use crate::error::Result;
 use clap::Parser;

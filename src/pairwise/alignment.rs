@@ -95,7 +95,7 @@ impl Alignment {
             counts.columns += query.len().max(subject.len());
             if op == Op::Pair {
                 for (&a, &b) in query.iter().zip(subject) {
-                    counts.identical += usize::from(a == b);
+                    counts.identical += usize::from(scoring.matrix.identical(a, b));
                     counts.positive += usize::from(scoring.matrix.score(a, b) > 0);
                 }
             } else {

@@ -50,7 +50,7 @@ mod tests {
                 let subject = &cases::relative(&mut random, query, columns);
                 for ends in Ends::ALL {
                     let expected = reference::align(query, subject, scoring, ends);
-                    assert_eq!(expected.rescore(query, subject, scoring), expected.score.into());
+                    assert_eq!(expected.rescore(query, subject, scoring), i64::from(expected.score));
                     for simd in Simd::available() {
                         let pair = Pair { query, subject, scoring, ends, simd, stop: None };
                         let case = format!("{rows} x {columns}, {ends:?}, {simd}, open {}", scoring.gap_open);

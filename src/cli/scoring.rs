@@ -1,0 +1,98 @@
+//! The scoring flags of `search` and `align`.
+
+use crate::bio::alphabet::SequenceType;
+use crate::bio::matrix::{BUILT_IN, Matrix};
+use crate::bio::scoring::{Scheme, Scoring};
+use crate::bio::statistics::Statistics;
+use crate::error::{Error, Result};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+const DEFAULT_MATRIX: &str = "BLOSUM62";
+const MATCH_AND_MISMATCH: (i16, i16) = (2, -3);
+const MATCH_GAPS: (i32, i32) = (5, 2);
+const PROTEIN_GAPS: (i32, i32) = (11, 1);
+const LARGEST_MATRIX_FILE: u64 = 1 << 20;
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Scoring")]
+pub struct ScoringFlags {
+    /// BLOSUM45, 50, 62, 80 or 90, PAM30, 70 or 250, or a file in NCBI's format [default: BLOSUM62 for proteins]
+    #[arg(long, value_name = "NAME|FILE", conflicts_with_all = ["match", "mismatch"])]
+    matrix: Option<PathBuf>,
+    /// A gap of length k costs open + k * extend [default: BLAST's for the matrix; 5 with --match and for DNA]
+    #[arg(long, value_name = "COST", allow_negative_numbers = true, value_parser = cost)]
+    gapopen: Option<i32>,
+    /// The cost of each residue in a gap [default: BLAST's for the matrix; 2 with --match and for DNA]
+    #[arg(long, value_name = "COST", allow_negative_numbers = true, value_parser = cost)]
+    gapextend: Option<i32>,
+    /// The score of two equal letters, instead of a matrix [default: 2 for DNA]
+    #[arg(id = "match", long, value_name = "SCORE", allow_negative_numbers = true, value_parser = clap::value_parser!(i16).range(0..))]
+    matched: Option<i16>,
+    /// The score of two different letters: 0 or below [default: -3 for DNA]
+    #[arg(long, value_name = "SCORE", allow_negative_numbers = true, value_parser = mismatch)]
+    mismatch: Option<i16>,
+}
+
+fn cost(text: &str) -> Result<i32, &'static str> {
+    let cost = text.parse().ok().filter(|cost| (0..=32767).contains(cost));
+    cost.ok_or("expected a whole number from 0 to 32767; a cost takes no minus sign")
+}
+
+fn mismatch(text: &str) -> Result<i16, &'static str> {
+    let score = text.parse().ok().filter(|score| (-32767..=0).contains(score));
+    score.ok_or("expected a whole number from -32767 to 0; a mismatch score takes a minus sign")
+}
+
+impl ScoringFlags {
+    pub fn resolve(&self, sequence_type: SequenceType) -> Result<Scheme> {
+        let is_dna = sequence_type == SequenceType::Dna;
+        let (name, matrix, gaps) = match &self.matrix {
+            None if is_dna || self.matched.is_some() || self.mismatch.is_some() => {
+                let (matched, mismatch) =
+                    (self.matched.unwrap_or(MATCH_AND_MISMATCH.0), self.mismatch.unwrap_or(MATCH_AND_MISMATCH.1));
+                (format!("match {matched}, mismatch {mismatch}"), Matrix::uniform(matched, mismatch), MATCH_GAPS)
+            }
+            named => {
+                let path = named.as_deref().unwrap_or(Path::new(DEFAULT_MATRIX));
+                let matrix =
+                    path.to_str().and_then(Matrix::built_in).map_or_else(|| read_matrix(path), |found| Ok(found.0))?;
+                let is_same = |name: &str| Matrix::built_in(name).is_some_and(|(known, _)| known == matrix);
+                match BUILT_IN.into_iter().find(|(name, ..)| is_same(name)) {
+                    Some((name, ..)) if is_dna => {
+                        return Err(Error::Usage(format!(
+                            "{name} is for proteins, and the sequences are DNA; use --match and --mismatch, or --query-type protein"
+                        )));
+                    }
+                    Some((name, _, gaps)) => (name.into(), matrix, gaps),
+                    // A file is named in a way that no built-in matrix is.
+                    None => {
+                        (format!("file {}", path.display()), matrix, if is_dna { MATCH_GAPS } else { PROTEIN_GAPS })
+                    }
+                }
+            }
+        };
+        let (gap_open, gap_extend) = (self.gapopen.unwrap_or(gaps.0), self.gapextend.unwrap_or(gaps.1));
+        let matrix = if is_dna { matrix.with_u_as_t() } else { matrix };
+        let statistics = Statistics::tabulated(&name, gap_open, gap_extend);
+        Ok(Scheme { scoring: Scoring { matrix, gap_open, gap_extend }, name, statistics })
+    }
+}
+
+fn read_matrix(path: &Path) -> Result<Matrix> {
+    if !path.exists() {
+        let names = BUILT_IN.map(|(name, ..)| name).join(", ");
+        return Err(Error::Usage(format!("--matrix {} is neither a file nor one of {names}", path.display())));
+    }
+    let mut bytes = Vec::new();
+    let file = std::fs::File::open(path).map_err(Error::io("open", path))?;
+    file.take(LARGEST_MATRIX_FILE + 1).read_to_end(&mut bytes).map_err(Error::io("read", path))?;
+    let parsed = if bytes.len() as u64 > LARGEST_MATRIX_FILE {
+        Err("it is larger than 1 MB".into())
+    } else {
+        Matrix::parse(&String::from_utf8_lossy(&bytes))
+    };
+    parsed.map_err(|cause| {
+        Error::Input(format!("{} is not a matrix in NCBI's format, as plain text: {cause}", path.display()))
+    })
+}
