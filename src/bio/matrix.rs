@@ -123,3 +123,48 @@ impl Matrix {
         self.rows[0][0].into()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn scores<const N: usize>(matrix: &Matrix, pairs: [&[u8; 2]; N]) -> [i32; N] {
+        pairs.map(|&[a, b]| matrix.score(code(a), code(b)))
+    }
+
+    #[test]
+    fn odd_letters_score_as_in_blastp() {
+        let (matrix, gaps) = Matrix::built_in("blosum62").unwrap();
+        assert_eq!(scores(&matrix, [b"WW", b"AR", b"UU", b"UC", b"OO", b"OW", b"**"]), [11, -1, 9, 9, -1, -1, 1]);
+        assert_eq!((gaps, matrix.lowest(), matrix.highest()), ((11, 1), -4, 11));
+    }
+
+    #[test]
+    fn rows_are_the_query_however_the_file_was_saved() {
+        let clean = Matrix::parse("A C\nA 1 -2\nC -7 4\n").unwrap();
+        assert_eq!(scores(&clean, [b"AC", b"CA", b"GG"]), [-2, -7, -7]);
+        assert_eq!(Matrix::parse("\u{feff}# note\r\n\ta\tc\r\n\r\nc -7 +4\ra 1 -2"), Ok(clean));
+    }
+
+    #[test]
+    fn faults_are_named() {
+        let faults = [
+            ("# nothing", "no matrix"),
+            ("A C\nA 1\nC 1 1", "line 2"),
+            ("A C\nA 1 1\nC 1 0.5", "line 3"),
+            ("A C\nA 1 1", "no row"),
+            ("A\nA 1\nA 2", "twice"),
+            ("Ala\nAla 1", "residue letter"),
+        ];
+        for (text, cause) in faults {
+            assert!(Matrix::parse(text).unwrap_err().contains(cause), "{text}");
+        }
+    }
+
+    #[test]
+    fn u_is_t_only_for_nucleotides() {
+        let (plain, (t, u)) = (Matrix::uniform(2, -3), (code(b'T'), code(b'U')));
+        assert_eq!((plain.score(t, u), plain.identical(t, u)), (-3, false));
+        assert_eq!((plain.with_u_as_t().score(t, u), plain.with_u_as_t().identical(u, t)), (2, true));
+    }
+}

@@ -89,6 +89,22 @@ mod tests {
     }
 
     #[test]
+    #[ignore = "needs the folder SEQSWEEP_REFERENCE_DATA"]
+    fn shared_data_evalues_are_blastps() {
+        let folder = std::path::PathBuf::from(std::env::var_os("SEQSWEEP_REFERENCE_DATA").unwrap());
+        let text = std::fs::read_to_string(folder.join("expected/evalue_vectors.tsv")).unwrap();
+        let statistics = Statistics::tabulated("BLOSUM62", 11, 1).unwrap();
+        for line in text.lines().skip(1) {
+            let row: Vec<f64> = line.split('\t').map(|field| field.parse().unwrap()).collect();
+            let evalue = statistics.evalue(row[0] as i32, row[1] as u64, row[2] as u64, row[3] as u64);
+            // BLAST prints 0 for anything smaller than this, as we do.
+            let evalue = if evalue < 1e-180 { 0.0 } else { evalue };
+            assert!((evalue - row[4]).abs() <= 1e-4 * row[4], "{evalue} for {line}");
+        }
+        assert_eq!(text.lines().count(), 1 + 1388);
+    }
+
+    #[test]
     fn default_gaps_are_tabulated_and_odd_ones_are_not() {
         for (name, _, (open, extend)) in BUILT_IN {
             assert!(Statistics::tabulated(name, open, extend).is_some(), "{name}");

@@ -96,3 +96,47 @@ fn read_matrix(path: &Path) -> Result<Matrix> {
         Error::Input(format!("{} is not a matrix in NCBI's format, as plain text: {cause}", path.display()))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use SequenceType::{Dna, Protein};
+    use clap::{Args, FromArgMatches};
+
+    fn resolved(arguments: &str, sequence_type: SequenceType) -> Result<(String, i32, i32, bool), String> {
+        let command = ScoringFlags::augment_args(clap::Command::new("test").no_binary_name(true));
+        let matches = command.try_get_matches_from(arguments.split_whitespace()).map_err(|error| error.to_string())?;
+        let scheme = ScoringFlags::from_arg_matches(&matches).unwrap().resolve(sequence_type);
+        let Scheme { scoring, name, statistics } = scheme.map_err(|error| error.to_string())?;
+        Ok((name, scoring.gap_open, scoring.gap_extend, statistics.is_some()))
+    }
+
+    #[test]
+    fn defaults_follow_the_matrix_and_the_type() {
+        assert_eq!(resolved("", Protein), Ok(("BLOSUM62".into(), 11, 1, true)));
+        assert_eq!(resolved("--matrix pam30", Protein), Ok(("PAM30".into(), 9, 1, true)));
+        assert_eq!(resolved("--gapopen 0", Protein), Ok(("BLOSUM62".into(), 0, 1, false)));
+        assert_eq!(resolved("--mismatch -1", Protein), Ok(("match 2, mismatch -1".into(), 5, 2, false)));
+        assert!(matches!(resolved("", Dna), Ok((name, 5, 2, _)) if name == "match 2, mismatch -3"));
+    }
+
+    #[test]
+    fn a_file_of_a_built_in_matrix_is_that_matrix() {
+        assert_eq!(resolved("--matrix src/bio/matrices/PAM250", Protein), Ok(("PAM250".into(), 14, 2, true)));
+    }
+
+    #[test]
+    fn mistakes_are_named() {
+        let mistakes = [
+            ("--gapopen -11", Protein, "no minus sign"),
+            ("--mismatch 3", Dna, "a minus sign"),
+            ("--matrix BLOSUM63", Protein, "BLOSUM62"),
+            ("--matrix BLOSUM62", Dna, "for proteins"),
+            ("--matrix Cargo.toml", Protein, "line 1"),
+            ("--matrix PAM30 --match 1", Protein, "cannot be used with"),
+        ];
+        for (arguments, sequence_type, cause) in mistakes {
+            assert!(resolved(arguments, sequence_type).unwrap_err().contains(cause), "{arguments}");
+        }
+    }
+}

@@ -4,6 +4,8 @@ mod column;
 mod number;
 mod pairwise;
 mod table;
+#[cfg(test)]
+mod tests;
 pub mod text;
 
 use crate::bio::alphabet::SequenceType;
