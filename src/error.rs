@@ -37,6 +37,13 @@ impl Error {
         Self::Io { action: "cannot write the results".into(), source }
     }
 
+    /// For `map_err` on temporary files.
+    pub fn scratch(source: io::Error) -> Self {
+        let action =
+            format!("cannot use a temporary file in {} (TMPDIR names the folder)", std::env::temp_dir().display());
+        Self::Io { action, source }
+    }
+
     /// Whether the reader of our output went away, as `head` does.
     pub fn is_closed_pipe(&self) -> bool {
         matches!(self, Self::Io { source, .. } if source.kind() == io::ErrorKind::BrokenPipe)

@@ -1,17 +1,21 @@
-//! Parses one slice of text with needletail.
+//! Parses one slice of text with needletail, and encodes its residues.
 
-use super::{Mark, encode};
-use crate::bio::alphabet::{PAD, WORD};
+use super::Mark;
+use super::tidy::{Form, Line, Tidy};
+use crate::bio::alphabet::{PAD, STOP, WORD};
 use needletail::parser::{FastaReader, FastxReader};
 use std::io::Read;
 use std::ops::Range;
 use std::sync::Arc;
+
+pub const LONGEST_HEADER: usize = 16 << 20;
 
 /// The records of one slice.
 #[derive(Default)]
 pub struct Parsed {
     /// Codes end to end. Each record starts on a word and is padded to one.
     pub residues: Vec<u8>,
+    /// Header lines without their `>` and without blanks at either end.
     pub titles: Arc<Vec<u8>>,
     /// Empty records are listed too, since they keep their numbers.
     pub records: Vec<ParsedRecord>,
@@ -24,6 +28,11 @@ pub struct Parsed {
     /// Bytes on disk, over all files, that lie before the slice's end.
     pub bytes_done: u64,
     pub(super) lines: u64,
+    pub(super) dropped: u64,
+    /// Entries of `records` that have no residues.
+    pub(super) empty: u64,
+    /// Why parsing ended early, in the last entry of `records` and on line `lines`.
+    pub(super) fault: Option<Fault>,
 }
 
 #[derive(Clone, Copy)]
@@ -43,34 +52,55 @@ impl ParsedRecord {
     }
 }
 
-/// What is wrong with a slice, and on which of its lines, from 0.
-pub struct Fault {
-    pub line: u64,
-    pub cause: String,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Fault {
+    Stray(u8),
+    LongHeader,
+    NoHeader,
 }
 
-pub fn parse(text: &[u8]) -> Result<Parsed, Fault> {
-    let count_lines = |text: &[u8]| memchr::memchr_iter(b'\n', text).count() as u64;
-    let mut parsed = Parsed { residues: Vec::with_capacity(text.len()), lines: count_lines(text), ..Parsed::default() };
-    let mut titles = Vec::new();
-    // Without the blank lines, needletail rejects a last header that has no residues.
-    let mut reader = FastaReader::new(text.chain(&b"\n\n"[..]));
+/// `inside` says where in a line the text starts, if it starts inside a record.
+pub(super) fn parse(text: &[u8], inside: Option<Line>, form: Form) -> Parsed {
+    /// Small enough that needletail's buffer stays in the cache.
+    const BUFFER: usize = 32 << 10;
+    let mut parsed = Parsed { continues: inside.is_some(), ..Parsed::default() };
+    // A record takes at least three bytes of text for a word of codes, but only odd files come near that.
+    parsed.residues.reserve(text.len() + 64);
+    parsed.records.reserve(text.len() / 256);
+    let mut titles = Vec::with_capacity(if parsed.continues { 0 } else { text.len() / 3 });
+
+    let mut tidy = Tidy::new(text, inside.unwrap_or(Line::Start), form);
+    // The added header takes whatever stands before the slice's own first one.
+    let text_with_lead = (&b">\n"[..]).chain(&mut tidy);
+    let mut reader = FastaReader::with_capacity(text_with_lead, if parsed.continues { text.len() + 8 } else { BUFFER });
+    let mut is_lead = true;
     while let Some(record) = reader.next() {
-        let record = record.map_err(|error| Fault { line: 0, cause: error.msg })?;
-        let (start, title_start, lines) = (parsed.residues.len(), titles.len(), record.raw_seq());
-        titles.extend_from_slice(record.id());
-        encode::append(lines, &mut parsed.residues).map_err(|at| Fault {
-            line: record.start_line_number() + count_lines(&lines[..at]),
-            cause: format!("'{}' is not a residue", lines[at].escape_ascii()),
-        })?;
-        let len = parsed.residues.len() - start;
-        parsed.residues.resize(start + len.next_multiple_of(WORD), PAD);
-        parsed.records.push(ParsedRecord {
-            start: start as u32,
-            len: len as u32,
-            title: (title_start as u32, titles.len() as u32),
-        });
+        let record = record.expect("tidy text is FASTA");
+        let (title, letters) = (record.id(), record.raw_seq());
+        if std::mem::take(&mut is_lead) && !parsed.continues {
+            if !letters.is_empty() {
+                parsed.fault = Some(Fault::NoHeader);
+                break;
+            }
+            continue;
+        }
+        let (start, title_start) = (parsed.residues.len(), titles.len() as u32);
+        titles.extend_from_slice(title.trim_ascii());
+        parsed.residues.extend_from_slice(letters);
+        parsed.residues.extend_from_slice(&[PAD; WORD]);
+        parsed.residues.truncate(start + letters.len().next_multiple_of(WORD));
+        parsed.empty += u64::from(letters.is_empty());
+        let (start, len) = (start as u32, letters.len() as u32);
+        parsed.records.push(ParsedRecord { start, len, title: (title_start, titles.len() as u32) });
+        if title.len() > LONGEST_HEADER {
+            parsed.fault = Some(Fault::LongHeader);
+            break;
+        }
     }
-    parsed.titles = Arc::new(titles);
-    Ok(parsed)
+    drop(reader);
+
+    // `alphabet::encode`, in a form that vectorises and leaves padding alone.
+    parsed.residues.iter_mut().for_each(|letter| *letter = if *letter == b'*' { STOP } else { *letter & 31 });
+    parsed.fault = parsed.fault.or(tidy.stray.map(Fault::Stray));
+    Parsed { titles: Arc::new(titles), lines: tidy.lines, dropped: tidy.dropped, ..parsed }
 }

@@ -1,26 +1,166 @@
-//! Cuts mapped text into slices that producers can parse on their own.
+//! Cuts one file's text into slices that producers can parse on their own.
 
-use super::Mark;
-use memmap2::Mmap;
+use super::mapping::Mapping;
+use super::parse::LONGEST_HEADER;
+use super::tidy::{BOM, Line, is_line_end};
+use memchr::{memchr_iter, memchr2, memrchr2};
+use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-const SLICE_BYTES: usize = 1 << 20;
-
-pub struct Slice {
-    pub file: u32,
-    pub map: Arc<Mmap>,
-    pub range: Range<usize>,
+#[derive(Clone, Copy)]
+pub struct Slicing {
+    /// Slices end soon after each multiple of this.
+    pub bytes: usize,
+    /// How far to look for a header before cutting inside a record. At least 8.
+    pub window: usize,
 }
 
-pub fn cut(maps: Vec<Arc<Mmap>>, from: Mark) -> impl Iterator<Item = Slice> + Send {
-    (0..).zip(maps).skip(from.file as usize).flat_map(move |(file, map)| {
-        let mut start = if file == from.file { from.offset as usize } else { 0 };
-        std::iter::from_fn(move || {
-            let nominal = (start + SLICE_BYTES).min(map.len());
-            let end = memchr::memmem::find(&map[nominal..], b"\n>").map_or(map.len(), |at| nominal + at + 1);
-            let range = std::mem::replace(&mut start, end)..end;
-            (!range.is_empty()).then(|| Slice { file, map: map.clone(), range })
-        })
-    })
+impl Default for Slicing {
+    fn default() -> Self {
+        Self { bytes: 2 << 20, window: 32 << 10 }
+    }
+}
+
+pub struct Slice {
+    text: Text,
+    /// Where in a line it starts, if it starts inside a record.
+    pub inside: Option<Line>,
+    /// The next slice starts inside a record.
+    pub unfinished: bool,
+    /// Where it ends in the file's text.
+    pub end: u64,
+    /// Bytes of the file on disk that were read by then.
+    pub on_disk: u64,
+}
+
+enum Text {
+    Mapped { mapping: Arc<Mapping>, range: Range<usize>, pages: Range<usize> },
+    Owned(Vec<u8>),
+}
+
+impl Slice {
+    pub fn read<T>(&self, reader: impl FnOnce(&[u8]) -> T) -> io::Result<T> {
+        match &self.text {
+            Text::Owned(text) => Ok(reader(text)),
+            Text::Mapped { mapping, range, pages } => {
+                mapping.populate(range.clone());
+                let value = mapping.read(|text| reader(&text[range.clone()]));
+                mapping.release(pages.clone());
+                value
+            }
+        }
+    }
+}
+
+pub enum Supply {
+    Mapped(Arc<Mapping>),
+    /// `ahead` is text that was read beyond the last cut.
+    Streamed {
+        reader: Box<dyn Read + Send>,
+        ahead: Vec<u8>,
+        on_disk: Arc<AtomicU64>,
+    },
+}
+
+pub struct Slices {
+    /// `None` after the last slice.
+    supply: Option<Supply>,
+    slicing: Slicing,
+    /// The first slice must reach past this, so that every later one starts in or at a record.
+    first_header: u64,
+    offset: u64,
+    inside: Option<Line>,
+}
+
+/// Where the next slice starts, and where in a line if that is inside a record.
+type Cut = (usize, Option<Line>);
+
+impl Slices {
+    /// `offset` is 0 or the start of a record. A streamed supply has been read up to there.
+    pub fn new(supply: Supply, slicing: Slicing, first_header: u64, offset: u64) -> Self {
+        Self { supply: Some(supply), slicing, first_header, offset, inside: None }
+    }
+
+    fn take(&mut self, mut supply: Supply) -> io::Result<Slice> {
+        let (Slicing { bytes, window }, inside) = (self.slicing, self.inside);
+        let nominal = ((self.offset.max(self.first_header) + 1).next_multiple_of(bytes as u64) - self.offset) as usize;
+        let (text, len, cut, on_disk) = match &mut supply {
+            Supply::Mapped(mapping) => {
+                let start = (self.offset as usize).min(mapping.len());
+                let cut = mapping.read(|text| find_cut(&text[start..], inside, nominal, window))?;
+                let end = cut.map_or(mapping.len(), |(at, _)| start + at);
+                // Wider than the slice, to take in the pages that the kernel mapped around those that were read.
+                let pages = start - start % bytes..end + 4 * window;
+                (Text::Mapped { mapping: mapping.clone(), range: start..end, pages }, end - start, cut, end as u64)
+            }
+            Supply::Streamed { reader, ahead, on_disk } => {
+                let (mut text, mut wanted) = (std::mem::take(ahead), nominal + window);
+                let cut = loop {
+                    let missing = wanted.saturating_sub(text.len());
+                    text.reserve_exact(missing);
+                    let ended = reader.take(missing as u64).read_to_end(&mut text)? < missing;
+                    match find_cut(&text, inside, nominal, window) {
+                        None if !ended => wanted *= 2,
+                        cut => break cut,
+                    }
+                };
+                let len = cut.map_or(text.len(), |(at, _)| at);
+                *ahead = text.split_off(len);
+                (Text::Owned(text), len, cut, on_disk.load(Relaxed))
+            }
+        };
+        self.offset += len as u64;
+        self.inside = cut.and_then(|(_, inside)| inside);
+        self.supply = cut.map(|_| supply);
+        Ok(Slice { text, inside, unfinished: self.inside.is_some(), end: self.offset, on_disk })
+    }
+}
+
+impl Iterator for Slices {
+    type Item = io::Result<Slice>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.supply.take().map(|supply| self.take(supply))
+    }
+}
+
+/// A cut soon after `nominal`: at a header if one is near, and never inside a header, a BOM or a CRLF.
+/// `None` if the text ends first.
+fn find_cut(text: &[u8], inside: Option<Line>, nominal: usize, window: usize) -> Option<Cut> {
+    let near = text.get(nominal..nominal + window)?;
+    if let Some(at) = memchr_iter(b'>', near).find(|at| is_line_end(text[nominal + at - 1])) {
+        return Some((nominal + at, None));
+    }
+    let after_line = |end: usize| {
+        let is_crlf = text.get(end..end + 2)? == b"\r\n";
+        Some((end + 1 + usize::from(is_crlf), Some(Line::Start)))
+    };
+    if let Some(at) = memchr2(b'\n', b'\r', &near[..window - 1]) {
+        return after_line(nominal + at);
+    }
+    let middle = nominal + window / 2;
+    let line_start = memrchr2(b'\n', b'\r', &text[..nominal]).map(|end| end + 1);
+    if let (None, Some(line @ (Line::Comment | Line::Residues))) = (line_start, inside) {
+        return Some((middle, Some(line)));
+    }
+    let mut line = &text[line_start.unwrap_or(0)..];
+    while let Some(rest) = line.strip_prefix(BOM) {
+        line = rest;
+    }
+    let first = text.len() - line.len();
+    match line.first() {
+        _ if first >= middle => Some((first - (first - middle) / BOM.len() * BOM.len(), Some(Line::Start))),
+        Some(b';') => Some((middle, Some(Line::Comment))),
+        Some(b'>') => {
+            // The parser refuses a longer header, so what follows the cut is never read.
+            let too_far = LONGEST_HEADER + 2;
+            match memchr2(b'\n', b'\r', &line[..line.len().min(too_far)]) {
+                Some(at) => after_line(first + at),
+                None => (line.len() > too_far).then_some((first + too_far, Some(Line::Comment))),
+            }
+        }
+        _ => Some((middle, Some(Line::Residues))),
+    }
 }

@@ -1,14 +1,18 @@
 //! The producer stage: slices are parsed in parallel and handed on in order.
 
-use super::parse::{Fault, Parsed, parse};
+use super::Files;
+use super::parse::{Fault, LONGEST_HEADER, Parsed, parse};
 use super::slices::Slice;
 use crate::error::{Error, Result};
 use crate::stop::Stop;
 use crossbeam_channel::{Receiver, Sender, bounded};
-use std::ops::Range;
-use std::path::PathBuf;
+use std::io;
 
-/// A place in the input, with the counts that lie before it.
+/// Slices that each producer may be ahead of the packer.
+const SLICES_AHEAD: usize = 3;
+const MOST_PRODUCERS: usize = 32;
+
+/// A place in the input, with the counts that lie before it. Checkpoints store it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Mark {
     pub file: u32,
@@ -18,59 +22,146 @@ pub struct Mark {
     pub lines: u64,
     /// Records begun, over all files.
     pub records: u64,
+    /// Records of the files before this one.
+    pub earlier_records: u64,
     /// Bytes on disk, over all files.
     pub bytes: u64,
+    pub flaws: Flaws,
 }
 
-type Outcome = Result<Parsed, Fault>;
+/// What the input rules let pass with a warning.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Flaws {
+    pub empty_records: u64,
+    /// Blanks, digits and gaps among residues.
+    pub dropped_bytes: u64,
+}
+
+/// A slice that some producer has been given.
+struct Pending {
+    file: u32,
+    end: u64,
+    bytes_done: u64,
+    outcome: Receiver<io::Result<Parsed>>,
+}
+
+type Work = (Slice, Sender<io::Result<Parsed>>);
 
 pub struct Stream {
-    paths: Vec<PathBuf>,
-    slices: Receiver<(u32, Range<usize>, Receiver<Outcome>)>,
+    files: Files,
+    pending: Receiver<Result<Option<Pending>>>,
     at: Mark,
+    /// The start of the last title, and whether its record has had no residues so far.
+    open_record: (Vec<u8>, bool),
 }
 
 impl Stream {
     /// The threads are detached, and end when the stream is dropped: one may be stuck reading a silent pipe.
-    pub(super) fn start(
-        paths: Vec<PathBuf>,
-        slices: impl Iterator<Item = Slice> + Send + 'static,
-        at: Mark,
-        producers: usize,
-    ) -> Self {
-        let (in_order, ordered) = bounded(4 * producers);
-        let (to_producers, work) = bounded::<(Slice, Sender<Outcome>)>(4 * producers);
+    pub(super) fn start(files: Files, at: Mark, producers: usize) -> Result<Self> {
+        let producers = producers.min(MOST_PRODUCERS);
+        let (in_order, pending) = bounded(SLICES_AHEAD * producers);
+        let (to_producers, work) = bounded::<Work>(SLICES_AHEAD * producers);
         for _ in 0..producers {
-            let work = work.clone();
-            std::thread::spawn(move || {
-                work.iter().try_for_each(|(slice, done)| done.send(parse(&slice.map[slice.range])).ok())
-            });
+            let (work, form) = (work.clone(), files.form);
+            spawn(move || {
+                _ = work.iter().try_for_each(|(slice, done)| {
+                    let parsed = slice.read(|text| parse(text, slice.inside, form));
+                    done.send(parsed.map(|parsed| Parsed { unfinished: slice.unfinished, ..parsed })).ok()
+                })
+            })?;
         }
-        std::thread::spawn(move || {
-            slices.into_iter().try_for_each(|slice| {
-                let (done, outcome) = bounded(1);
-                in_order.send((slice.file, slice.range.clone(), outcome)).ok()?;
-                to_producers.send((slice, done)).ok()
-            })
-        });
-        Self { paths, slices: ordered, at }
+        let dealt = files.clone();
+        spawn(move || _ = in_order.send(deal(&dealt, at, &in_order, &to_producers).map(|()| None)))?;
+        Ok(Self { files, pending, at, open_record: Default::default() })
     }
 
+    /// Not to be called again after the end or an error.
     pub fn next(&mut self, stop: &Stop) -> Result<Option<Parsed>> {
-        let Some((file, range, outcome)) = stop.receive(&self.slices)? else { return Ok(None) };
+        let Some(Pending { file, end, bytes_done, outcome }) = stop.receive(&self.pending)?.ok_or(Error::Stopped)??
+        else {
+            self.files.check_unchanged()?;
+            self.files.end.get_or_init(|| self.at);
+            return Ok(None);
+        };
         if file != self.at.file {
-            self.at = Mark { file, offset: 0, lines: 0, ..self.at };
+            self.at = Mark { file, offset: 0, lines: 0, earlier_records: self.at.records, ..self.at };
         }
-        let mut parsed = stop.receive(&outcome)?.ok_or(Error::Stopped)?.map_err(|fault| {
-            let path = self.paths[file as usize].display();
-            Error::Input(format!("{path}, line {}: {}", self.at.lines + fault.line + 1, fault.cause))
-        })?;
-        parsed.start = self.at;
-        self.at.offset = range.end as u64;
-        self.at.lines += parsed.lines;
-        self.at.records += parsed.records.len() as u64 - u64::from(parsed.continues);
-        self.at.bytes += range.len() as u64;
-        parsed.bytes_done = self.at.bytes;
-        Ok(Some(parsed))
+        let source = &self.files.sources[file as usize];
+        let mut parsed = stop.receive(&outcome)?.ok_or(Error::Stopped)?.map_err(|cause| source.explain(cause))?;
+        (parsed.start, parsed.bytes_done) = (self.at, bytes_done);
+        (self.at.offset, self.at.bytes) = (end, bytes_done);
+        self.count(&parsed);
+        match parsed.fault {
+            Some(fault) => Err(self.describe(fault)),
+            None => Ok(Some(parsed)),
+        }
     }
+
+    fn count(&mut self, parsed: &Parsed) {
+        const TITLE_SHOWN: usize = 60;
+        let begun = parsed.records.len() - usize::from(parsed.continues);
+        self.at.lines += parsed.lines;
+        self.at.records += begun as u64;
+        self.at.flaws.dropped_bytes += parsed.dropped;
+        let (Some(first), Some(last)) = (parsed.records.first(), parsed.records.last()) else { return };
+
+        // A record that spans slices is empty only if all its parts are, and is counted where it ends.
+        let (title, open_is_empty) = &mut self.open_record;
+        let first_had_residues = parsed.continues && first.len == 0 && !*open_is_empty;
+        *open_is_empty = last.len == 0 && (begun > 0 || *open_is_empty);
+        let undecided = parsed.unfinished && *open_is_empty;
+        self.at.flaws.empty_records += parsed.empty - u64::from(first_had_residues) - u64::from(undecided);
+        if begun > 0 {
+            let words = parsed.titles[last.title_range()].iter().take_while(|&&byte| byte > b' ');
+            *title = words.take(TITLE_SHOWN).copied().collect();
+        }
+    }
+
+    fn describe(&self, fault: Fault) -> Error {
+        let source = &self.files.sources[self.at.file as usize];
+        let (path, line) = (source.path.display(), self.at.lines + 1);
+        let (number, name) = (self.at.records - self.at.earlier_records, self.open_record.0.escape_ascii());
+        let record = if number == 0 { "before the first record".into() } else { format!("record {number} ({name})") };
+        let mut message = match fault {
+            Fault::Stray(b'>') => format!(
+                "{path}, line {line}, {record}: `>` in the middle of a line; if files were joined, put a newline between them"
+            ),
+            Fault::Stray(byte) => {
+                format!("{path}, line {line}, {record}: `{}` is not a residue; remove it", byte.escape_ascii())
+            }
+            Fault::LongHeader => {
+                format!("{path}, {record}: the header is over the limit of {} MiB; shorten it", LONGEST_HEADER >> 20)
+            }
+            Fault::NoHeader => format!("{path} has residues before its first header"),
+        };
+        if source.is_archive() {
+            // A checksum at the archive's end would tell.
+            message += " (or the archive is corrupt)";
+        }
+        source.check_unchanged().err().unwrap_or(Error::Input(message))
+    }
+}
+
+/// Cuts the files, in order, and hands the slices to the producers.
+fn deal(files: &Files, from: Mark, in_order: &Sender<Result<Option<Pending>>>, producers: &Sender<Work>) -> Result<()> {
+    let skipped = files.sources.iter().take(from.file as usize);
+    let mut before: u64 = skipped.filter_map(|source| source.bytes()).sum();
+    for (file, source) in (0..).zip(files.sources.iter()).skip(from.file as usize) {
+        let mut bytes_done = before;
+        for slice in source.slices(if file == from.file { from.offset } else { 0 })? {
+            let slice = slice.map_err(|cause| source.explain(cause))?;
+            let (done, outcome) = bounded(1);
+            bytes_done = before + slice.on_disk;
+            let pending = Pending { file, end: slice.end, bytes_done, outcome };
+            in_order.send(Ok(Some(pending))).map_err(|_| Error::Stopped)?;
+            producers.send((slice, done)).map_err(|_| Error::Stopped)?;
+        }
+        before = bytes_done;
+    }
+    Ok(())
+}
+
+fn spawn(work: impl FnOnce() + Send + 'static) -> Result<()> {
+    let spawned = std::thread::Builder::new().spawn(work);
+    spawned.map(drop).map_err(|source| Error::Io { action: "cannot start threads".into(), source })
 }

@@ -1,0 +1,137 @@
+//! Sequence files that act as one.
+
+use super::parse::parse;
+use super::sequences::{Sequence, Sequences};
+use super::slices::Slicing;
+use super::source::Source;
+use super::tidy::{Form, forms};
+use super::{Flaws, Mark, Stream};
+use crate::bio::alphabet::SequenceType;
+use crate::error::{Error, Result};
+use crate::stop::Stop;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+/// A clone is another handle to the same files.
+#[derive(Clone)]
+pub struct Files {
+    paths: Arc<[PathBuf]>,
+    pub(super) sources: Arc<[Source]>,
+    pub(super) form: Form,
+    /// For decompression.
+    threads: Arc<AtomicUsize>,
+    /// Set when a stream reaches the end.
+    pub(super) end: Arc<OnceLock<Mark>>,
+}
+
+impl Files {
+    /// `-` is standard input.
+    pub fn open(paths: &[PathBuf]) -> Result<Self> {
+        Self::open_with(paths, Slicing::default())
+    }
+
+    pub(super) fn open_with(paths: &[PathBuf], slicing: Slicing) -> Result<Self> {
+        let threads = Arc::<AtomicUsize>::default();
+        let sources = paths.iter().map(|path| Source::open(path, slicing, threads.clone())).collect::<Result<_>>()?;
+        Ok(Self::new(paths, sources, threads))
+    }
+
+    /// The content of a file that is already in memory. `name` is for messages.
+    pub fn of_text(name: &Path, text: Vec<u8>) -> Self {
+        Self::of_text_with(name, text, Slicing::default())
+    }
+
+    pub(super) fn of_text_with(name: &Path, text: Vec<u8>, slicing: Slicing) -> Self {
+        let threads = Arc::<AtomicUsize>::default();
+        Self::new(&[name.into()], [Source::of_text(name, text, slicing, threads.clone())].into(), threads)
+    }
+
+    fn new(paths: &[PathBuf], sources: Arc<[Source]>, threads: Arc<AtomicUsize>) -> Self {
+        let form = forms().pop().expect("the scalar form runs anywhere");
+        Self { paths: paths.into(), sources, form, threads, end: Arc::default() }
+    }
+
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.paths
+    }
+
+    /// Bytes on disk, if known. Progress is measured in these.
+    pub fn bytes(&self) -> Option<u64> {
+        self.sources.iter().map(Source::bytes).sum()
+    }
+
+    /// An upper bound on the residues, if one is known without reading.
+    pub fn most_residues(&self) -> Option<u64> {
+        self.bytes().filter(|_| self.sources.iter().all(Source::is_plain))
+    }
+
+    /// What was skipped or dropped, once the files have been read to their end.
+    pub fn flaws(&self) -> Option<Flaws> {
+        self.end.get().map(|end| end.flaws)
+    }
+
+    pub fn check_unchanged(&self) -> Result<()> {
+        self.sources.iter().try_for_each(Source::check_unchanged)
+    }
+
+    /// What a later run can recognise these files by, whatever their names. `None` if one of them is a pipe.
+    pub fn identity(&self) -> Result<Option<impl serde::Serialize + use<>>> {
+        self.sources.iter().map(Source::identity).collect::<Result<Option<Vec<_>>>>()
+    }
+
+    /// Makes pipes fit for several passes, by copying their text to temporary files. Call it before the first pass.
+    pub fn spool(&self, threads: usize, stop: &Stop) -> Result<()> {
+        self.threads.store(threads, Relaxed);
+        self.sources.iter().try_for_each(|source| source.spool(stop))
+    }
+
+    /// Guesses from a fixed prefix of the residues, which a later [`Files::stream`] still delivers.
+    pub fn guess_type(&self) -> Result<SequenceType> {
+        /// The prefix, in residues. Each record counts as one more, so that empty ones end it too.
+        const PREFIX: usize = 1 << 20;
+        /// So that one long, odd record does not outvote the rest.
+        const FROM_EACH_RECORD: usize = 10_000;
+        let (mut sample, mut left, mut taken, mut faulty) = (Vec::new(), PREFIX, 0, false);
+        for source in self.sources.iter() {
+            source.preview(|slice| {
+                let parsed = slice.read(|text| parse(text, slice.inside, self.form)).map_err(|e| source.explain(e))?;
+                for (place, record) in parsed.records.iter().enumerate() {
+                    if place > 0 || !parsed.continues {
+                        (left, taken) = (left.saturating_sub(1), 0);
+                    }
+                    let len = left.min(record.len as usize);
+                    let share = len.min(FROM_EACH_RECORD - taken);
+                    sample.extend_from_slice(&parsed.residues[record.range()][..share]);
+                    (left, taken) = (left - len, taken + share);
+                }
+                faulty = parsed.fault.is_some();
+                Ok(left > 0 && !faulty)
+            })?;
+            if left == 0 || faulty {
+                break;
+            }
+        }
+        if faulty {
+            // Only a stream knows the line.
+            let mut stream = self.stream(Mark::default(), 1)?;
+            while stream.next(&Stop::default())?.is_some() {}
+        }
+        if sample.is_empty() && left > 0 {
+            let names: Vec<_> = self.sources.iter().map(|source| source.path.display().to_string()).collect();
+            return Err(Error::Input(format!("{} holds only headers, and no residues", names.join(", "))));
+        }
+        Ok(SequenceType::guess(sample))
+    }
+
+    /// Starts `producers` threads that parse the text from `from` on.
+    pub fn stream(&self, from: Mark, producers: usize) -> Result<Stream> {
+        self.threads.store(producers, Relaxed);
+        Stream::start(self.clone(), from, producers)
+    }
+
+    /// Whole records in order, without the empty ones. For queries, patterns and pairs.
+    pub fn sequences(&self, stop: &Stop) -> Result<impl Iterator<Item = Result<Sequence>> + Send + use<>> {
+        Ok(Sequences::new(self.stream(Mark::default(), 1)?, stop.clone()))
+    }
+}

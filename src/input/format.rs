@@ -1,0 +1,80 @@
+//! Tells from its first bytes what a file is.
+
+use super::tidy::{BOM, is_line_end};
+
+/// The first header must lie within this many bytes of text.
+pub const HEAD: usize = 1 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Fasta,
+    Fastq,
+}
+
+/// The format and the offset of the first header, or else the rest of a sentence that begins with the file's name.
+pub fn recognise(head: &[u8]) -> Result<(Format, usize), String> {
+    let mut rest = &head[..head.len().min(HEAD)];
+    let len = rest.len();
+    loop {
+        rest = rest.trim_ascii_start();
+        rest = match rest {
+            [b'>', ..] => return Ok((Format::Fasta, len - rest.len())),
+            _ if rest.starts_with(BOM) => &rest[BOM.len()..],
+            [b';', ..] => &rest[rest.iter().position(|&byte| is_line_end(byte)).unwrap_or(rest.len())..],
+            [] if len < HEAD => return Err("is empty: it holds no sequences".into()),
+            [] => return Err("has no header in its first megabyte".into()),
+            _ => break,
+        };
+    }
+    let known = LOOKS.iter().find(|(signs, ..)| signs.iter().any(|sign| starts_with_any_case(rest, sign)));
+    let is_text =
+        |bytes: &[u8]| !bytes.iter().take(512).any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
+    let is_sequence = |byte: &u8| byte.is_ascii_alphanumeric() || b" \t\r\n*-".contains(byte);
+    let (kind, advice) = match known {
+        Some(&(_, kind, advice)) => (kind, advice),
+        None if rest.starts_with(b"@") => return Ok((Format::Fastq, len - rest.len())),
+        None if head.get(257..262) == Some(b"ustar") => ("a tar archive", UNPACK),
+        None if !is_text(rest) => ("binary data", "give a FASTA or FASTQ file"),
+        None if rest.iter().take(512).all(is_sequence) => ("a sequence with no header", "put a line `>name` before it"),
+        None => ("text of another kind", "a FASTA file starts with `>` and a FASTQ file with `@`"),
+    };
+    Err(format!("looks like {kind}, not FASTA or FASTQ; {advice}"))
+}
+
+fn starts_with_any_case(text: &[u8], sign: &[u8]) -> bool {
+    text.get(..sign.len()).is_some_and(|start| start.eq_ignore_ascii_case(sign))
+}
+
+const CONVERT: &str = "convert it to FASTA";
+const UNPACK: &str = "unpack it first";
+
+/// First bytes, what they mean, and what to do.
+type Look = (&'static [&'static [u8]], &'static str, &'static str);
+
+const LOOKS: &[Look] = &[
+    (&[b"LOCUS ", b"LOCUS\t"], "GenBank", CONVERT),
+    (&[b"ID   "], "an EMBL or UniProt flat file", CONVERT),
+    (&[b"CLUSTAL ", b"# STOCKHOLM", b"#NEXUS"], "a multiple alignment", CONVERT),
+    (&[b"##gff"], "GFF", "give the FASTA file that it annotates"),
+    (
+        &[b"@HD\t", b"@SQ\t", b"BAM\x01", b"CRAM\x02", b"CRAM\x03"],
+        "SAM, BAM or CRAM",
+        "convert it with `samtools fasta`",
+    ),
+    (&[b"<?xml"], "XML", "download it again as FASTA"),
+    (&[b"<"], "HTML", "a download probably saved an error page; fetch it again"),
+    (&[b"{\\rtf", b"\xd0\xcf\x11\xe0", b"%PDF"], "a word processor's document", "save it as plain text"),
+    (&[b"{"], "JSON", "download it again as FASTA"),
+    (&[b"PK\x03\x04"], "a zip archive or an office document", "unpack it, or save it as plain text"),
+    (
+        &[b"\x1f\x8b", b"\x1f\x9d", b"\x04\x22\x4d\x18", b"7z\xbc\xaf"],
+        "an archive that cannot be read directly",
+        UNPACK,
+    ),
+    (&[b"version https://git-lfs"], "a Git LFS pointer", "fetch the file with `git lfs pull`"),
+    (&[b"\x43\x27\x41\x1a", b"\x1a\x41\x27\x43"], "a 2bit file", "convert it with `twoBitToFa`"),
+    (&[b"\x6d\x48\xee\x15\xa4\xf8\x4a\x02"], "a DIAMOND database", "export its sequences with `diamond getseq`"),
+    (&[b"\0\0\0\x04\0\0\0", b"\0\0\0\x05\0\0\0", b"\x30\x80\x30\x80"], "a BLAST database", BLAST_ADVICE),
+];
+
+pub const BLAST_ADVICE: &str = "give the FASTA file that it was made from, or export it with `blastdbcmd -entry all`";

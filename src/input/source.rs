@@ -1,0 +1,276 @@
+//! One input: a file, a pipe or text in memory.
+
+use super::decompress::{Packing, Reader, decompress, peek, read_error};
+use super::fastq::AsFasta;
+use super::format::{BLAST_ADVICE, Format, HEAD, recognise};
+use super::mapping::Mapping;
+use super::slices::{Slice, Slices, Slicing, Supply};
+use crate::error::{Error, Result};
+use crate::stop::Stop;
+use std::fs::{File, Metadata};
+use std::io::{self, Cursor, Read, Write};
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+pub type SliceSupply = Box<dyn Iterator<Item = io::Result<Slice>> + Send>;
+
+pub struct Source {
+    pub path: PathBuf,
+    kind: Kind,
+    slicing: Slicing,
+    threads: Arc<AtomicUsize>,
+}
+
+enum Kind {
+    /// Opened anew for each pass, so any number of files can act as one.
+    File {
+        stamp: Stamp,
+        packing: Option<Packing>,
+    },
+    Pipe(Mutex<Pipe>),
+    Text(Arc<[u8]>),
+}
+
+enum Pipe {
+    StandardInput,
+    Unopened,
+    /// Looked at, with the slices seen put back.
+    Open(SliceSupply),
+    /// Its text, in a temporary file that has no name.
+    Spooled(File),
+    Spent,
+}
+
+/// What changes when a file is written to or replaced.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Stamp {
+    len: u64,
+    modified: (i64, i64),
+    inode: u64,
+}
+
+impl From<Metadata> for Stamp {
+    fn from(found: Metadata) -> Self {
+        Self { len: found.len(), modified: (found.mtime(), found.mtime_nsec()), inode: found.ino() }
+    }
+}
+
+/// Opens a file, a pipe or `-` for reading.
+pub fn open_raw(path: &Path) -> Result<Reader> {
+    if path == Path::new("-") {
+        return claim_standard_input().map(|()| Box::new(io::stdin()) as Reader);
+    }
+    inspect(path)?;
+    Ok(Box::new(File::open(path).map_err(Error::io("open", path))?))
+}
+
+fn claim_standard_input() -> Result<()> {
+    static CLAIMED: AtomicBool = AtomicBool::new(false);
+    if CLAIMED.swap(true, Relaxed) {
+        return Err(Error::Usage("`-` is given twice, but standard input can be read only once".into()));
+    }
+    Ok(())
+}
+
+/// Refuses what a name alone gives away.
+fn inspect(path: &Path) -> Result<Metadata> {
+    const BLAST_ENDINGS: [&str; 10] = ["pin", "phr", "psq", "pal", "pdb", "nin", "nhr", "nsq", "nal", "ndb"];
+    let refuse = |rest: &str| Err(Error::Input(format!("{} {rest}", path.display())));
+    let beside = |ending: &str| Path::new(&format!("{}.{ending}", path.display())).exists();
+    match path.metadata() {
+        Ok(found) if found.is_dir() => refuse("is a folder; name the files in it, such as FOLDER/*.fasta"),
+        Ok(found) => Ok(found),
+        Err(_) if BLAST_ENDINGS.into_iter().any(beside) => refuse(&format!("names a BLAST database; {BLAST_ADVICE}")),
+        Err(_) if beside("dmnd") => refuse("names a DIAMOND database; export its sequences with `diamond getseq`"),
+        Err(cause) => Err(Error::io("open", path)(cause)),
+    }
+}
+
+impl Source {
+    /// Refuses now what can be refused without decompressing or waiting, rather than hours into a scan.
+    pub fn open(path: &Path, slicing: Slicing, threads: Arc<AtomicUsize>) -> Result<Self> {
+        let pipe = |state| Self { path: path.into(), kind: Kind::Pipe(Mutex::new(state)), slicing, threads };
+        if path == Path::new("-") {
+            claim_standard_input()?;
+            return Ok(Self { path: "standard input".into(), ..pipe(Pipe::StandardInput) });
+        }
+        let (found, source) = (inspect(path)?, pipe(Pipe::Unopened));
+        if !found.is_file() {
+            return Ok(source);
+        }
+        let head = |len| peek(open_raw(path)?, len).map(|(head, _)| head).map_err(read_error(path));
+        let start = head(8)?;
+        let packing = Packing::of(&start);
+        if packing.is_none() && !start.starts_with(b">") {
+            source.recognise(&head(HEAD)?)?;
+        }
+        Ok(Self { kind: Kind::File { stamp: found.into(), packing }, ..source })
+    }
+
+    pub fn of_text(path: &Path, text: Vec<u8>, slicing: Slicing, threads: Arc<AtomicUsize>) -> Self {
+        Self { path: path.into(), kind: Kind::Text(text.into()), slicing, threads }
+    }
+
+    pub fn bytes(&self) -> Option<u64> {
+        match &self.kind {
+            Kind::File { stamp, .. } => Some(stamp.len),
+            Kind::Text(text) => Some(text.len() as u64),
+            Kind::Pipe(_) => None,
+        }
+    }
+
+    /// Whether it is known to be no smaller than its text.
+    pub fn is_plain(&self) -> bool {
+        match &self.kind {
+            Kind::File { packing, .. } => packing.is_none(),
+            Kind::Text(text) => Packing::of(text).is_none(),
+            Kind::Pipe(_) => false,
+        }
+    }
+
+    pub fn is_archive(&self) -> bool {
+        matches!(self.kind, Kind::File { packing: Some(packing), .. } if packing != Packing::Utf16)
+    }
+
+    pub fn check_unchanged(&self) -> Result<()> {
+        match &self.kind {
+            Kind::File { stamp, .. } if self.path.metadata().map(Stamp::from).ok() != Some(*stamp) => {
+                let path = self.path.display();
+                Err(Error::Input(format!(
+                    "{path} changed while it was being read; run again when nothing writes to it"
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Size, time of the last change, and a checksum of both ends. `None` for a pipe.
+    pub fn identity(&self) -> Result<Option<impl serde::Serialize + use<>>> {
+        const END: u64 = 64 << 10;
+        match &self.kind {
+            Kind::Pipe(_) => Ok(None),
+            Kind::Text(text) => Ok(Some((text.len() as u64, (0, 0), crc32fast::hash(text)))),
+            Kind::File { stamp, .. } => {
+                let file = File::open(&self.path).map_err(Error::io("open", &self.path))?;
+                let len = stamp.len.min(END);
+                let mut ends = vec![0; 2 * len as usize];
+                let (first, last) = ends.split_at_mut(len as usize);
+                (file.read_exact_at(first, 0).and_then(|()| file.read_exact_at(last, stamp.len - len)))
+                    .map_err(|cause| self.explain(cause))?;
+                Ok(Some((stamp.len, stamp.modified, crc32fast::hash(&ends))))
+            }
+        }
+    }
+
+    /// A change to the file is the likelier cause of any failure to read it.
+    pub fn explain(&self, cause: io::Error) -> Error {
+        self.check_unchanged().err().unwrap_or_else(|| read_error(&self.path)(cause))
+    }
+
+    /// The text from `offset` on, which is 0 or the start of a record.
+    pub fn slices(&self, offset: u64) -> Result<SliceSupply> {
+        let opened = match &self.kind {
+            Kind::Text(text) => self.streamed(Box::new(Cursor::new(text.clone())), offset),
+            Kind::File { .. } => {
+                self.check_unchanged()?;
+                File::open(&self.path).and_then(|file| self.mapped_if_possible(file, offset))
+            }
+            Kind::Pipe(pipe) => {
+                let state = std::mem::replace(&mut *lock(pipe), Pipe::Spent);
+                match state {
+                    Pipe::Open(slices) => Ok(slices),
+                    Pipe::StandardInput => self.streamed(Box::new(io::stdin()), offset),
+                    Pipe::Unopened => File::open(&self.path).and_then(|pipe| self.streamed(Box::new(pipe), offset)),
+                    Pipe::Spooled(file) => {
+                        let copy = file.try_clone();
+                        *lock(pipe) = Pipe::Spooled(file);
+                        copy.and_then(|file| self.mapped_if_possible(file, offset))
+                    }
+                    Pipe::Spent => Err(io::Error::other("a pipe can be read only once")),
+                }
+            }
+        };
+        opened.map_err(|cause| self.explain(cause))
+    }
+
+    /// Shows slices from the start for as long as `look` asks for more. They are delivered again later.
+    pub fn preview(&self, mut look: impl FnMut(&Slice) -> Result<bool>) -> Result<()> {
+        let (mut slices, mut seen) = (self.slices(0)?, Vec::new());
+        let spent_pipe = match &self.kind {
+            Kind::Pipe(pipe) if matches!(*lock(pipe), Pipe::Spent) => Some(pipe),
+            _ => None,
+        };
+        for slice in slices.by_ref() {
+            let slice = slice.map_err(|cause| self.explain(cause))?;
+            let wants_more = look(&slice)?;
+            seen.extend(spent_pipe.map(|_| Ok(slice)));
+            if !wants_more {
+                break;
+            }
+        }
+        if let Some(pipe) = spent_pipe {
+            *lock(pipe) = Pipe::Open(Box::new(seen.into_iter().chain(slices)));
+        }
+        Ok(())
+    }
+
+    /// Copies a pipe's text to a temporary file, so that it can be read more than once.
+    pub fn spool(&self, stop: &Stop) -> Result<()> {
+        let Kind::Pipe(pipe) = &self.kind else { return Ok(()) };
+        if matches!(*lock(pipe), Pipe::Spooled(_)) {
+            return Ok(());
+        }
+        let mut file = tempfile::tempfile().map_err(Error::scratch)?;
+        for slice in self.slices(0)? {
+            stop.check()?;
+            let written = slice.and_then(|slice| slice.read(|text| file.write_all(text)));
+            written.map_err(|cause| self.explain(cause))?.map_err(Error::scratch)?;
+        }
+        *lock(pipe) = Pipe::Spooled(file);
+        Ok(())
+    }
+
+    fn recognise(&self, head: &[u8]) -> Result<(Format, usize)> {
+        recognise(head).map_err(|rest| Error::Input(format!("{} {rest}", self.path.display())))
+    }
+
+    /// Some file systems cannot map, and some schedulers limit the address space.
+    fn mapped_if_possible(&self, mut file: File, offset: u64) -> io::Result<SliceSupply> {
+        if let Ok(mapping) = Mapping::new(&file)
+            && let Ok((Format::Fasta, first_header)) = mapping.read(recognise)?
+        {
+            let supply = Supply::Mapped(Arc::new(mapping));
+            return Ok(Box::new(Slices::new(supply, self.slicing, first_header as u64, offset)));
+        }
+        io::Seek::rewind(&mut file)?;
+        self.streamed(Box::new(file), offset)
+    }
+
+    fn streamed(&self, raw: Reader, offset: u64) -> io::Result<SliceSupply> {
+        let on_disk = Arc::new(AtomicU64::new(0));
+        let counted = Box::new(Counted(raw, on_disk.clone()));
+        let (head, text) = peek(decompress(counted, &self.path, self.threads.clone())?, HEAD)?;
+        let (format, first_header) = self.recognise(&head).map_err(io::Error::other)?;
+        let mut reader = match format {
+            Format::Fasta => text,
+            Format::Fastq => Box::new(AsFasta::new(text, self.path.clone())),
+        };
+        io::copy(&mut reader.by_ref().take(offset), &mut io::sink())?;
+        let supply = Supply::Streamed { reader, ahead: Vec::new(), on_disk };
+        Ok(Box::new(Slices::new(supply, self.slicing, first_header as u64, offset)))
+    }
+}
+
+fn lock(pipe: &Mutex<Pipe>) -> MutexGuard<'_, Pipe> {
+    pipe.lock().expect("no panic under this lock")
+}
+
+struct Counted(Reader, Arc<AtomicU64>);
+
+impl Read for Counted {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        self.0.read(out).inspect(|&len| _ = self.1.fetch_add(len as u64, Relaxed))
+    }
+}

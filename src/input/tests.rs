@@ -1,0 +1,250 @@
+//! Seeded comparisons of the whole reader with a plain line-by-line one, at slice sizes of a few bytes.
+
+use super::parse::parse;
+use super::slices::Slicing;
+use super::tidy::{BOM, Line, Tidy, forms};
+use super::{Files, Flaws, Mark, read_text};
+use crate::bio::alphabet::encode;
+use crate::stop::Stop;
+use fastrand::Rng;
+use std::io::{Read, Write};
+use std::path::Path;
+
+/// Rounds of each test. Set `SEQSWEEP_FUZZ_ROUNDS` to fuzz for longer.
+fn rounds(usual: u64) -> std::ops::Range<u64> {
+    0..std::env::var("SEQSWEEP_FUZZ_ROUNDS").map_or(usual, |text| text.parse().unwrap())
+}
+
+/// Number, title and codes of each record that has residues.
+type Records = Vec<(u64, Vec<u8>, Vec<u8>)>;
+
+/// The records and flaws of FASTA text, or the line of its first stray byte.
+fn expected(text: &[u8]) -> Result<(Records, Flaws), usize> {
+    let unified: Vec<u8> = (0..text.len()).filter(|&at| !text[at..].starts_with(b"\r\n")).map(|at| text[at]).collect();
+    let (mut records, mut flaws) = (Records::new(), Flaws::default());
+    for (number, mut line) in (1..).zip(unified.split(|byte| b"\r\n".contains(byte))) {
+        while let Some(rest) = line.strip_prefix(BOM) {
+            line = rest;
+        }
+        match line {
+            [b'>', title @ ..] => records.push((records.len() as u64, title.trim_ascii().to_vec(), Vec::new())),
+            [b';', ..] => {}
+            _ => {
+                for byte in line {
+                    match encode(*byte) {
+                        Some(code) => records.last_mut().unwrap().2.push(code),
+                        None if b" \t-.0123456789".contains(byte) => flaws.dropped_bytes += 1,
+                        None => return Err(number),
+                    }
+                }
+            }
+        }
+    }
+    flaws.empty_records = records.extract_if(.., |record| record.2.is_empty()).count() as u64;
+    Ok((records, flaws))
+}
+
+fn read(files: &Files) -> Result<(Records, Flaws), String> {
+    let sequences =
+        files.sequences(&Stop::default()).unwrap().map(|found| found.map(|s| (s.index, s.title, s.residues)));
+    let records = sequences.collect::<Result<_, _>>().map_err(|error| error.to_string())?;
+    Ok((records, files.flaws().unwrap()))
+}
+
+fn tiny_slices(random: &mut Rng) -> Slicing {
+    Slicing { bytes: random.usize(1..300), window: random.usize(8..40) }
+}
+
+fn letters(random: &mut Rng, alphabet: &[u8], most: usize) -> Vec<u8> {
+    (0..random.usize(..=most)).map(|_| alphabet[random.usize(..alphabet.len())]).collect()
+}
+
+/// FASTA with every oddity that is allowed, more or less often.
+fn untidy_fasta(random: &mut Rng) -> Vec<u8> {
+    let all: [&[u8]; 3] = [b"\n", b"\r\n", b"\r"];
+    let endings = &all[random.choice([0..1, 1..2, 2..3, 0..3]).unwrap()];
+    let (oddness, width) = (random.u8(..40), random.usize(1..200));
+    let mut text = random.choice([&b""[..], BOM, b"\n;x>\n"]).unwrap().to_vec();
+    for line in 0..random.usize(1..40) {
+        if random.u8(..) < oddness {
+            text.extend(BOM.repeat(random.usize(1..12)));
+        }
+        match random.u8(..) {
+            kind if kind >= 200 || line == 0 => {
+                text.extend([b">".to_vec(), letters(random, b"ab >;\t\x01\xff", 90)].concat())
+            }
+            kind if kind < oddness => text.extend([b";".to_vec(), letters(random, b"AC>;!", width)].concat()),
+            kind if kind < 2 * oddness => text.extend(letters(random, b"ACGT 1-.\t", width)),
+            kind if kind < 3 * oddness => {}
+            _ => text.extend(letters(random, b"ACDJZajz*", width)),
+        }
+        text.extend(*random.choice(endings).unwrap());
+    }
+    text.truncate(text.len() - random.usize(..2));
+    text
+}
+
+/// Overwrites, removes or repeats a few stretches after the first `kept` bytes.
+fn damage(random: &mut Rng, text: &mut Vec<u8>, kept: usize) {
+    for _ in 0..random.usize(1..4) {
+        if text.len() <= kept {
+            return;
+        }
+        let at = random.usize(kept..text.len());
+        let stretch = at..text.len().min(at + random.usize(1..9));
+        match random.u8(..4) {
+            0 => text[at] = random.u8(..),
+            1 => text[at] = *random.choice(b">;@+\r\n\0[`{\xef").unwrap(),
+            2 => drop(text.drain(stretch)),
+            _ => drop(text.splice(at..at, text[stretch].to_vec())),
+        }
+    }
+}
+
+fn maybe_damaged_fasta(random: &mut Rng) -> Vec<u8> {
+    let mut text = untidy_fasta(random);
+    if random.bool() {
+        let first_header = super::format::recognise(&text).unwrap().1;
+        damage(random, &mut text, first_header + 1);
+    }
+    text
+}
+
+#[test]
+fn vector_forms_tidy_as_the_scalar_form_does() {
+    for seed in rounds(3000) {
+        let random = &mut Rng::with_seed(seed);
+        let text = maybe_damaged_fasta(random);
+        let line = random.choice([Line::Start, Line::Residues, Line::Comment]).unwrap();
+        let outcomes: Vec<_> = (forms().into_iter())
+            .map(|form| {
+                let (mut tidy, mut tidied) = (Tidy::new(&text, line, form), Vec::new());
+                let mut buffer = vec![0; random.usize(1..1000)];
+                while let len @ 1.. = tidy.read(&mut buffer).unwrap() {
+                    tidied.extend_from_slice(&buffer[..len]);
+                }
+                parse(&text, Some(line), form);
+                (tidied, tidy.lines, tidy.dropped, tidy.stray)
+            })
+            .collect();
+        assert!(outcomes.iter().all(|outcome| *outcome == outcomes[0]), "seed {seed}");
+    }
+}
+
+#[test]
+fn records_flaws_and_error_lines_do_not_depend_on_slice_borders() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for seed in rounds(1500) {
+        let random = &mut Rng::with_seed(seed);
+        let text = maybe_damaged_fasta(random);
+        let files = if random.bool() {
+            std::fs::write(&file, &text).unwrap();
+            Files::open_with(&[file.path().into()], tiny_slices(random)).unwrap()
+        } else {
+            Files::of_text_with(Path::new("x"), text.clone(), tiny_slices(random))
+        };
+        match (read(&files), expected(&text)) {
+            (Err(message), Err(line)) => {
+                assert!(message.contains(&format!(", line {line}, ")), "seed {seed}: {message}")
+            }
+            (found, wanted) => assert_eq!(found.ok(), wanted.ok(), "seed {seed}"),
+        }
+    }
+}
+
+#[test]
+fn a_stream_restarts_at_any_mark_with_the_same_counts() {
+    let folder = tempfile::tempdir().unwrap();
+    let paths = ["plain", "packed", "last"].map(|name| folder.path().join(name));
+    for seed in rounds(30) {
+        let random = &mut Rng::with_seed(seed);
+        for (path, packer) in paths.iter().zip([<[u8]>::to_vec, gzip, <[u8]>::to_vec]) {
+            std::fs::write(path, packer(&untidy_fasta(random))).unwrap();
+        }
+        let slicing = tiny_slices(random);
+        let scan = |from: Mark| {
+            let files = Files::open_with(&paths, slicing).unwrap();
+            let mut stream = files.stream(from, 2).unwrap();
+            let slices = std::iter::from_fn(|| stream.next(&Stop::default()).unwrap());
+            let slices: Vec<_> = slices.map(|parsed| (parsed.start, parsed.continues, parsed.residues)).collect();
+            (slices, files.flaws())
+        };
+        let (whole, flaws) = scan(Mark::default());
+        for (place, (mark, ..)) in whole.iter().enumerate().filter(|(_, (_, continues, _))| !continues) {
+            assert_eq!(scan(*mark), (whole[place..].to_vec(), flaws), "seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn fastq_reads_as_its_fasta_and_damage_never_panics() {
+    for seed in rounds(600) {
+        let random = &mut Rng::with_seed(seed);
+        let (ending, width) = (random.choice([&b"\n"[..], b"\r\n", b"\r"]).unwrap(), random.usize(1..150));
+        let (mut fasta, mut fastq) = (Vec::new(), Vec::new());
+        for _ in 0..random.usize(1..12) {
+            let (title, bases) = (letters(random, b"ab @+", 20), letters(random, b"ACGTn", 100));
+            let qualities: Vec<_> = bases.iter().map(|_| *random.choice(b"@+>;I!").unwrap()).collect();
+            let wrap = |line: &[u8]| line.chunks(width).collect::<Vec<_>>().join(ending);
+            fasta.extend([b">", &title[..], b"\n", &bases, b"\n"].concat());
+            fastq.extend(
+                [b"@", &title[..], ending, &wrap(&bases), ending, b"+", ending, &wrap(&qualities), ending].concat(),
+            );
+        }
+        let files = Files::of_text_with(Path::new("x"), fastq.clone(), tiny_slices(random));
+        assert_eq!(read(&files).ok(), expected(&fasta).ok(), "seed {seed}");
+        damage(random, &mut fastq, 0);
+        let _ = read(&Files::of_text_with(Path::new("x"), fastq, tiny_slices(random)));
+    }
+}
+
+fn gzip(text: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(text).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[test]
+fn any_start_of_a_file_is_read_or_refused() {
+    let starts: [&[u8]; 8] = [
+        b"",
+        b">",
+        b"@",
+        b"\x1f\x8b\x08\x04\0\0\0\0\0\0\x06\0BC\x02\0",
+        b"BZh9",
+        b"\xfd7zXZ\0",
+        b"\x28\xb5\x2f\xfd",
+        b"\xff\xfe",
+    ];
+    for seed in rounds(600) {
+        let random = &mut Rng::with_seed(seed);
+        let text =
+            [random.choice(starts).unwrap(), &letters(random, b">@+;\n\r \0\x1a\x1fAC\xef\xbb\xbf", 40)].concat();
+        let files = Files::of_text_with(Path::new("name"), text, tiny_slices(random));
+        for message in
+            [read(&files).err(), files.guess_type().err().map(|error| error.to_string())].into_iter().flatten()
+        {
+            assert!(message.starts_with("name"), "seed {seed}: {message}");
+        }
+    }
+}
+
+#[test]
+fn a_file_cut_short_under_its_mapping_is_an_error() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, b">a\nACGT\n".repeat(100_000)).unwrap();
+    let files = Files::open_with(&[file.path().into()], Slicing { bytes: 8192, window: 64 }).unwrap();
+    let mut sequences = files.sequences(&Stop::default()).unwrap();
+    sequences.next().unwrap().unwrap();
+    file.as_file().set_len(10).unwrap();
+    let error = sequences.find_map(Result::err).unwrap();
+    assert!(error.to_string().contains("changed while it was being read"), "{error}");
+}
+
+#[test]
+fn text_comes_decompressed_with_plain_line_ends() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, gzip(b"\xef\xbb\xbfa\r\n\r\nb\rc\n\nd")).unwrap();
+    assert_eq!(read_text(file.path(), 100).unwrap(), b"a\n\nb\nc\n\nd");
+    assert!(read_text(file.path(), 5).unwrap_err().to_string().contains("the limit"));
+}
