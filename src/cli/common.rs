@@ -4,6 +4,7 @@ use crate::device::Simd;
 use crate::error::{Error, Result};
 use crate::pipeline::{BackendChoice, Run, Settings};
 use std::path::PathBuf;
+use std::time::Duration;
 
 const LARGEST_BATCH: usize = 1 << 30;
 
@@ -31,6 +32,15 @@ pub struct CommonFlags {
     /// Most memory to allocate on each GPU, such as 2G
     #[arg(long, value_name = "SIZE", value_parser = size)]
     gpu_memory: Option<usize>,
+    /// Save the state to this file, from which the same command resumes
+    #[arg(long, value_name = "FILE")]
+    checkpoint: Option<PathBuf>,
+    /// Seconds between saves; SIGINT and SIGTERM save too
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
+    checkpoint_every: Duration,
+    /// Write counts and timings to this file, as JSON
+    #[arg(long, value_name = "FILE")]
+    stats: Option<PathBuf>,
     /// Print only warnings and errors
     #[arg(long)]
     quiet: bool,
@@ -45,11 +55,29 @@ impl CommonFlags {
         if self.batch_size.is_some_and(|size| size > LARGEST_BATCH) {
             return Err(Error::Usage("--batch-size can be 1G at most".into()));
         }
-        let Self { out, backend, devices, batch_size, gpu_memory, quiet, .. } = self;
+        let Self { out, backend, devices, batch_size, gpu_memory, checkpoint, checkpoint_every, stats, quiet, .. } =
+            self;
         let threads =
             self.threads.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from);
-        Run::new(Settings { out, backend, devices, simd, threads, batch_size, gpu_memory, quiet })
+        Run::new(Settings {
+            out,
+            backend,
+            devices,
+            simd,
+            threads,
+            batch_size,
+            gpu_memory,
+            checkpoint,
+            checkpoint_every,
+            stats,
+            quiet,
+        })
     }
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.ok_or("expected a number of seconds, such as 30 or 0.5")
 }
 
 /// A positive count with an optional K, M or G, each a power of 1,024.

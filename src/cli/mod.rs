@@ -5,6 +5,7 @@ mod doctor;
 mod scoring;
 
 use crate::error::Result;
+use crate::pipeline::{say, signals};
 use clap::Parser;
 use std::process::ExitCode;
 
@@ -23,9 +24,11 @@ impl Command {
 }
 
 pub fn main() -> ExitCode {
-    match Command::parse().run() {
+    let outcome = signals::install().and_then(|()| Command::parse().run());
+    signals::exit_if_received();
+    match outcome {
         Err(error) if !error.is_closed_pipe() => {
-            eprintln!("seqsweep: error: {error}");
+            say(format_args!("error: {error}"));
             error.exit_code().into()
         }
         _ => ExitCode::SUCCESS,

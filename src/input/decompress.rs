@@ -1,4 +1,6 @@
 //! Bytes in, UTF-8 or ASCII text out.
+//!
+//! The decoders are called directly because niffler silently stops after the first stream of an xz file.
 
 use super::gzip::Gzip;
 use crate::error::Error;

@@ -1,4 +1,6 @@
 //! Gzip of any number of members. Those that are BGZF blocks say how long they are, and are inflated in parallel.
+//!
+//! noodles-bgzf's parallel reader is no use here: it takes a truncated file for a whole one.
 
 use flate2::bufread::{GzDecoder, MultiGzDecoder};
 use std::collections::VecDeque;

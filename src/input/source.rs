@@ -146,9 +146,9 @@ impl Source {
         }
     }
 
-    /// Size, time of the last change, and a checksum of both ends. `None` for a pipe.
+    /// Size, a checksum of both ends and, unless those cover it all, the time of the last change. `None` for a pipe.
     pub fn identity(&self) -> Result<Option<impl serde::Serialize + use<>>> {
-        const END: u64 = 64 << 10;
+        const END: u64 = 512 << 10;
         match &self.kind {
             Kind::Pipe(_) => Ok(None),
             Kind::Text(text) => Ok(Some((text.len() as u64, (0, 0), crc32fast::hash(text)))),
@@ -159,7 +159,8 @@ impl Source {
                 let (first, last) = ends.split_at_mut(len as usize);
                 (file.read_exact_at(first, 0).and_then(|()| file.read_exact_at(last, stamp.len - len)))
                     .map_err(|cause| self.explain(cause))?;
-                Ok(Some((stamp.len, stamp.modified, crc32fast::hash(&ends))))
+                let modified = if stamp.len > 2 * END { stamp.modified } else { (0, 0) };
+                Ok(Some((stamp.len, modified, crc32fast::hash(&ends))))
             }
         }
     }

@@ -49,6 +49,13 @@ pub struct Position {
     pub totals: Totals,
 }
 
+impl std::fmt::Display for Position {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "record {}", indicatif::HumanCount(self.record.saturating_add(1)))?;
+        if self.done > 0 { write!(f, ", after residue {}", indicatif::HumanCount(self.done)) } else { Ok(()) }
+    }
+}
+
 /// The titles of one parsed slice, and their file.
 #[derive(Clone)]
 pub(super) struct Origin {

@@ -6,17 +6,31 @@
 //! ```
 //!
 //! Workers finish in any order, but the reducer sees batches in database order, so results never depend on timing.
+//!
+//! A job writes to [`Results`], which gives it checkpoints, signals, the closing summary and `--stats`.
 
+mod appended;
 mod backend;
 mod batch;
+mod checkpoint;
 mod destination;
 mod job;
 mod packer;
 mod progress;
+mod results;
+mod resumable;
 mod run;
 mod scan;
+pub mod signals;
+mod stats;
+mod stored;
+mod task;
 
 pub use backend::{Backend, BackendChoice};
 pub use batch::{Batch, Piece, Position, Totals};
 pub use job::{Job, Layout, Reducer, Sink, Worker};
+pub use progress::say;
+pub use results::Results;
 pub use run::{Run, Settings};
+pub use stats::counted;
+pub use task::Task;

@@ -1,7 +1,7 @@
 //! The packer stage: parsed slices in, batches out. It plans on one thread and copies on several.
 
 use super::batch::Origin;
-use super::{Batch, Layout, Piece, Position};
+use super::{Batch, Layout, Piece, Position, Run};
 use crate::bio::alphabet::{PAD, WORD};
 use crate::device::HostBuffer;
 use crate::error::{Error, Result};
@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Instant;
 
 /// Residues of a parsed slice, and the padding that follows them in the batch.
 struct Fragment {
@@ -42,7 +43,7 @@ struct Pool {
 pub struct Packer<'a> {
     layout: Layout,
     stop: &'a Stop,
-    copiers: &'a rayon::ThreadPool,
+    run: &'a Run,
     deliver: &'a mut dyn FnMut(Batch) -> Result<()>,
     pool: Pool,
     /// Everything before this is in a delivered batch or in the one being planned.
@@ -57,25 +58,25 @@ pub struct Packer<'a> {
 
 impl<'a> Packer<'a> {
     pub fn new(
+        run: &'a Run,
         layout: Layout,
         from: Position,
         buffers: usize,
         stop: &'a Stop,
-        copiers: &'a rayon::ThreadPool,
         deliver: &'a mut dyn FnMut(Batch) -> Result<()>,
     ) -> Self {
         let (give_back, returned) = unbounded();
         let pool = Pool { returned, give_back, unallocated: buffers };
         let target = layout.first_batch.min(layout.batch);
         let (pieces, origins, copies) = Default::default();
-        Self { layout, stop, copiers, deliver, pool, at: from, bytes_done: 0, target, len: 0, pieces, origins, copies }
+        Self { layout, stop, run, deliver, pool, at: from, bytes_done: 0, target, len: 0, pieces, origins, copies }
     }
 
     /// Packs the whole stream, which starts at the mark of the position given to `new`.
     pub fn pack(mut self, stream: &mut Stream) -> Result<()> {
         let mut mark = self.at.mark;
         let mut long: Option<LongRecord> = None;
-        while let Some(parsed) = stream.next(self.stop)? {
+        while let Some(parsed) = self.run.stats.time("wait_for_input", || stream.next(self.stop))? {
             let parsed = Arc::new(parsed);
             let origin = Origin { file: parsed.start.file, titles: parsed.titles.clone() };
             if !parsed.continues {
@@ -214,13 +215,15 @@ impl<'a> Packer<'a> {
                 (rest.split_off_mut(..copy.range.len() + copy.padding).expect("the plan fits the buffer"), copy)
             })
             .collect();
-        self.copiers.install(|| {
+        let started = Instant::now();
+        self.run.pool.install(|| {
             copies.into_par_iter().for_each(|(target, copy)| {
                 let (residues, padding) = target.split_at_mut(copy.range.len());
                 residues.copy_from_slice(&copy.parsed.residues[copy.range]);
                 padding.fill(PAD);
             })
         });
+        self.run.stats.add_time("copy_to_batches", started.elapsed());
         self.target = (self.target * 4).min(self.layout.batch);
         let next_pieces = Vec::with_capacity(self.pieces.len() + self.pieces.len() / 8);
         (self.deliver)(Batch {

@@ -1,35 +1,79 @@
 //! What a run tells its user on standard error.
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use std::io::Write;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+/// Where there is no terminal, such as in a scheduler's log.
+const BETWEEN_LINES: Duration = Duration::from_secs(30);
 
 pub struct Progress {
     bar: ProgressBar,
     quiet: bool,
+    last_line: Mutex<Instant>,
+    warnings: AtomicU64,
 }
 
 impl Progress {
     pub fn new(quiet: bool) -> Self {
-        let style = ProgressStyle::with_template("{wide_bar} {percent:>3}% {decimal_bytes_per_sec} {msg} {eta} left");
-        let bar =
-            ProgressBar::hidden().with_style(style.expect("a valid template")).with_finish(ProgressFinish::AndClear);
+        let bar = ProgressBar::hidden().with_finish(ProgressFinish::AndClear);
         if !quiet {
             bar.set_draw_target(ProgressDrawTarget::stderr());
         }
-        Self { bar, quiet }
+        Self { bar, quiet, last_line: Mutex::new(Instant::now()), warnings: AtomicU64::new(0) }
     }
 
-    /// Starts the bar anew, for work of `total` units.
+    /// Names the part of the job that the next bars are for, such as "queries 1 to 2,000: ".
+    pub fn set_label(&self, label: String) {
+        self.bar.set_prefix(label);
+    }
+
+    /// Starts the bar anew, for work of `total` units. If that is unknown, the units are bytes.
     pub fn begin(&self, total: Option<u64>) {
-        self.bar.reset();
-        self.bar.set_length(total.unwrap_or(0));
+        self.begin_at(0, total);
     }
 
-    /// `done` units and `cells` matrix cells have been finished since `begin`.
+    /// For a run that resumes.
+    pub fn begin_at(&self, done: u64, total: Option<u64>) {
+        let template = match total {
+            Some(_) => "{prefix}{wide_bar} {percent:>3}% {msg} {eta} left",
+            None => "{prefix}{spinner} {decimal_bytes} read {msg}",
+        };
+        self.bar.set_style(ProgressStyle::with_template(template).expect("a valid template"));
+        self.bar.reset();
+        total.map_or_else(|| self.bar.unset_length(), |total| self.bar.set_length(total));
+        self.bar.set_position(done);
+        self.bar.reset_eta();
+    }
+
+    /// `done` units are finished in all, and `cells` matrix cells since the bar began.
     pub fn advance(&self, done: u64, cells: u128) {
         if cells > 0 {
             self.bar.set_message(format!("{:.0} GCUPS", cells as f64 / self.bar.elapsed().as_secs_f64() / 1e9));
         }
         self.bar.set_position(done);
+        if let Some(line) = self.line_due(Instant::now()) {
+            self.note(line);
+        }
+    }
+
+    fn line_due(&self, now: Instant) -> Option<String> {
+        let mut last = self.last_line.lock().expect("no panic under this lock");
+        if !self.bar.is_hidden() || now.duration_since(*last) < BETWEEN_LINES {
+            return None;
+        }
+        *last = now;
+        let done = self.bar.position() as f64;
+        let share = match self.bar.length() {
+            Some(total) => {
+                format!("{:.1}%, {} left", 100.0 * done / total.max(1) as f64, HumanDuration(self.bar.eta()))
+            }
+            None => format!("{:.1} MB read", done / 1e6),
+        };
+        let rate = self.bar.message();
+        Some(format!("{}{share}{}{rate}", self.bar.prefix(), if rate.is_empty() { "" } else { ", " }))
     }
 
     pub fn end(&self) {
@@ -38,12 +82,38 @@ impl Progress {
 
     pub fn note(&self, text: impl std::fmt::Display) {
         if !self.quiet {
-            self.bar.suspend(|| eprintln!("seqsweep: {text}"));
+            self.bar.suspend(|| say(text));
         }
     }
 
     /// Shown even with `--quiet`.
     pub fn warn(&self, text: impl std::fmt::Display) {
-        self.bar.suspend(|| eprintln!("seqsweep: warning: {text}"));
+        self.warnings.fetch_add(1, Relaxed);
+        self.bar.suspend(|| say(format_args!("warning: {text}")));
+    }
+
+    pub(super) fn warnings(&self) -> u64 {
+        self.warnings.load(Relaxed)
+    }
+}
+
+/// One line on standard error. A log that cannot be written must not end a scan.
+pub fn say(text: impl std::fmt::Display) {
+    let _ = std::io::stderr().write_all(format!("seqsweep: {text}\n").as_bytes());
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn without_a_terminal_a_line_comes_at_most_every_thirty_seconds() {
+        let (progress, start) = (Progress::new(true), Instant::now());
+        progress.begin_at(250, Some(1000));
+        let lines: Vec<_> = (0..100)
+            .filter_map(|second| Some((second, progress.line_due(start + Duration::from_secs(second))?)))
+            .collect();
+        assert_eq!(lines.iter().map(|(second, _)| *second).collect::<Vec<_>>(), [30, 60, 90]);
+        assert!(lines[0].1.starts_with("25.0%, "), "{}", lines[0].1);
     }
 }

@@ -2,12 +2,15 @@
 
 use super::destination::Destination;
 use super::progress::Progress;
+use super::signals;
+use super::stats::Stats;
 use super::{Backend, BackendChoice};
 use crate::device::Simd;
 use crate::error::{Error, Result};
 use crate::stop::Stop;
 use std::path::PathBuf;
 use std::sync::OnceLock;
+use std::time::Duration;
 
 /// The settings that every job takes. None of them changes a result.
 #[derive(Clone, Debug)]
@@ -20,12 +23,17 @@ pub struct Settings {
     pub threads: usize,
     pub batch_size: Option<usize>,
     pub gpu_memory: Option<usize>,
+    pub checkpoint: Option<PathBuf>,
+    pub checkpoint_every: Duration,
+    pub stats: Option<PathBuf>,
     pub quiet: bool,
 }
 
 pub struct Run {
     pub settings: Settings,
     pub progress: Progress,
+    pub stats: Stats,
+    /// Raised by SIGINT and SIGTERM.
     pub stop: Stop,
     /// For all parallel work on the CPU besides parsing.
     pub pool: rayon::ThreadPool,
@@ -41,7 +49,8 @@ impl Run {
         })?;
         Ok(Self {
             progress: Progress::new(settings.quiet),
-            stop: Stop::default(),
+            stats: Stats::new(),
+            stop: signals::stop(),
             pool,
             backend: OnceLock::new(),
             settings,
@@ -53,12 +62,16 @@ impl Run {
         if let Some(backend) = self.backend.get() {
             return Ok(backend);
         }
-        let (backend, description) = Backend::open(&self.settings)?;
+        let (backend, description) = self.stats.time("start_backend", || Backend::open(&self.settings))?;
         self.progress.note(format_args!("using {description}"));
         Ok(self.backend.get_or_init(|| backend))
     }
 
-    /// Jobs open this before they start work, and publish it last.
+    pub(super) fn opened_backend(&self) -> Option<&Backend> {
+        self.backend.get()
+    }
+
+    #[deprecated = "use Run::results: without it a job ignores --checkpoint and --stats"]
     pub fn destination(&self) -> Result<Destination> {
         Destination::open(self.settings.out.as_deref())
     }

@@ -8,6 +8,7 @@ use crate::input::Files;
 use crate::stop::Stop;
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use std::sync::Arc;
+use std::time::Instant;
 
 /// Two workers a device: one copies or finishes a batch while the other computes.
 const WORKERS_PER_DEVICE: usize = 2;
@@ -34,8 +35,10 @@ impl Run {
         // The producers get ahead while the GPU starts.
         let mut stream = database.stream(from.mark, self.settings.threads)?;
         let (layout, workers) = self.hire(job, database)?;
+        let started = Instant::now();
         let stop = &self.stop.child();
-        self.progress.begin(database.bytes());
+        self.progress.begin_at(from.mark.bytes, database.bytes());
+        self.stats.count("batch_size", layout.batch as u64);
 
         // The buffer pool is what bounds these two channels.
         let (to_workers, work) = unbounded::<(Arc<Batch>, Sender<Message<J::Found>>)>();
@@ -47,7 +50,8 @@ impl Run {
                 scope.spawn(move || {
                     for (batch, channel) in work {
                         let sink = Sink { channel: &channel, stop, pool: &self.pool };
-                        let outcome = stop.check().and_then(|()| worker.scan(&batch, &sink));
+                        let outcome =
+                            stop.check().and_then(|()| self.stats.time("compute", || worker.scan(&batch, &sink)));
                         drop(batch);
                         let _ = channel.send(outcome.map(|()| None));
                     }
@@ -60,8 +64,7 @@ impl Run {
                     to_workers.send((batch.clone(), sender)).map_err(|_| Error::Stopped)?;
                     to_reducer.send(Ok((batch, receiver))).map_err(|_| Error::Stopped)
                 };
-                if let Err(error) = Packer::new(layout, from, buffers, stop, &self.pool, &mut deliver).pack(&mut stream)
-                {
+                if let Err(error) = Packer::new(self, layout, from, buffers, stop, &mut deliver).pack(&mut stream) {
                     let _ = to_reducer.send(Err(error));
                 }
             });
@@ -70,7 +73,12 @@ impl Run {
             totals
         });
         self.progress.end();
-        totals
+        self.stats.add_time("scan", started.elapsed());
+        let totals = totals?;
+        let residues = totals.residues - from.totals.residues;
+        self.stats.add_work(residues, residues as f64 * job.cells_per_residue() as f64);
+        self.stats.set_totals(totals);
+        Ok(totals)
     }
 
     /// Every stage's error arrives here in database order, so the one reported does not depend on timing.
@@ -85,9 +93,9 @@ impl Run {
         let mut totals = before;
         while let Some((batch, results)) = stop.receive(&pending)?.transpose()? {
             while let Some(found) = stop.receive(&results)?.ok_or(Error::Stopped)?? {
-                reducer.take(&batch, found)?;
+                self.stats.time("reduce", || reducer.take(&batch, found))?;
             }
-            reducer.end_batch(&batch)?;
+            self.stats.time("reduce", || reducer.end_batch(&batch))?;
             totals = batch.end.totals;
             self.progress.advance(
                 batch.bytes_done,

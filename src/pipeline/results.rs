@@ -1,0 +1,233 @@
+//! A job's output, with all that makes a long run safe: checkpoints, signals, the closing summary and `--stats`.
+
+use super::appended::{Appended, Extent};
+use super::destination::{Destination, replaced_file};
+use super::resumable::Resumable;
+use super::stored::encode;
+use super::{Run, Task};
+use crate::error::{Error, Result};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::fmt::Display;
+use std::io::{self, Write};
+
+/// Every job writes to one of these. Without `--checkpoint`, the calls that serve it cost nothing.
+///
+/// ```text
+/// let task = Task::new("locate").setting("--mismatches", mismatches).input("the database", &database);
+/// let mut results = run.results(task.writes_as_it_goes())?;   // before any long work
+/// let resumed: Option<Position> = results.resumed()?;         // or the job's own struct, with its counts so far
+/// if resumed.is_none() { results.write_all(header)?; }
+/// run.scan(&database, resumed.unwrap_or_default(), &job, &mut reducer)?;
+///     // in Reducer::take:       results.write_all(rows)?;
+///     // in Reducer::end_batch:  results.reached(&batch.end)?;
+/// run.stats.count("matches", matches);
+/// results.publish(format_args!("{matches} matches"))
+/// ```
+///
+/// On a signal `run.stop` is raised and the job returns [`Error::Stopped`]. Dropping its results then saves the last
+/// state reached. Whatever was written after that state is cut off again by the run that resumes.
+pub struct Results<'a> {
+    run: &'a Run,
+    task: Task,
+    /// `None` once published.
+    output: Option<Output>,
+    spill: Option<Appended>,
+    stats: Option<Destination>,
+}
+
+enum Output {
+    Plain(Destination),
+    Resumable(Box<Resumable>),
+}
+
+impl Run {
+    /// Opens every file that the run writes, so that a bad path or a foreign checkpoint is refused at the start.
+    pub fn results(&self, task: Task) -> Result<Results<'_>> {
+        let out = self.settings.out.as_deref();
+        self.refuse_overwriting(&task)?;
+        let stats = self.settings.stats.as_deref().map(|path| Destination::open(Some(path))).transpose()?;
+        let output = match &self.settings.checkpoint {
+            None => Output::Plain(Destination::open(out)?),
+            Some(path) => {
+                let fingerprint = task.fingerprint("--checkpoint")?;
+                if task.writes_as_it_goes && out.map(replaced_file).transpose()?.flatten().is_none() {
+                    let job = task.job;
+                    return Err(Error::Usage(format!("{job} writes as it goes, so --checkpoint needs -o FILE")));
+                }
+                Output::Resumable(Box::new(Resumable::open(path, out, fingerprint)?))
+            }
+        };
+        Ok(Results { run: self, task, output: Some(output), spill: None, stats })
+    }
+
+    fn refuse_overwriting(&self, task: &Task) -> Result<()> {
+        let inputs = task.inputs.iter().flat_map(|(role, files)| files.paths().iter().map(|path| (*role, path)));
+        let mut taken: Vec<_> = inputs.filter_map(|(role, path)| Some((role, path.canonicalize().ok()?))).collect();
+        let settings = &self.settings;
+        for (flag, path) in
+            [("-o", &settings.out), ("--stats", &settings.stats), ("--checkpoint", &settings.checkpoint)]
+        {
+            let Some(path) = path else { continue };
+            let Some(file) = replaced_file(path)? else {
+                if flag == "--checkpoint" {
+                    return Err(Error::Usage("--checkpoint must name a file, not a device or a pipe".into()));
+                }
+                continue;
+            };
+            if let Some((role, _)) = taken.iter().find(|(_, known)| *known == file) {
+                return Err(Error::Usage(format!(
+                    "{flag} {} would overwrite {role}; name another file",
+                    path.display()
+                )));
+            }
+            taken.push((flag, file));
+        }
+        Ok(())
+    }
+}
+
+impl Results<'_> {
+    fn resumable(&mut self) -> Option<&mut Resumable> {
+        match &mut self.output {
+            Some(Output::Resumable(resumable)) => Some(resumable),
+            _ => None,
+        }
+    }
+
+    /// The state that an earlier run saved. Its `Display` tells the user from where this run goes on.
+    ///
+    /// A state's fields are a stored format: after a release they change only with the checkpoint's version.
+    pub fn resumed<State: DeserializeOwned + Display>(&mut self) -> Result<Option<State>> {
+        let run = self.run;
+        let Some(Resumable { checkpoint, state, .. }) = self.resumable() else { return Ok(None) };
+        if state.is_empty() {
+            return Ok(None);
+        }
+        let state: State = match postcard::take_from_bytes(state) {
+            Ok((state, [])) => state,
+            _ => return Err(checkpoint.damaged()),
+        };
+        run.progress.note(format_args!("resuming from {} at {state}", checkpoint.path.display()));
+        run.stats.set_resumed();
+        Ok(Some(state))
+    }
+
+    /// For a resumed state that does not fit the job, although its checksum is right.
+    pub fn damaged(&self) -> Error {
+        super::checkpoint::Checkpoint { path: self.run.settings.checkpoint.clone().unwrap_or_default() }.damaged()
+    }
+
+    /// The job can go on from `state`, after what has been written so far. Saves a checkpoint if one is due.
+    ///
+    /// This encodes the state each time. A job whose state is large uses [`Self::settle`] and [`Self::save`] instead.
+    pub fn reached(&mut self, state: &impl Serialize) -> Result<()> {
+        self.settle();
+        self.set_state(state);
+        if self.is_due() { self.save_state() } else { Ok(()) }
+    }
+
+    /// What has been written and spilled so far belongs to the state that the next [`Self::save`] gives.
+    /// A job that calls this must also call `save` itself when it is stopped.
+    pub fn settle(&mut self) {
+        let spill = self.spill.as_ref().map(Appended::extent);
+        if let Some(resumable) = self.resumable() {
+            resumable.head.output = resumable.output.extent();
+            resumable.head.spill = spill.unwrap_or(resumable.head.spill);
+            // The state in hand no longer fits, so it must not be saved.
+            resumable.is_saved = true;
+        }
+    }
+
+    pub fn is_due(&self) -> bool {
+        let every = self.run.settings.checkpoint_every;
+        matches!(&self.output, Some(Output::Resumable(resumable)) if resumable.saved_at.elapsed() >= every)
+    }
+
+    pub fn save(&mut self, state: &impl Serialize) -> Result<()> {
+        self.set_state(state);
+        self.save_state()
+    }
+
+    fn set_state(&mut self, state: &impl Serialize) {
+        if let Some(resumable) = self.resumable() {
+            (resumable.state, resumable.is_saved) = (encode(state), false);
+        }
+    }
+
+    fn save_state(&mut self) -> Result<()> {
+        let Some(Output::Resumable(resumable)) = &mut self.output else { return Ok(()) };
+        self.task.check_unchanged()?;
+        self.run.stats.time("checkpoint", || resumable.save(self.spill.as_mut()))
+    }
+
+    /// A file for what does not fit in memory. After a resume it holds what it held when the state was settled.
+    pub fn spill(&mut self) -> Result<&mut Appended> {
+        let spill = match (self.spill.take(), self.resumable()) {
+            (Some(spill), _) => spill,
+            (None, Some(resumable)) => resumable.open_spill()?,
+            (None, None) => Appended::new(tempfile::tempfile().map_err(Error::scratch)?, Extent::default()),
+        };
+        Ok(self.spill.insert(spill))
+    }
+
+    /// Like [`Self::reached`], for a state that needs nothing of the spill file, which is emptied.
+    pub fn reached_without_spill(&mut self, state: &impl Serialize) -> Result<()> {
+        let had_spill = self.spill.take().is_some();
+        let Some(resumable) = self.resumable() else { return Ok(()) };
+        resumable.head.spill = Extent::default();
+        self.reached(state)?;
+        // The checkpoint on disk must stop needing the file before it is written again.
+        if had_spill { self.save_state() } else { Ok(()) }
+    }
+
+    /// Ends a successful run. `outcome` is the job's part of the summary, such as "12 matches".
+    pub fn publish(mut self, outcome: impl Display) -> Result<()> {
+        self.task.check_unchanged()?;
+        self.run.progress.end();
+        self.run.warn_of_flaws(&self.task);
+        // A full disk must show before any old file is replaced.
+        if let (Some(stats), Some(path)) = (&mut self.stats, &self.run.settings.stats) {
+            let text = format!("{:#}\n", self.run.stats_as_json(self.task.job));
+            stats.write_all(text.as_bytes()).and_then(|()| stats.flush()).map_err(Error::io("write", path))?;
+        }
+        match self.output.take() {
+            Some(Output::Plain(destination)) => destination.publish()?,
+            Some(Output::Resumable(mut resumable)) => resumable.publish()?,
+            None => {}
+        }
+        self.stats.take().map_or(Ok(()), Destination::publish)?;
+        self.run.progress.note(self.run.summary(outcome));
+        Ok(())
+    }
+
+    fn writer(&mut self) -> &mut dyn Write {
+        match self.output.as_mut().expect("publishing consumes the results") {
+            Output::Plain(destination) => destination,
+            Output::Resumable(resumable) => &mut resumable.output,
+        }
+    }
+}
+
+impl Write for Results<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.writer().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.writer().flush()
+    }
+}
+
+impl Drop for Results<'_> {
+    fn drop(&mut self) {
+        let run = self.run;
+        let Some(resumable) = self.resumable().filter(|_| run.stop.check().is_err()) else { return };
+        let (path, is_needed) = (resumable.checkpoint.path.clone(), !resumable.is_saved);
+        run.progress.end();
+        match if is_needed { self.save_state() } else { Ok(()) } {
+            Ok(()) => run.progress.note(format_args!("stopped; the same command resumes from {}", path.display())),
+            Err(error) => run.progress.warn(error),
+        }
+    }
+}

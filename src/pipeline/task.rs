@@ -1,0 +1,78 @@
+//! What a run's results depend on, so that a later run can tell whether it is doing the same work.
+
+use crate::error::{Error, Result};
+use crate::input::Files;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// A job with every setting and input that can change a byte of its results.
+pub struct Task {
+    pub(super) job: &'static str,
+    settings: BTreeMap<String, u32>,
+    pub(super) inputs: Vec<(&'static str, Files)>,
+    pub(super) writes_as_it_goes: bool,
+}
+
+/// A checksum of each part of a [`Task`], by the name that users know it by.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fingerprint(BTreeMap<String, u32>);
+
+impl Task {
+    pub fn new(job: &'static str) -> Self {
+        Self { job, settings: BTreeMap::new(), inputs: Vec::new(), writes_as_it_goes: false }.setting("the job", job)
+    }
+
+    /// `name` is for messages: `--top`, `the patterns`. Names and values are part of the stored formats, so a setting
+    /// that is added after a release must be left out while it has its default.
+    pub fn setting(mut self, name: &str, value: impl Serialize) -> Self {
+        self.settings.insert(name.into(), checksum(value));
+        self
+    }
+
+    /// `role` is for messages: `the database`. What its files are warned of, and whether they changed during the run,
+    /// is seen to when the results are published.
+    pub fn input(mut self, role: &'static str, files: &Files) -> Self {
+        self.inputs.push((role, files.clone()));
+        self
+    }
+
+    /// Readers of standard output expect results before the end, which rules out `--checkpoint` without `-o`.
+    pub fn writes_as_it_goes(self) -> Self {
+        Self { writes_as_it_goes: true, ..self }
+    }
+
+    pub(super) fn check_unchanged(&self) -> Result<()> {
+        self.inputs.iter().try_for_each(|(_, files)| files.check_unchanged())
+    }
+
+    /// `flag` is what needs it, for the message about a pipe.
+    pub(super) fn fingerprint(&self, flag: &str) -> Result<Fingerprint> {
+        let mut parts = self.settings.clone();
+        for (role, files) in &self.inputs {
+            let identity = files.identity()?.ok_or_else(|| {
+                Error::Usage(format!("{flag} cannot work while {role} comes from a pipe; save it to a file first"))
+            })?;
+            parts.insert((*role).into(), checksum(identity));
+            // Some formats print them.
+            let names: Vec<_> = files.paths().iter().map(|path| path.as_os_str().as_encoded_bytes()).collect();
+            parts.insert(format!("the path of {role}"), checksum(names));
+        }
+        Ok(Fingerprint(parts))
+    }
+}
+
+impl Fingerprint {
+    /// The names of the parts that differ, in words.
+    pub fn difference(&self, other: &Self) -> Option<String> {
+        let names = self.0.keys().chain(other.0.keys().filter(|name| !self.0.contains_key(*name)));
+        let names: Vec<_> = names.filter(|name| self.0.get(*name) != other.0.get(*name)).map(String::as_str).collect();
+        match names.contains(&"the job") {
+            true => Some("the job".into()),
+            false => (!names.is_empty()).then(|| names.join(", ")),
+        }
+    }
+}
+
+fn checksum(value: impl Serialize) -> u32 {
+    crc32fast::hash(&super::stored::encode(&value))
+}
