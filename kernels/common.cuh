@@ -34,6 +34,15 @@ DEVICE u32 dot2(int pair, u32 factors, u32 bytes, u32 sum) {
   else asm("dp2a.lo.u32.s32 %0, %1, %2, %3;" : "=r"(result) : "r"(factors), "r"(bytes), "r"(sum));
   return result;
 }
+
+// Spelled out, because the compiler makes two instructions of it when it can hoist a part.
+DEVICE u32 select_bits(u32 mask, u32 where_set, u32 elsewhere) {
+  u32 result;
+  asm("lop3.b32 %0, %1, %2, %3, 0xca;" : "=r"(result) : "r"(mask), "r"(where_set), "r"(elsewhere));
+  return result;
+}
+#else
+DEVICE u32 select_bits(u32 mask, u32 where_set, u32 elsewhere) { return (where_set & mask) | (elsewhere & ~mask); }
 #endif
 
 DEVICE u32 word_of(const uint4& words, int index) {

@@ -11,6 +11,7 @@ mod input;
 mod output;
 mod pairwise;
 mod pipeline;
+mod search;
 mod stop;
 
 /// The entry point of the `seqsweep` binary.

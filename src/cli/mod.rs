@@ -3,6 +3,7 @@
 mod common;
 mod doctor;
 mod scoring;
+mod search;
 
 use crate::error::Result;
 use crate::pipeline::{say, signals};
@@ -12,12 +13,14 @@ use std::process::ExitCode;
 #[derive(Parser)]
 #[command(name = "seqsweep", version, about)]
 enum Command {
+    Search(Box<search::Flags>),
     Doctor(doctor::Flags),
 }
 
 impl Command {
     fn run(self) -> Result<()> {
         match self {
+            Self::Search(flags) => flags.run(),
             Self::Doctor(flags) => flags.run(),
         }
     }

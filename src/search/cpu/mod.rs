@@ -1,0 +1,204 @@
+//! Search on the CPU: bound or score every pair in bytes, then rescore in ever wider cells where needed.
+
+mod lanes;
+mod sweep;
+mod vector;
+
+use super::pass::{Candidate, Pass, Scored};
+use crate::device::Simd;
+use crate::error::Result;
+use crate::pairwise;
+use crate::pipeline::{Batch, Sink, Worker};
+use crate::stop::Stop;
+use lanes::Lanes;
+use rayon::prelude::*;
+use std::cmp::Reverse;
+use std::marker::PhantomData;
+use sweep::{Bound, ByteScoring, Exact, OVERFLOW, Recurrence, Sweep};
+use vector::Width;
+
+/// Short queries share the work of building a block's profile, up to this many rows, which stay in the cache.
+const GROUP_ROWS: usize = 384;
+/// Groups in flight for each thread. Their candidates are held until all are done.
+const GROUPS_PER_THREAD: usize = 8;
+/// The bound's time as a share of an exact sweep's.
+const BOUND_COST: f64 = 0.7;
+
+pub struct CpuWorker<'a> {
+    pass: &'a Pass<'a>,
+    simd: Simd,
+    /// Without it, every pair goes to the 32-bit kernel.
+    bytes: Option<ByteScoring>,
+}
+
+/// The work on one batch.
+struct Scan<'a> {
+    pass: &'a Pass<'a>,
+    simd: Simd,
+    bytes: &'a ByteScoring,
+    batch: &'a Batch,
+    stop: &'a Stop,
+}
+
+impl<'a> CpuWorker<'a> {
+    pub fn new(pass: &'a Pass, simd: Simd) -> Self {
+        Self { pass, simd, bytes: ByteScoring::new(pass.scoring) }
+    }
+
+    fn groups(&self) -> Vec<Vec<usize>> {
+        let (mut groups, mut rows) = (Vec::<Vec<_>>::new(), 0);
+        for (index, query) in self.pass.queries.iter().enumerate() {
+            rows += query.len();
+            match groups.last_mut() {
+                Some(group) if rows <= GROUP_ROWS => group.push(index),
+                _ => {
+                    groups.push(vec![index]);
+                    rows = query.len();
+                }
+            }
+        }
+        groups
+    }
+}
+
+impl Worker<Vec<Candidate>> for CpuWorker<'_> {
+    fn scan(&mut self, batch: &Batch, sink: &Sink<Vec<Candidate>>) -> Result<()> {
+        let (pass, simd, stop) = (self.pass, self.simd, sink.stop);
+        pass.thresholds.raise_for_database(batch.end.totals.residues);
+        let pieces: Vec<_> = (0..batch.pieces.len() as u32).collect();
+        let scan = self.bytes.as_ref().map(|bytes| Scan { pass, simd, bytes, batch, stop });
+        let scan = scan.map(|scan| (sink.pool.install(|| scan.deal(&pieces, Width::Bits8)), scan));
+        let scan_group = |group: &Vec<usize>| match &scan {
+            Some((lanes, scan)) => scan.group(group, lanes),
+            None => group
+                .iter()
+                .map(|&query| {
+                    Ok(pass.select(query, batch, score_singly(pass, simd, query, batch, &pieces, stop)?).collect())
+                })
+                .collect(),
+        };
+        for groups in self.groups().chunks(GROUPS_PER_THREAD * sink.pool.current_num_threads()) {
+            let found: Result<Vec<Vec<Vec<_>>>> =
+                sink.pool.install(|| groups.par_iter().with_max_len(1).map(scan_group).collect());
+            sink.send(found?.into_iter().flatten().flatten().collect())?;
+        }
+        Ok(())
+    }
+}
+
+impl Scan<'_> {
+    fn deal(&self, pieces: &[u32], width: Width) -> Vec<Lanes> {
+        let lanes = vector::lanes(self.simd, width);
+        lanes::shares(self.batch, pieces, lanes)
+            .into_par_iter()
+            .map(|share| Lanes::new(self.batch, share, lanes))
+            .collect()
+    }
+
+    /// The candidates of each query of a group.
+    fn group(&self, group: &[usize], lanes: &[Lanes]) -> Result<Vec<Vec<Candidate>>> {
+        let (bounded, exact): (Vec<_>, Vec<_>) = group.iter().partition(|&&query| self.tries_bound(query));
+        let rows = |queries: &[usize]| queries.iter().map(|&query| self.pass.queries[query].len()).sum();
+        self.pass.cells.bounded.add(rows(&bounded), self.batch.text().len());
+        self.pass.cells.exact.add(rows(&exact), self.batch.text().len());
+        let bounds = self.sweep::<Bound>(&bounded, lanes, Width::Bits8)?;
+        let scores = self.sweep::<Exact>(&exact, lanes, Width::Bits8)?;
+        let from_bounds =
+            bounded.into_par_iter().zip(bounds).map(|(query, bounds)| (query, self.settle(query, bounds)));
+        let from_scores =
+            exact.into_par_iter().zip(scores).map(|(query, scores)| (query, self.widen(query, scores, Width::Bits8)));
+        from_bounds
+            .chain(from_scores)
+            .map(|(query, scored)| Ok(self.pass.select(query, self.batch, scored?).collect()))
+            .collect()
+    }
+
+    /// The bound needs a threshold well above its slack, or a batch large enough to set one.
+    fn tries_bound(&self, query: usize) -> bool {
+        let selective =
+            self.pass.thresholds.get(query) > 3 * self.bytes.slack() || self.pass.keep < self.batch.pieces.len() / 64;
+        self.bytes.suits_bound() && self.pass.tries_bound(query, self.batch, selective)
+    }
+
+    fn sweep<R: Recurrence>(&self, queries: &[usize], shares: &[Lanes], width: Width) -> Result<Vec<Vec<Scored>>> {
+        if queries.is_empty() {
+            return Ok(Vec::new());
+        }
+        let queries: Vec<_> =
+            queries.iter().map(|&query| (self.pass.queries[query], self.pass.thresholds.get(query))).collect();
+        let sweep = |lanes| Sweep::<R> {
+            lanes,
+            queries: &queries,
+            scoring: self.bytes,
+            stop: self.stop,
+            recurrence: PhantomData,
+        };
+        let found = shares.par_iter().with_max_len(1).map(|lanes| vector::dispatch(self.simd, width, sweep(lanes)));
+        let found: Vec<_> = found.collect::<Result<_>>()?;
+        Ok((0..queries.len()).map(|query| found.iter().flat_map(|share| &share[query]).copied().collect()).collect())
+    }
+
+    /// Exact scores for the bounds that reach the threshold. The highest go first, since they raise it for the rest.
+    fn settle(&self, query: usize, mut bounds: Vec<Scored>) -> Result<Vec<Scored>> {
+        let (mut scored, mut residues) = (Vec::new(), 0);
+        let mut rescore = |bounds: &[Scored]| {
+            residues += bounds.iter().map(|bound| self.batch.pieces[bound.piece as usize].len as usize).sum::<usize>();
+            let (high, low): (Vec<&Scored>, Vec<_>) = bounds.iter().partition(|bound| bound.score == OVERFLOW);
+            let score = |bounds: Vec<&Scored>, width| {
+                self.score(query, bounds.iter().map(|bound| bound.piece).collect(), width)
+            };
+            let (high, low) = rayon::join(|| score(high, Width::Bits16), || score(low, Width::Bits8));
+            Ok::<_, crate::error::Error>([high?, low?].concat())
+        };
+        let first = self.pass.keep.saturating_mul(2);
+        if bounds.len() / 2 > first {
+            bounds.select_nth_unstable_by_key(first, |bound| Reverse(bound.score));
+            scored = rescore(&bounds.drain(..first).collect::<Vec<_>>())?;
+            self.pass.raise_threshold(query, self.batch, &scored);
+            let threshold = self.pass.thresholds.get(query);
+            bounds.retain(|bound| bound.score >= threshold);
+        }
+        scored.extend(rescore(&bounds)?);
+        self.pass.cells.rescored.add(self.pass.queries[query].len(), residues);
+        self.pass.note_bound(query, self.batch, BOUND_COST + residues as f64 / self.batch.text().len() as f64);
+        Ok(scored)
+    }
+
+    /// Exact scores of these pieces, where they reach the threshold.
+    fn score(&self, query: usize, mut pieces: Vec<u32>, width: Width) -> Result<Vec<Scored>> {
+        pieces.sort_unstable_by_key(|&piece| Reverse(self.batch.pieces[piece as usize].len));
+        let (long, short) =
+            pieces.split_at(lanes::too_long_for_lanes(self.batch, &pieces, vector::lanes(self.simd, width)));
+        let (singly, in_lanes) = rayon::join(
+            || score_singly(self.pass, self.simd, query, self.batch, long, self.stop),
+            || self.sweep::<Exact>(&[query], &self.deal(short, width), width),
+        );
+        Ok([singly?, self.widen(query, in_lanes?.remove(0), width)?].concat())
+    }
+
+    /// Scores again, in wider cells, the pieces that overflowed at this width.
+    fn widen(&self, query: usize, mut scored: Vec<Scored>, width: Width) -> Result<Vec<Scored>> {
+        let overflowed: Vec<_> = scored.extract_if(.., |hit| hit.score == OVERFLOW).map(|hit| hit.piece).collect();
+        scored.extend(match width {
+            Width::Bits8 if !overflowed.is_empty() => self.score(query, overflowed, Width::Bits16)?,
+            _ => score_singly(self.pass, self.simd, query, self.batch, &overflowed, self.stop)?,
+        });
+        Ok(scored)
+    }
+}
+
+fn score_singly(
+    pass: &Pass,
+    simd: Simd,
+    query: usize,
+    batch: &Batch,
+    pieces: &[u32],
+    stop: &Stop,
+) -> Result<Vec<Scored>> {
+    let score = |&piece: &u32| {
+        stop.check()?;
+        let subject = batch.residues(&batch.pieces[piece as usize]);
+        Ok(Scored { piece, score: pairwise::local_score(pass.queries[query], subject, pass.scoring, simd) })
+    };
+    pieces.par_iter().map(score).collect()
+}

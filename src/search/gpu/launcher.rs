@@ -1,0 +1,236 @@
+//! One slot's device memory, and the launches of `kernels/search.cu`.
+
+use super::frame::Constants;
+use super::shapes::{Shape, WARP};
+use super::tiles::{Strip, Tile};
+use crate::bio::alphabet::{CODES, WORD};
+use crate::bio::scoring::Scoring;
+use crate::device::{Buffer, DevicePointer, Grid, Kernel, Module, Slot};
+use crate::error::Result;
+use crate::pipeline::{Batch, Layout};
+use bytemuck::{Pod, Zeroable};
+use std::collections::HashMap;
+
+static MODULE: Module = Module { name: "search", fatbin: include_bytes!("../../../kernels/search.fatbin") };
+
+/// A table entry whose pair needs [`Launcher::rescore`].
+pub const RESCORE: u32 = u32::MAX;
+pub const RESCORE_BAND: usize = 256;
+const SMALL_BLOCK: usize = 128;
+const RESCORE_SHARED: usize = SMALL_BLOCK * CODES * 16;
+const TILES_AT_ONCE: usize = 64;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Sweep {
+    text: DevicePointer,
+    starts: DevicePointer,
+    queries: DevicePointer,
+    matrix: DevicePointer,
+    strips: DevicePointer,
+    carry: DevicePointer,
+    table: DevicePointer,
+    list: DevicePointer,
+    listed: DevicePointer,
+    pieces: u32,
+    words: u32,
+    group: u32,
+    reads_carry: u32,
+    writes_carry: u32,
+    constants: Constants,
+    padding: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Harvest {
+    table: DevicePointer,
+    list: DevicePointer,
+    values: DevicePointer,
+    listed: u64,
+}
+
+/// Offsets into the query letters and the batch's text.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Pair {
+    pub query: u32,
+    pub query_len: u32,
+    pub subject: u32,
+    pub subject_len: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Rescore {
+    text: DevicePointer,
+    queries: DevicePointer,
+    matrix: DevicePointer,
+    pairs: DevicePointer,
+    scores: DevicePointer,
+    borders: DevicePointer,
+    next_pair: DevicePointer,
+    pair_count: u32,
+    border_len: u32,
+    first_gap: i32,
+    extend: i32,
+}
+
+pub struct Launcher {
+    slot: Slot,
+    kernels: HashMap<String, Kernel>,
+    queries: Buffer<u8>,
+    matrix: Buffer<i16>,
+    text: Buffer<u8>,
+    starts: Buffer<u32>,
+    strips: Buffer<[Strip; 2]>,
+    /// Two cells for each column of the text. Rescoring borrows it for its borders.
+    carry: Buffer<u64>,
+    table: Buffer<u32>,
+    list: Buffer<u32>,
+    values: Buffer<u32>,
+    pairs: Buffer<Pair>,
+    counter: Buffer<u32>,
+    pieces: usize,
+    words: usize,
+}
+
+impl Launcher {
+    pub fn new(slot: Slot, layout: &Layout, letters: &[u8], queries: usize, scoring: &Scoring) -> Result<Self> {
+        let entries = (queries * layout.most_pieces()).min(layout.capacity() / 2).max(layout.most_pieces());
+        let mut table = slot.allocate(entries)?;
+        slot.zero(&mut table, 0..entries)?;
+        Ok(Self {
+            kernels: HashMap::new(),
+            queries: slot.buffer_of(letters)?,
+            matrix: slot.buffer_of(scoring.matrix.rows().as_flattened())?,
+            text: slot.allocate(layout.capacity())?,
+            starts: slot.allocate(layout.most_pieces() + 1)?,
+            strips: slot.allocate(TILES_AT_ONCE * WARP)?,
+            carry: slot.allocate(layout.capacity())?,
+            table,
+            list: slot.allocate(entries)?,
+            values: slot.allocate(entries)?,
+            pairs: slot.allocate(layout.most_pieces())?,
+            counter: slot.allocate(1)?,
+            pieces: 0,
+            words: 0,
+            slot,
+        })
+    }
+
+    pub fn load(&mut self, batch: &Batch) -> Result<()> {
+        (self.pieces, self.words) = (batch.pieces.len(), batch.text().len() / WORD);
+        let starts: Vec<_> =
+            batch.pieces.iter().map(|piece| piece.start / WORD as u32).chain([self.words as u32]).collect();
+        self.slot.upload(&starts, &mut self.starts)?;
+        batch.upload(&self.slot, &mut self.text)
+    }
+
+    /// How many queries the table has rows for, with the loaded batch.
+    pub fn table_rows(&self) -> usize {
+        self.table.len() / self.pieces
+    }
+
+    pub fn words_per_multiprocessor(&self) -> f64 {
+        self.words as f64 / self.slot.gpu.multiprocessors as f64
+    }
+
+    /// Queues a kernel, loading it on first use: most runs need few of them.
+    ///
+    /// # Safety
+    /// As [`Slot::launch`].
+    unsafe fn launch(&mut self, name: String, grid: Grid, parameters: &impl Pod) -> Result<()> {
+        if !self.kernels.contains_key(&name) {
+            self.kernels.insert(name.clone(), self.slot.gpu.kernel(&MODULE, &name, grid.shared_bytes)?);
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.slot.launch(&self.kernels[&name], grid, parameters) }
+    }
+
+    /// Runs the tiles over the loaded batch, and gives each reported table entry with its value.
+    pub fn sweep(&mut self, tiles: &[Tile]) -> Result<Vec<(u32, u32)>> {
+        self.slot.zero(&mut self.counter, 0..1)?;
+        for (part, some) in tiles.chunks(TILES_AT_ONCE).enumerate() {
+            let strips: Vec<_> = some.iter().flat_map(|tile| &tile.strips).copied().collect();
+            self.slot.upload(&strips, &mut self.strips)?;
+            let mut first_strip = 0;
+            for (index, tile) in (part * TILES_AT_ONCE..).zip(some) {
+                self.sweep_tile(tile, first_strip, tiles.get(index + 1).is_some_and(Tile::continues))?;
+                first_strip += tile.strips.len();
+            }
+        }
+        self.harvest()
+    }
+
+    fn sweep_tile(&mut self, tile: &Tile, first_strip: usize, writes_carry: bool) -> Result<()> {
+        let (shape, group) = (tile.shape, tile.strips.len());
+        let stretches_per_block = shape.threads / WARP * (WARP / group) * shape.stretches();
+        let blocks = self.pieces.div_ceil(stretches_per_block).min(self.slot.gpu.multiprocessors);
+        let parameters = Sweep {
+            text: self.text.pointer(),
+            starts: self.starts.pointer(),
+            queries: self.queries.pointer(),
+            matrix: self.matrix.pointer(),
+            strips: self.strips.pointer_at(first_strip),
+            carry: self.carry.pointer(),
+            table: self.table.pointer(),
+            list: self.list.pointer(),
+            listed: self.counter.pointer(),
+            pieces: self.pieces as u32,
+            words: self.words as u32,
+            group: group as u32,
+            reads_carry: tile.continues().into(),
+            writes_carry: writes_carry.into(),
+            constants: tile.frame.constants,
+            padding: 0,
+        };
+        let grid = Grid { blocks, threads: shape.threads, shared_bytes: shape.shared_bytes() };
+        // SAFETY: the carry is as long as the text, the list as long as the table, and strips name rows of the table.
+        unsafe { self.launch(shape.kernel_name(), grid, &parameters) }
+    }
+
+    fn harvest(&mut self) -> Result<Vec<(u32, u32)>> {
+        let listed = self.slot.download(&self.counter, 0..1)?[0] as usize;
+        if listed == 0 {
+            return Ok(Vec::new());
+        }
+        let (table, list, values) = (self.table.pointer(), self.list.pointer(), self.values.pointer());
+        let blocks = listed.div_ceil(8 * SMALL_BLOCK).min(8 * self.slot.gpu.multiprocessors);
+        let grid = Grid { blocks, threads: SMALL_BLOCK, shared_bytes: 0 };
+        // SAFETY: the sweeps listed this many entries of the table, and `values` is as long as the list.
+        unsafe { self.launch("harvest".into(), grid, &Harvest { table, list, values, listed: listed as u64 }) }?;
+        let entries = self.slot.download(&self.list, 0..listed)?;
+        Ok(entries.into_iter().zip(self.slot.download(&self.values, 0..listed)?).collect())
+    }
+
+    /// The exact score of each pair of the loaded batch. The costliest should come first.
+    pub fn rescore(&mut self, pairs: &[Pair], scoring: &Scoring) -> Result<Vec<u32>> {
+        let mut scores = Vec::with_capacity(pairs.len());
+        for some in pairs.chunks(self.pairs.len()) {
+            let border_len = some.iter().map(|pair| pair.subject_len).fold(1, u32::max);
+            let warps = some.len().min(self.carry.len() / border_len as usize).min(16 * self.slot.gpu.multiprocessors);
+            let threads = (warps * WARP).min(SMALL_BLOCK);
+            self.slot.upload(some, &mut self.pairs)?;
+            self.slot.zero(&mut self.counter, 0..1)?;
+            let parameters = Rescore {
+                text: self.text.pointer(),
+                queries: self.queries.pointer(),
+                matrix: self.matrix.pointer(),
+                pairs: self.pairs.pointer(),
+                scores: self.values.pointer(),
+                borders: self.carry.pointer(),
+                next_pair: self.counter.pointer(),
+                pair_count: some.len() as u32,
+                border_len,
+                first_gap: scoring.gap_open + scoring.gap_extend,
+                extend: scoring.gap_extend,
+            };
+            let grid = Grid { blocks: warps * WARP / threads, threads, shared_bytes: RESCORE_SHARED };
+            // SAFETY: the pairs lie in the letters and the text, and the carry has a border for each warp.
+            unsafe { self.launch("rescore".into(), grid, &parameters) }?;
+            scores.extend(self.slot.download(&self.values, 0..some.len())?);
+        }
+        Ok(scores)
+    }
+}

@@ -1,0 +1,169 @@
+//! Search on a GPU: sweep with the bound, rescore what it flags, and sweep exactly where it flags too much.
+
+mod frame;
+mod launcher;
+mod shapes;
+mod tiles;
+
+pub use shapes::{Mode, Shape};
+
+use super::pass::{Candidate, Pass, Scored, Sweep};
+use crate::device::Slot;
+use crate::error::Result;
+use crate::pipeline::{Batch, Layout, Sink, Worker};
+use frame::Frame;
+use launcher::{Launcher, Pair, RESCORE, RESCORE_BAND};
+use std::ops::Range;
+use tiles::Rows;
+
+/// Cells between two looks at the stop flag and the thresholds: about a third of a second on an H100.
+const UNIT_CELLS: usize = 1 << 42;
+/// The bound's time as a share of an exact sweep's.
+const BOUND_COST: f64 = 0.5;
+/// Rescoring a cell takes about this many times as long as sweeping it exactly.
+const RESCORE_COST: f64 = 3.5;
+
+pub struct GpuWorker<'a> {
+    pass: &'a Pass<'a>,
+    launcher: Launcher,
+    bound: Vec<(Shape, Frame)>,
+    exact: Vec<(Shape, Frame)>,
+    /// Where each query starts among the letters on the device.
+    letters: Vec<u32>,
+}
+
+/// What a sweep said of one query.
+#[derive(Clone, Default)]
+struct Reports {
+    scored: Vec<Scored>,
+    /// Pieces that still need a score.
+    flagged: Vec<u32>,
+}
+
+impl<'a> GpuWorker<'a> {
+    /// Uses those of `shapes` that suit the scheme. With none, every pair is rescored.
+    pub fn new(pass: &'a Pass, slot: Slot, layout: &Layout, shapes: impl Iterator<Item = Shape>) -> Result<Self> {
+        let launcher = Launcher::new(slot, layout, &pass.queries.concat(), pass.queries.len(), pass.scoring)?;
+        let (bound, exact) = shapes
+            .filter_map(|shape| Some((shape, Frame::new(shape, pass.scoring)?)))
+            .partition(|(shape, _)| shape.mode == Mode::Bound);
+        let letters =
+            pass.queries.iter().scan(0, |next, query| Some(std::mem::replace(next, *next + query.len() as u32)));
+        Ok(Self { pass, launcher, bound, exact, letters: letters.collect() })
+    }
+
+    fn unit_from(&self, first: usize, batch: &Batch) -> Range<usize> {
+        let mut cells = 0;
+        let fits = self.pass.queries[first..].iter().take(self.launcher.table_rows()).take_while(|query| {
+            cells += query.len() * batch.text().len();
+            cells <= UNIT_CELLS
+        });
+        first..first + fits.count().max(1)
+    }
+
+    fn scan_unit(&mut self, unit: Range<usize>, batch: &Batch) -> Result<Vec<Candidate>> {
+        let pass = self.pass;
+        let thresholds: Vec<_> = unit.clone().map(|query| pass.thresholds.get(query)).collect();
+        let mut reports = vec![Reports::default(); unit.len()];
+        let (bounded, mut exact): (Vec<_>, Vec<_>) = (0..unit.len()).partition(|&row| {
+            let tells_apart = |(_, frame): &(Shape, Frame)| frame.limit(thresholds[row]).is_some();
+            !self.bound.is_empty()
+                && self.bound.iter().all(tells_apart)
+                && pass.tries_bound(unit.start + row, batch, true)
+        });
+
+        self.sweep(Mode::Bound, &bounded, unit.start, &thresholds, batch, &mut reports)?;
+        for row in bounded {
+            let len = pass.queries[unit.start + row].len();
+            let flagged: u64 =
+                reports[row].flagged.iter().map(|&piece| u64::from(batch.pieces[piece as usize].len)).sum();
+            let share = flagged as f64 / batch.text().len() as f64;
+            let cost = share * RESCORE_COST * len.next_multiple_of(RESCORE_BAND) as f64 / len as f64;
+            pass.note_bound(unit.start + row, batch, BOUND_COST + cost);
+            if cost > 1.0 && pass.sweep == Sweep::Auto && !self.exact.is_empty() {
+                reports[row].flagged.clear();
+                exact.push(row);
+            }
+        }
+        if self.exact.is_empty() {
+            exact.iter().for_each(|&row| reports[row].flagged = (0..batch.pieces.len() as u32).collect());
+        } else {
+            self.sweep(Mode::Exact, &exact, unit.start, &thresholds, batch, &mut reports)?;
+        }
+        self.rescore(unit.start, batch, &mut reports)?;
+        Ok(unit.zip(reports).flat_map(|(query, reports)| pass.select(query, batch, reports.scored)).collect())
+    }
+
+    /// Sweeps the queries `first + row`, and adds to their reports.
+    fn sweep(
+        &mut self,
+        mode: Mode,
+        rows: &[usize],
+        first: usize,
+        thresholds: &[i32],
+        batch: &Batch,
+        reports: &mut [Reports],
+    ) -> Result<()> {
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let pieces = batch.pieces.len() as u32;
+        let queries: Vec<_> = (rows.iter())
+            .map(|&row| Rows {
+                table_row: row as u32 * pieces,
+                letters: self.letters[first + row],
+                len: self.pass.queries[first + row].len(),
+                threshold: thresholds[row],
+            })
+            .collect();
+        let (kernels, counter) = match mode {
+            Mode::Bound => (&self.bound, &self.pass.cells.bounded),
+            Mode::Exact => (&self.exact, &self.pass.cells.exact),
+        };
+        counter.add(queries.iter().map(|query| query.len).sum(), batch.text().len());
+        let tiles = tiles::plan(kernels, queries, self.launcher.words_per_multiprocessor());
+        for (entry, value) in self.launcher.sweep(&tiles)? {
+            let (reports, piece) = (&mut reports[(entry / pieces) as usize], entry % pieces);
+            match value {
+                RESCORE => reports.flagged.push(piece),
+                score => reports.scored.push(Scored { piece, score: score as i32 }),
+            }
+        }
+        Ok(())
+    }
+
+    fn rescore(&mut self, first: usize, batch: &Batch, reports: &mut [Reports]) -> Result<()> {
+        let mut flagged = Vec::new();
+        for (row, reports) in reports.iter().enumerate() {
+            let (query, query_len) = (self.letters[first + row], self.pass.queries[first + row].len() as u32);
+            flagged.extend(reports.flagged.iter().map(|&index| {
+                let piece = &batch.pieces[index as usize];
+                self.pass.cells.rescored.add(query_len as usize, piece.len as usize);
+                (Pair { query, query_len, subject: piece.start, subject_len: piece.len }, row, index)
+            }));
+        }
+        flagged.sort_unstable_by_key(|(pair, ..)| {
+            std::cmp::Reverse(u64::from(pair.query_len) * u64::from(pair.subject_len))
+        });
+        let pairs: Vec<_> = flagged.iter().map(|(pair, ..)| *pair).collect();
+        for ((_, row, piece), score) in flagged.into_iter().zip(self.launcher.rescore(&pairs, self.pass.scoring)?) {
+            reports[row].scored.push(Scored { piece, score: score as i32 });
+        }
+        Ok(())
+    }
+}
+
+impl Worker<Vec<Candidate>> for GpuWorker<'_> {
+    fn scan(&mut self, batch: &Batch, sink: &Sink<Vec<Candidate>>) -> Result<()> {
+        self.launcher.load(batch)?;
+        self.pass.thresholds.raise_for_database(batch.end.totals.residues);
+        let mut next = 0;
+        while next < self.pass.queries.len() {
+            sink.stop.check()?;
+            let unit = self.unit_from(next, batch);
+            next = unit.end;
+            sink.send(self.scan_unit(unit, batch)?)?;
+        }
+        Ok(())
+    }
+}

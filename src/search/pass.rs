@@ -1,0 +1,176 @@
+//! One pass of some queries over the database: the job that the pipeline runs, and what its workers share.
+
+use super::cpu::CpuWorker;
+use super::gpu::{GpuWorker, Shape};
+use super::thresholds::Thresholds;
+use crate::bio::scoring::Scoring;
+use crate::device::{Simd, Slot};
+use crate::error::Result;
+use crate::pipeline::{Backend, Batch, Job, Layout, Worker};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// Longer than any known protein, so that those are never cut.
+const USUAL_PIECE: usize = 1 << 16;
+const LONGEST_PIECE: usize = 1 << 25;
+/// Where pieces cannot overlap enough, no record may be longer than this.
+const LONGEST_UNCUT: usize = 1 << 22;
+
+/// How scores are found. The results are the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Sweep {
+    /// Whichever is quicker, for each query and batch
+    Auto,
+    /// The upper bound and rescoring, wherever the scheme and the threshold allow
+    Bound,
+    /// Exact scores for every pair
+    Exact,
+}
+
+/// The exact score of a piece of the batch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Scored {
+    pub piece: u32,
+    pub score: i32,
+}
+
+/// A pair that may be among the hits. A query's candidates of one batch come together, in the order of their pieces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Candidate {
+    pub query: u32,
+    pub piece: u32,
+    pub score: i32,
+}
+
+/// Matrix cells, in units of 1,024 so that a year of them fits.
+#[derive(Default)]
+pub struct CellCount(AtomicU64);
+
+impl CellCount {
+    pub fn add(&self, rows: usize, columns: usize) {
+        self.0.fetch_add((rows as u64 * columns as u64 + 512) >> 10, Relaxed);
+    }
+
+    pub fn get(&self) -> f64 {
+        self.0.load(Relaxed) as f64 * 1024.0
+    }
+}
+
+/// Which kernels did the work. This depends on timing, unlike the results.
+#[derive(Default)]
+pub struct Cells {
+    pub bounded: CellCount,
+    pub exact: CellCount,
+    pub rescored: CellCount,
+}
+
+pub struct Pass<'a> {
+    pub queries: Vec<&'a [u8]>,
+    pub scoring: &'a Scoring,
+    /// Hits to keep for each query.
+    pub keep: usize,
+    pub thresholds: Thresholds,
+    pub cells: Cells,
+    pub sweep: Sweep,
+    /// For each query, the database size from which the bound is worth another try.
+    retry_bound_at: Vec<AtomicU64>,
+}
+
+impl<'a> Pass<'a> {
+    pub fn new(
+        queries: Vec<&'a [u8]>,
+        scoring: &'a Scoring,
+        keep: usize,
+        thresholds: Thresholds,
+        sweep: Sweep,
+    ) -> Self {
+        let retry_bound_at = queries.iter().map(|_| AtomicU64::new(0)).collect();
+        Self { queries, scoring, keep, thresholds, cells: Cells::default(), sweep, retry_bound_at }
+    }
+
+    /// `promising` is the worker's guess that the bound will flag few pairs.
+    pub fn tries_bound(&self, query: usize, batch: &Batch, promising: bool) -> bool {
+        match self.sweep {
+            Sweep::Auto => promising && batch.end.totals.residues >= self.retry_bound_at[query].load(Relaxed),
+            Sweep::Bound => true,
+            Sweep::Exact => false,
+        }
+    }
+
+    /// Notes the time of the bound with its rescoring, as a share of an exact sweep's. After a loss the bound rests
+    /// until the database has doubled, so the waste stays small.
+    pub fn note_bound(&self, query: usize, batch: &Batch, cost: f64) {
+        if cost > 1.0 {
+            self.retry_bound_at[query].fetch_max(2 * batch.end.totals.residues, Relaxed);
+        }
+    }
+
+    /// Raises the query's threshold to the worst score that this batch alone would keep, and gives that hit.
+    pub fn raise_threshold(&self, query: usize, batch: &Batch, scored: &[Scored]) -> Option<Scored> {
+        // Pieces of one record make one hit, so only whole records count.
+        let mut whole: Vec<_> =
+            scored.iter().filter(|hit| batch.pieces[hit.piece as usize].is_whole_record()).copied().collect();
+        let last = *(whole.len() >= self.keep).then(|| whole.select_nth_unstable_by_key(self.keep - 1, rank).1)?;
+        self.thresholds.raise(query, last.score);
+        Some(last)
+    }
+
+    /// Those of a query's scores in one batch that can still be kept.
+    pub fn select(
+        &self,
+        query: usize,
+        batch: &Batch,
+        mut scored: Vec<Scored>,
+    ) -> impl Iterator<Item = Candidate> + use<> {
+        let threshold = self.thresholds.get(query);
+        scored.retain(|hit| hit.score >= threshold);
+        if let Some(last) = self.raise_threshold(query, batch, &scored) {
+            scored.retain(|hit| rank(hit) <= rank(&last));
+        }
+        scored.sort_unstable();
+        scored.into_iter().map(move |Scored { piece, score }| Candidate { query: query as u32, piece, score })
+    }
+
+    fn rows(&self) -> usize {
+        self.queries.iter().map(|query| query.len()).sum()
+    }
+}
+
+fn rank(hit: &Scored) -> (i32, u32) {
+    (-hit.score, hit.piece)
+}
+
+impl Job for Pass<'_> {
+    type Found = Vec<Candidate>;
+
+    /// Large enough to fill the hardware, and otherwise small enough to end within seconds, for the sake of checkpoints.
+    fn batch_size(&self, backend: &Backend) -> usize {
+        let (cells, least, most) =
+            if backend.is_gpu() { (1 << 45, 16 << 20, 64 << 20) } else { (1 << 40, 2 << 20, 16 << 20) };
+        (cells / self.rows().max(1)).clamp(least, most)
+    }
+
+    /// Pieces overlap by the longest span of an alignment, so every alignment lies whole in one of them.
+    fn layout(&self, backend: &Backend, batch_size: usize) -> Layout {
+        let span =
+            self.queries.iter().try_fold(0, |longest, query| Some(self.scoring.longest_span(query)?.max(longest)));
+        let overlap = span.filter(|&span| span <= LONGEST_PIECE / 2);
+        let piece =
+            overlap.map_or(LONGEST_UNCUT, |overlap| batch_size.min(USUAL_PIECE).max(4 * overlap).min(LONGEST_PIECE));
+        // A GPU needs thresholds before it sweeps, and gets them cheaply from small first batches.
+        let first_batch = if backend.is_gpu() { 1 << 18 } else { batch_size };
+        Layout { batch: batch_size, first_batch, piece, overlap }
+    }
+
+    fn cells_per_residue(&self) -> u64 {
+        self.rows() as u64
+    }
+
+    fn cpu_worker(&self, simd: Simd) -> Box<dyn Worker<Self::Found> + '_> {
+        Box::new(CpuWorker::new(self, simd))
+    }
+
+    fn gpu_worker(&self, slot: Slot, layout: &Layout) -> Result<Box<dyn Worker<Self::Found> + '_>> {
+        let shapes: Vec<_> = Shape::all().filter(|shape| shape.fits(&slot.gpu)).collect();
+        Ok(Box::new(GpuWorker::new(self, slot, layout, shapes.into_iter())?))
+    }
+}

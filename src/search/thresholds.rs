@@ -1,0 +1,117 @@
+//! The least score that can still matter, for each query. Thresholds only rise, so a stale one is always safe.
+
+use crate::bio::statistics::Statistics;
+use std::collections::HashMap;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+
+/// An E-value cut-off, seen as a limit on raw scores.
+#[derive(Clone, Copy)]
+pub struct Significance {
+    pub statistics: Statistics,
+    pub cutoff: f64,
+    /// The highest entry of the matrix.
+    pub best_column: i32,
+    /// `--dbsize`, which stands in for the database's letters.
+    pub fixed_letters: Option<u64>,
+}
+
+impl Significance {
+    /// The best E-value that this score has against a subject of any length, found on a grid.
+    fn best_evalue(&self, score: i32, query_len: usize, letters: u64) -> f64 {
+        let shortest = (score / self.best_column.max(1)).max(1) as u64;
+        let lengths = std::iter::successors(Some(shortest), |len| Some(len + 1 + len / 8))
+            .take_while(|&len| len < 1000 * shortest);
+        let letters = self.fixed_letters.unwrap_or(letters);
+        lengths
+            .chain([1 << 40])
+            .map(|len| self.statistics.evalue(score, query_len as u64, len, letters))
+            .fold(f64::INFINITY, f64::min)
+    }
+
+    /// No lower score passes in a database of at least this many letters.
+    fn least_score(&self, query_len: usize, letters: u64) -> i32 {
+        // Covers what lies between the grid's points.
+        const MARGIN: f64 = 2.0;
+        let (mut low, mut high) = (1, 1 << 14);
+        while low < high {
+            let middle = (low + high) / 2;
+            if self.best_evalue(middle, query_len, letters) > MARGIN * self.cutoff {
+                low = middle + 1
+            } else {
+                high = middle
+            }
+        }
+        low
+    }
+}
+
+pub struct Thresholds {
+    least: Vec<AtomicI32>,
+    query_lens: Vec<usize>,
+    significance: Option<Significance>,
+    letters_seen: Mutex<u64>,
+}
+
+impl Thresholds {
+    pub fn new(queries: &[&[u8]], min_score: i32, significance: Option<Significance>) -> Self {
+        Self {
+            least: queries.iter().map(|_| AtomicI32::new(min_score)).collect(),
+            query_lens: queries.iter().map(|query| query.len()).collect(),
+            significance,
+            letters_seen: Mutex::new(0),
+        }
+    }
+
+    pub fn get(&self, query: usize) -> i32 {
+        self.least[query].load(Relaxed)
+    }
+
+    pub fn raise(&self, query: usize, score: i32) {
+        self.least[query].fetch_max(score, Relaxed);
+    }
+
+    /// The database has at least this many letters. A score that then fails `-e` against every subject ranks below all
+    /// that are printed, so dropping it changes no row.
+    pub fn raise_for_database(&self, letters: u64) {
+        let Some(significance) = &self.significance else { return };
+        let mut seen = self.letters_seen.lock().expect("no panic under this lock");
+        if letters < 2 * *seen {
+            return;
+        }
+        *seen = letters;
+        let mut by_length = HashMap::new();
+        for (query, &len) in self.query_lens.iter().enumerate() {
+            self.raise(query, *by_length.entry(len).or_insert_with(|| significance.least_score(len, letters)));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bio::matrix::{BUILT_IN, Matrix};
+
+    #[test]
+    fn no_score_below_the_threshold_passes_the_cutoff() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for (name, ..) in BUILT_IN.iter().cycle().take(64) {
+            let (matrix, (gap_open, gap_extend)) = Matrix::built_in(name).unwrap();
+            let best_column = matrix.highest();
+            let statistics = Statistics::tabulated(name, gap_open, gap_extend).unwrap();
+            let cutoff = 10f64.powi(random.i32(-60..3));
+            let significance = Significance { statistics, cutoff, best_column, fixed_letters: None };
+            let (query_len, letters) = (3 << random.usize(0..13), 100 << random.u64(0..30));
+            let least = significance.least_score(query_len, letters);
+            for score in (1..least).rev().step_by(least as usize / 8 + 1) {
+                for subject_len in (score as u64).div_ceil(best_column as u64)..3000 {
+                    let evalue = statistics.evalue(score, query_len as u64, subject_len, letters);
+                    assert!(
+                        evalue > cutoff,
+                        "{name}: {score} of {query_len} x {subject_len} in {letters} has {evalue} <= {cutoff}"
+                    );
+                }
+            }
+        }
+    }
+}
