@@ -3,6 +3,8 @@
 #![allow(dead_code)] // Each test file uses its own share of this.
 
 pub mod emulator;
+pub mod reference_data;
+pub mod scalar;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -78,4 +80,24 @@ pub fn fasta(prefix: &str, sequences: &[Vec<u8>]) -> Vec<u8> {
         sequence.chunks(60).for_each(|line| text.extend(line.iter().chain(b"\n")));
     }
     text
+}
+
+/// The cells of tab-separated text.
+pub fn rows(text: &str) -> Vec<Vec<&str>> {
+    text.lines().map(|line| line.split('\t').collect()).collect()
+}
+
+/// A copy with about one residue in `every` replaced, dropped or followed by a few more.
+pub fn mutated(random: &mut fastrand::Rng, alphabet: &[u8], original: &[u8], every: usize) -> Vec<u8> {
+    let mut copy = Vec::new();
+    for &letter in original {
+        let inserted = random.usize(2..6);
+        match random.usize(..4 * every) {
+            0 => {}
+            1 => copy.extend(random_letters(random, alphabet, inserted)),
+            2 | 3 => copy.extend(random_letters(random, alphabet, 1)),
+            _ => copy.push(letter),
+        }
+    }
+    copy
 }
