@@ -1,0 +1,43 @@
+"""Times seqsweep beside other tools, as whole processes, and writes a table and a chart."""
+
+import argparse
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import report
+import search_suite
+from harness import Bench, executable
+
+SUITES: dict[str, Callable[[Bench], None]] = {
+    "search-gpu": search_suite.on_gpu,
+    "search-cliffs": search_suite.cliffs,
+    "search-cpu": search_suite.on_cpu,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="benchmark", description=__doc__)
+    parser.add_argument("suites", nargs="+", choices=SUITES)
+    parser.add_argument("--reference", type=Path, required=True, help="the folder with data/ and bench/grow_db.py")
+    parser.add_argument("--work", type=Path, default="target/benchmark", help="where inputs are made and kept")
+    parser.add_argument("--out", type=Path, default="target/benchmark", help="where the table and the chart go")
+    parser.add_argument("--seqsweep", type=executable, default="target/release/seqsweep")
+    parser.add_argument("--peer", action="append", default=[], metavar="NAME=PROGRAM", help="such as swipe=./swipe")
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--only", default="", metavar="REGEX", help="run the matching SUITE/WORKLOAD names")
+    parser.add_argument("--patience", type=float, default=5, help="repeat a command until this many seconds are spent")
+    flags = parser.parse_args()
+
+    peers = {name: executable(program) for name, program in (peer.split("=", 1) for peer in flags.peer)}
+    for folder in flags.work, flags.out:
+        folder.mkdir(parents=True, exist_ok=True)
+    bench = Bench(flags.reference, flags.work, flags.seqsweep, peers, flags.threads, flags.only, flags.patience)
+    for bench.suite in flags.suites:
+        SUITES[bench.suite](bench)
+        (flags.out / "benchmark.md").write_text(report.table(bench.timings))
+        (flags.out / "benchmark.svg").write_text(report.chart(bench.timings))
+
+
+if __name__ == "__main__":
+    main()
