@@ -1,13 +1,17 @@
 //! The command line: flags in, a validated job out.
 
 mod common;
+mod config;
 mod doctor;
+mod run;
 mod scoring;
 mod search;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::pipeline::{say, signals};
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
+use std::ffi::OsString;
+use std::io::Write;
 use std::process::ExitCode;
 
 #[derive(Parser)]
@@ -15,6 +19,7 @@ use std::process::ExitCode;
 enum Command {
     Search(Box<search::Flags>),
     Doctor(doctor::Flags),
+    Run(run::Flags),
 }
 
 impl Command {
@@ -22,12 +27,41 @@ impl Command {
         match self {
             Self::Search(flags) => flags.run(),
             Self::Doctor(flags) => flags.run(),
+            Self::Run(flags) => flags.run(),
         }
     }
 }
 
+/// The whole command line, with the flags for job files added to each job.
+fn definition() -> clap::Command {
+    let mut program = Command::command()
+        .mut_subcommands(|command| if config::is_job(&command) { config::with_config_flags(command) } else { command });
+    program.build();
+    program
+}
+
+fn start(words: Vec<OsString>) -> Result<()> {
+    let program = definition();
+    match words.first().and_then(|name| program.find_subcommand(name)).filter(|command| config::is_job(command)) {
+        Some(job) => perform(config::of_command_line(&program, job, &words[1..])?),
+        None => run_words(words),
+    }
+}
+
+fn perform(invocation: config::Invocation) -> Result<()> {
+    match invocation.printed() {
+        Some(text) => std::io::stdout().write_all(text.as_bytes()).map_err(Error::writing),
+        None => run_words([vec![invocation.command.get_name().into()], invocation.flags].concat()),
+    }
+}
+
+fn run_words(words: Vec<OsString>) -> Result<()> {
+    let matches = definition().no_binary_name(true).get_matches_from(words);
+    Command::from_arg_matches(&matches).unwrap_or_else(|cause| cause.exit()).run()
+}
+
 pub fn main() -> ExitCode {
-    let outcome = signals::install().and_then(|()| Command::parse().run());
+    let outcome = signals::install().and_then(|()| start(std::env::args_os().skip(1).collect()));
     signals::exit_if_received();
     match outcome {
         Err(error) if !error.is_closed_pipe() => {
