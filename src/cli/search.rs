@@ -1,6 +1,6 @@
 //! `seqsweep search`.
 
-use super::common::CommonFlags;
+use super::common::{CommonFlags, size};
 use super::scoring::ScoringFlags;
 use crate::bio::alphabet::SequenceType;
 use crate::error::{Error, Result};
@@ -52,6 +52,9 @@ pub struct Flags {
     /// How scores are found; this changes the speed, never the results
     #[arg(long, value_enum, default_value = "auto")]
     sweep: Sweep,
+    /// Memory for hits; beyond it they wait on disk
+    #[arg(long, value_name = "SIZE", default_value = "256M", value_parser = size)]
+    hit_memory: usize,
     #[command(flatten)]
     scoring: ScoringFlags,
     #[command(flatten)]
@@ -77,6 +80,7 @@ impl Flags {
             dbsize: self.dbsize,
             format: self.outfmt,
             sweep: self.sweep,
+            hit_memory: self.hit_memory,
         };
         let run = self.common.into_run()?;
         let inputs = Inputs { queries: Files::open(&self.query)?, database: Files::open(&self.db)? };

@@ -118,10 +118,14 @@ impl Files {
             while stream.next(&Stop::default())?.is_some() {}
         }
         if sample.is_empty() && left > 0 {
-            let names: Vec<_> = self.sources.iter().map(|source| source.path.display().to_string()).collect();
-            return Err(Error::Input(format!("{} holds only headers, and no residues", names.join(", "))));
+            return Err(self.without_residues());
         }
         Ok(SequenceType::guess(sample))
+    }
+
+    pub fn without_residues(&self) -> Error {
+        let names: Vec<_> = self.sources.iter().map(|source| source.path.display().to_string()).collect();
+        Error::Input(format!("{} holds only headers, and no residues", names.join(", ")))
     }
 
     /// Starts `producers` threads that parse the text from `from` on.

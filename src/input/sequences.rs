@@ -5,13 +5,15 @@ use crate::error::Result;
 use crate::stop::Stop;
 
 /// A whole record, owned.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Sequence {
     /// The record's number from 0, over all files.
     pub index: u64,
     pub file: u32,
     /// The header line without its `>`.
+    #[serde(with = "serde_bytes")]
     pub title: Vec<u8>,
+    #[serde(with = "serde_bytes")]
     pub residues: Vec<u8>,
 }
 

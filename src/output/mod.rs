@@ -45,6 +45,20 @@ impl std::str::FromStr for Format {
     }
 }
 
+/// The value of `--outfmt` that gives this format.
+impl std::fmt::Display for Format {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (name, columns) = match self {
+            Self::Table(columns) => ("6", &columns[..]),
+            Self::CommentedTable(columns) => ("7", &columns[..]),
+            Self::JsonLines(columns) => ("jsonl", &columns[..]),
+            Self::Pairwise => ("pairwise", &[][..]),
+        };
+        f.write_str(name)?;
+        columns.iter().try_for_each(|column| write!(f, " {}", column.name()))
+    }
+}
+
 impl Format {
     /// Whether a [`Hit`] must have its alignment and residues.
     pub fn needs_alignment(&self) -> bool {

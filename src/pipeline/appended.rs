@@ -3,8 +3,10 @@
 use crate::error::{Error, Result};
 use std::fs::{File, TryLockError};
 use std::io::{self, BufWriter, Read, Write};
-use std::os::unix::fs::FileExt;
 use std::path::Path;
+
+/// Keeps the wait for the disk short when a signal asks for a checkpoint.
+const MOST_UNSYNCED: u64 = 64 << 20;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Extent {
@@ -36,11 +38,13 @@ impl Extent {
 pub struct Appended {
     writer: BufWriter<File>,
     extent: Extent,
+    /// The length at which to wait for the disk. Never, for a temporary file.
+    sync_at: u64,
 }
 
 impl Appended {
     pub fn new(file: File, extent: Extent) -> Self {
-        Self { writer: BufWriter::with_capacity(1 << 18, file), extent }
+        Self { writer: BufWriter::with_capacity(1 << 18, file), extent, sync_at: u64::MAX }
     }
 
     /// Opens or creates the file for this process alone, and drops what follows `extent`.
@@ -51,16 +55,17 @@ impl Appended {
             return Err(Error::Input(format!("another run is writing {}; wait for it to end", path.display())));
         }
         file.set_len(extent.len).map_err(Error::io("write", path))?;
-        Ok(Self::new(file, extent))
+        Ok(Self { sync_at: extent.len + MOST_UNSYNCED, ..Self::new(file, extent) })
     }
 
     pub fn extent(&self) -> Extent {
         self.extent
     }
 
-    /// Sees only what has been flushed.
-    pub fn file(&self) -> &(impl FileExt + Sync + use<>) {
-        self.writer.get_ref()
+    /// For reading at given offsets only, since it shares the writer's position.
+    pub fn reader(&mut self) -> io::Result<File> {
+        self.writer.flush()?;
+        self.writer.get_ref().try_clone()
     }
 
     pub(super) fn sync(&mut self) -> io::Result<()> {
@@ -71,6 +76,10 @@ impl Appended {
 
 impl Write for Appended {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.extent.len >= self.sync_at {
+            self.sync_at = self.extent.len + MOST_UNSYNCED;
+            self.sync()?;
+        }
         self.writer.write(bytes).inspect(|&len| self.extent.extend(&bytes[..len]))
     }
 

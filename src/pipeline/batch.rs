@@ -49,6 +49,19 @@ pub struct Position {
     pub totals: Totals,
 }
 
+impl Position {
+    /// Whether one that was read from a file can lie in a database of this many files.
+    pub(super) fn is_sound(&self, files: usize) -> bool {
+        let Self { mark, record, done, totals } = *self;
+        let Mark { file, offset, lines, records, earlier_records, bytes, flaws } = mark;
+        let counts = [offset, lines, bytes, flaws.empty_records, flaws.dropped_bytes, record, done, totals.residues];
+        (file as usize) < files
+            && [earlier_records, records, record].is_sorted()
+            && totals.records <= record
+            && counts.iter().all(|&count| count < 1 << 60)
+    }
+}
+
 impl std::fmt::Display for Position {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "record {}", indicatif::HumanCount(self.record.saturating_add(1)))?;

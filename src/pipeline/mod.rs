@@ -26,6 +26,7 @@ mod stats;
 mod stored;
 mod task;
 
+pub use appended::Appended;
 pub use backend::{Backend, BackendChoice};
 pub use batch::{Batch, Piece, Position, Totals};
 pub use job::{Job, Layout, Reducer, Sink, Worker};
@@ -33,4 +34,5 @@ pub use progress::say;
 pub use results::Results;
 pub use run::{Run, Settings};
 pub use stats::counted;
+pub use stored::{read_frame, write_frame};
 pub use task::Task;

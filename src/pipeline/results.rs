@@ -1,9 +1,10 @@
 //! A job's output, with all that makes a long run safe: checkpoints, signals, the closing summary and `--stats`.
 
 use super::appended::{Appended, Extent};
+use super::checkpoint::Checkpoint;
 use super::destination::{Destination, replaced_file};
-use super::resumable::Resumable;
-use super::stored::encode;
+use super::resumable::{Resumable, spill_path};
+use super::stored::{decode, encode};
 use super::{Run, Task};
 use crate::error::{Error, Result};
 use serde::Serialize;
@@ -61,6 +62,10 @@ impl Run {
         Ok(Results { run: self, task, output: Some(output), spill: None, stats })
     }
 
+    pub(super) fn damaged_checkpoint(&self) -> Error {
+        Checkpoint { path: self.settings.checkpoint.clone().unwrap_or_default() }.damaged()
+    }
+
     fn refuse_overwriting(&self, task: &Task) -> Result<()> {
         let inputs = task.inputs.iter().flat_map(|(role, files)| files.paths().iter().map(|path| (*role, path)));
         let mut taken: Vec<_> = inputs.filter_map(|(role, path)| Some((role, path.canonicalize().ok()?))).collect();
@@ -104,10 +109,7 @@ impl Results<'_> {
         if state.is_empty() {
             return Ok(None);
         }
-        let state: State = match postcard::take_from_bytes(state) {
-            Ok((state, [])) => state,
-            _ => return Err(checkpoint.damaged()),
-        };
+        let state: State = decode(state).ok_or_else(|| checkpoint.damaged())?;
         run.progress.note(format_args!("resuming from {} at {state}", checkpoint.path.display()));
         run.stats.set_resumed();
         Ok(Some(state))
@@ -115,7 +117,7 @@ impl Results<'_> {
 
     /// For a resumed state that does not fit the job, although its checksum is right.
     pub fn damaged(&self) -> Error {
-        super::checkpoint::Checkpoint { path: self.run.settings.checkpoint.clone().unwrap_or_default() }.damaged()
+        self.run.damaged_checkpoint()
     }
 
     /// The job can go on from `state`, after what has been written so far. Saves a checkpoint if one is due.
@@ -162,13 +164,16 @@ impl Results<'_> {
     }
 
     /// A file for what does not fit in memory. After a resume it holds what it held when the state was settled.
-    pub fn spill(&mut self) -> Result<&mut Appended> {
+    pub fn with_spill<T>(&mut self, work: impl FnOnce(&mut Appended) -> io::Result<T>) -> Result<T> {
         let spill = match (self.spill.take(), self.resumable()) {
             (Some(spill), _) => spill,
             (None, Some(resumable)) => resumable.open_spill()?,
             (None, None) => Appended::new(tempfile::tempfile().map_err(Error::scratch)?, Extent::default()),
         };
-        Ok(self.spill.insert(spill))
+        work(self.spill.insert(spill)).map_err(|cause| match &self.run.settings.checkpoint {
+            Some(checkpoint) => Error::io("write", &spill_path(checkpoint))(cause),
+            None => Error::scratch(cause),
+        })
     }
 
     /// Like [`Self::reached`], for a state that needs nothing of the spill file, which is emptied.

@@ -105,6 +105,6 @@ impl Drop for Resumable {
     }
 }
 
-fn spill_path(checkpoint: &Path) -> PathBuf {
+pub fn spill_path(checkpoint: &Path) -> PathBuf {
     beside(checkpoint, ".seqsweep-spill")
 }

@@ -32,6 +32,9 @@ impl Run {
         job: &J,
         reducer: &mut dyn Reducer<J::Found>,
     ) -> Result<Totals> {
+        if !from.is_sound(database.paths().len()) {
+            return Err(self.damaged_checkpoint());
+        }
         // The producers get ahead while the GPU starts.
         let mut stream = database.stream(from.mark, self.settings.threads)?;
         let (layout, workers) = self.hire(job, database)?;

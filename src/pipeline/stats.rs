@@ -40,6 +40,13 @@ impl Stats {
         self.figures().counts.insert(name, value);
     }
 
+    /// Adds to a count that covers this process alone.
+    pub fn add(&self, name: &'static str, value: u64) {
+        let mut figures = self.figures();
+        let count = figures.counts.entry(name).or_default();
+        *count = count.saturating_add(value);
+    }
+
     /// The size of the input, as the summary gives it.
     pub fn set_totals(&self, totals: Totals) {
         self.count("records", totals.records);

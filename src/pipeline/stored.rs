@@ -1,6 +1,8 @@
 //! What all stored formats share: a first line with the kind and the version, and values in postcard's encoding.
 
 use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::io::{self, Read, Write};
 
 pub struct Kind {
     pub name: &'static str,
@@ -32,4 +34,26 @@ impl Kind {
 
 pub fn encode(value: &impl Serialize) -> Vec<u8> {
     postcard::to_stdvec(value).expect("stored values know their lengths")
+}
+
+/// A value after its length.
+pub fn write_frame(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    let bytes = encode(value);
+    out.write_all(&(bytes.len() as u64).to_le_bytes())?;
+    out.write_all(&bytes)
+}
+
+pub fn read_frame<T: DeserializeOwned>(source: &mut impl Read) -> io::Result<T> {
+    let mut len = [0; 8];
+    source.read_exact(&mut len)?;
+    // A wrong length must not become an allocation.
+    let len = u64::from_le_bytes(len);
+    let mut bytes = Vec::with_capacity(len.min(1 << 24) as usize);
+    source.take(len).read_to_end(&mut bytes)?;
+    decode(&bytes).filter(|_| bytes.len() as u64 == len).ok_or_else(|| io::ErrorKind::InvalidData.into())
+}
+
+/// `None` unless the bytes are exactly one such value.
+pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+    postcard::take_from_bytes(bytes).ok().filter(|(_, rest)| rest.is_empty()).map(|(value, _)| value)
 }

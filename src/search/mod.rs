@@ -1,11 +1,16 @@
 //! `search`: the best local alignments of each query in a database.
 
+mod block;
 mod check;
 mod cpu;
 mod gpu;
+mod hit;
 mod pass;
+mod queries;
 mod reducer;
 mod report;
+mod spill;
+mod store;
 mod thresholds;
 
 pub use check::check;
@@ -16,12 +21,13 @@ use crate::bio::scoring::Scheme;
 use crate::error::{Error, Result};
 use crate::input::{Files, Sequence};
 use crate::output::{Format, Printer, text};
-use crate::pipeline::{Position, Run};
-use pass::Pass;
-use reducer::TopHits;
-use report::Report;
+use crate::pipeline::{Results, Run, Task, counted};
+use block::{Block, State};
+use queries::Queries;
+use report::Tally;
 use std::io::Write;
-use thresholds::{Significance, Thresholds};
+use std::path::PathBuf;
+use thresholds::Significance;
 
 const LONGEST_QUERY: usize = 10_000_000;
 /// Leaves 32-bit cells room for gap costs.
@@ -42,49 +48,73 @@ pub struct Search {
     pub dbsize: Option<u64>,
     pub format: Format,
     pub sweep: Sweep,
+    /// Bytes of hits to hold before they spill to disk.
+    pub hit_memory: usize,
 }
 
 impl Search {
     pub fn run(&self, inputs: &Inputs, run: &Run) -> Result<()> {
-        let mut out = run.destination()?;
-        let queries: Vec<_> =
-            inputs.queries.sequences(&run.stop)?.map(|query| self.admit(query?)).collect::<Result<_>>()?;
-        if self.scheme.statistics.is_none() {
-            let (name, open, extend) =
-                (&self.scheme.name, self.scheme.scoring.gap_open, self.scheme.scoring.gap_extend);
-            run.progress.warn(format_args!(
-                "no statistics are known for {name} with gaps {open}/{extend}: E-values and bit scores are NA, and -e is ignored"
-            ));
+        let mut results = run.results(self.task(inputs))?;
+        let sequences = inputs.queries.sequences(&run.stop)?.map(|query| self.admit(query?));
+        let mut queries = run.stats.time("read_queries", || Queries::read(sequences))?;
+        if queries.total == 0 {
+            return Err(inputs.queries.without_residues());
         }
+        self.warn_without_statistics(run);
+        if !queries.are_one_block() {
+            run.stats.time("spool", || inputs.database.spool(run.settings.threads, &run.stop))?;
+        }
+        let State { mut tally, block: mut saved } = results.resumed()?.unwrap_or_default();
+        for _ in 0..tally.queries {
+            queries.next()?.ok_or_else(|| results.damaged())?;
+        }
+        while tally.queries < queries.total {
+            let block = queries.next_block(saved.as_ref().map(|block| block.queries))?;
+            if !queries.are_one_block() {
+                let (first, last) = (tally.queries + 1, tally.queries + block.len() as u64);
+                run.progress.set_label(format!("queries {first} to {last} of {}: ", queries.total));
+            }
+            tally =
+                Block { search: self, inputs, run, queries: &block, before: &tally }.run(saved.take(), &mut results)?;
+            // The summary needs a scan, so a resumed run must be left one.
+            if tally.queries < queries.total {
+                results.reached_without_spill(&State { tally: tally.clone(), block: None })?;
+            }
+        }
+        self.finish(&tally, results, run)
+    }
 
-        let residues: Vec<_> = queries.iter().map(|query| &query.residues[..]).collect();
-        let thresholds = Thresholds::new(&residues, self.min_score, self.significance());
-        // One hit more than is printed tells whether the list was cut short.
-        let pass = Pass::new(residues, &self.scheme.scoring, self.top.saturating_add(1), thresholds, self.sweep);
-        let mut top_hits = TopHits::new(&pass, self.format.needs_alignment());
-        let started = std::time::Instant::now();
-        let totals = run.scan(&inputs.database, Position::default(), &pass, &mut top_hits)?;
-        let scanned = started.elapsed();
-        self.warn_of_short_queries(&queries, totals.residues, run);
+    fn task(&self, inputs: &Inputs) -> Task {
+        Task::new("search")
+            .setting("the scoring", (&self.scheme.scoring, &self.scheme.name))
+            .setting("--top", self.top as u64)
+            .setting("--evalue", self.evalue)
+            .setting("--min-score", self.min_score)
+            .setting("--dbsize", self.dbsize)
+            .setting("--outfmt", self.format.to_string())
+            .input("the queries", &inputs.queries)
+            .input("the database", &inputs.database)
+    }
 
-        let database = inputs.database.paths();
-        let printer =
-            Printer { format: &self.format, scheme: &self.scheme, sequence_type: SequenceType::Protein, database };
-        let report = Report { search: self, inputs, run, printer, letters: self.dbsize.unwrap_or(totals.residues) };
-        let (mut head, mut tail) = (Vec::new(), Vec::new());
-        printer.head(&mut head);
-        printer.tail(&mut tail, queries.len() as u64);
-        out.write_all(&head).map_err(Error::writing)?;
-        let tally = report.write(&queries, &top_hits.ranked(), &mut out)?;
-        out.write_all(&tail).map_err(Error::writing)?;
-        out.publish()?;
+    /// One hit more than is printed tells whether the list was cut short.
+    fn keep(&self) -> usize {
+        self.top.saturating_add(1)
+    }
 
-        let cells = [&pass.cells.bounded, &pass.cells.exact, &pass.cells.rescored].map(|cells| cells.get() / 1e9);
-        run.progress.note(format_args!(
-            "{} hits for {} queries; {} had more than --top; scan {scanned:.2?}, in all {:.2?}; G cells bounded, exact, rescored: {cells:.0?}",
-            tally.hits, queries.len(), tally.cut_short, started.elapsed()
-        ));
-        Ok(())
+    fn printer<'a>(&'a self, database: &'a [PathBuf]) -> Printer<'a> {
+        Printer { format: &self.format, scheme: &self.scheme, sequence_type: SequenceType::Protein, database }
+    }
+
+    fn finish(&self, tally: &Tally, mut results: Results, run: &Run) -> Result<()> {
+        let mut tail = Vec::new();
+        self.printer(&[]).tail(&mut tail, tally.queries);
+        results.write_all(&tail).map_err(Error::writing)?;
+        self.warn_of_short_queries(tally, run);
+        run.stats.count("queries", tally.queries);
+        run.stats.count("hits", tally.hits);
+        run.stats.count("queries_cut_short", tally.cut_short);
+        let (hits, queries) = (counted(tally.hits, "hit"), counted(tally.queries, "query"));
+        results.publish(format_args!("{hits} for {queries}; {} had more than --top", tally.cut_short))
     }
 
     fn admit(&self, query: Sequence) -> Result<Sequence> {
@@ -109,24 +139,24 @@ impl Search {
         Some(Significance { statistics, cutoff: self.evalue, best_column, fixed_letters: self.dbsize })
     }
 
-    /// The match is a copy of the query inside a typical protein.
-    fn warn_of_short_queries(&self, queries: &[Sequence], letters: u64, run: &Run) {
-        const TYPICAL_SUBJECT: u64 = 350;
-        let Some(statistics) = self.scheme.statistics else { return };
-        let mut hopeless = queries.iter().filter(|query| {
-            let (score, len) = (self.scheme.scoring.perfect_score(&query.residues) as i32, query.residues.len() as u64);
-            statistics.evalue(score, len, TYPICAL_SUBJECT.max(len), self.dbsize.unwrap_or(letters)) > self.evalue
-        });
-        if let Some(first) = hopeless.next() {
-            let which = match hopeless.count() {
-                0 => format!("query {} is", name_of(first)),
-                more => format!("query {} and {more} more are", name_of(first)),
-            };
-            let cutoff = self.evalue;
-            run.progress.warn(format_args!(
-                "{which} too short to pass -e {cutoff:e} even with a perfect match; raise -e, or use `seqsweep locate`"
-            ));
-        }
+    fn warn_without_statistics(&self, run: &Run) {
+        let Scheme { name, scoring, statistics: None } = &self.scheme else { return };
+        let (open, extend) = (scoring.gap_open, scoring.gap_extend);
+        run.progress.warn(format_args!(
+            "no statistics are known for {name} with gaps {open}/{extend}: E-values and bit scores are NA, and -e is ignored"
+        ));
+    }
+
+    fn warn_of_short_queries(&self, tally: &Tally, run: &Run) {
+        let Some(first) = &tally.first_too_short else { return };
+        let which = match tally.too_short.saturating_sub(1) {
+            0 => format!("query {first} is"),
+            more => format!("query {first} and {more} more are"),
+        };
+        let cutoff = self.evalue;
+        run.progress.warn(format_args!(
+            "{which} too short to pass -e {cutoff:e} even with a perfect match; raise -e, or use `seqsweep locate`"
+        ));
     }
 }
 

@@ -6,7 +6,7 @@ use super::thresholds::Thresholds;
 use crate::bio::scoring::Scoring;
 use crate::device::{Simd, Slot};
 use crate::error::Result;
-use crate::pipeline::{Backend, Batch, Job, Layout, Worker};
+use crate::pipeline::{Backend, Batch, Job, Layout, Sink, Worker};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Longer than any known protein, so that those are never cut.
@@ -39,6 +39,11 @@ pub struct Candidate {
     pub query: u32,
     pub piece: u32,
     pub score: i32,
+}
+
+/// Small portions bound the memory of those that wait for the reducer, however many pairs are hits.
+pub fn send(sink: &Sink<Vec<Candidate>>, candidates: &[Candidate]) -> Result<()> {
+    candidates.chunks(1 << 16).try_for_each(|some| sink.send(some.to_vec()))
 }
 
 /// Matrix cells, in units of 1,024 so that a year of them fits.

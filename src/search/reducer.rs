@@ -1,40 +1,20 @@
 //! The top-k reducer.
 
+use super::hit::{Bundle, Hit, Subject};
 use super::pass::{Candidate, Pass};
+use super::store::{SavedStore, Store};
 use crate::error::Result;
-use crate::pipeline::{Batch, Piece, Reducer};
-use std::cmp::Reverse;
+use crate::pipeline::{Batch, Position, Results};
+use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
-
-/// A copy of a piece, which outlives its batch. Queries that hit the same piece share it.
-pub struct Subject {
-    pub index: u64,
-    pub file: u32,
-    pub title: Box<[u8]>,
-    /// Where `residues` starts in the record.
-    pub offset: u64,
-    /// Empty if no alignment will be printed.
-    pub residues: Box<[u8]>,
-}
-
-pub struct Hit {
-    pub score: i32,
-    /// The length of the whole record.
-    pub subject_len: u64,
-    pub subject: Arc<Subject>,
-}
-
-impl Hit {
-    fn rank(&self) -> (Reverse<i32>, u64) {
-        (Reverse(self.score), self.subject.index)
-    }
-}
 
 pub struct TopHits<'a> {
     pass: &'a Pass<'a>,
     keeps_residues: bool,
-    hits: Vec<Vec<Hit>>,
+    pub store: Store,
+    /// The end of the last whole batch.
+    pub position: Position,
     /// By record and query, the first best piece of each cut record whose end has not been seen.
     unfinished: BTreeMap<(u64, u32), Hit>,
     /// Of the current batch: its copied pieces, and the queries with new hits.
@@ -42,39 +22,42 @@ pub struct TopHits<'a> {
     grown: Vec<u32>,
 }
 
+/// Thresholds are not among it. They follow from the hits, or came from batches that a resumed scan sees again.
+#[derive(Serialize, Deserialize)]
+pub struct SavedHits {
+    pub position: Position,
+    store: SavedStore,
+    unfinished: Bundle,
+}
+
 impl<'a> TopHits<'a> {
-    pub fn new(pass: &'a Pass, keeps_residues: bool) -> Self {
-        let hits = pass.queries.iter().map(|_| Vec::new()).collect();
-        Self { pass, keeps_residues, hits, unfinished: BTreeMap::new(), subjects: HashMap::new(), grown: Vec::new() }
+    pub fn new(pass: &'a Pass, keeps_residues: bool, memory: usize) -> Self {
+        let (position, unfinished, subjects, grown) = Default::default();
+        let store = Store::new(pass.queries.len(), memory);
+        Self { pass, keeps_residues, store, position, unfinished, subjects, grown }
     }
 
-    /// Each query's hits, best first.
-    pub fn ranked(mut self) -> Vec<Vec<Hit>> {
-        self.hits.iter_mut().for_each(|hits| hits.sort_unstable_by_key(Hit::rank));
-        self.hits
+    /// May be taken in the middle of a batch. A best piece from beyond the position stays the best when it comes again.
+    pub fn saved(&self) -> SavedHits {
+        let record = self.position.record;
+        let unfinished = self.unfinished.range(..=(record, u32::MAX)).map(|((_, query), hit)| (*query, hit));
+        SavedHits { position: self.position, store: self.store.saved(record), unfinished: Bundle::of(unfinished) }
     }
 
-    fn add(&mut self, query: u32, hit: Hit) {
-        self.hits[query as usize].push(hit);
-        if self.grown.last() != Some(&query) {
-            self.grown.push(query);
-        }
+    /// `files` is the number of database files.
+    pub fn restore(&mut self, saved: SavedHits, files: usize, results: &mut Results) -> Result<()> {
+        let queries = self.pass.queries.len();
+        let unfinished = (saved.unfinished.unpack(queries, files))
+            .filter(|hits| hits.iter().all(|(_, hit)| hit.subject.index == saved.position.record))
+            .ok_or_else(|| results.damaged())?;
+        self.unfinished = unfinished.into_iter().map(|(query, hit)| ((hit.subject.index, query), hit)).collect();
+        self.position = saved.position;
+        self.store.restore(saved.store, files, results)?;
+        (0..queries as u32).for_each(|query| self.trim(query));
+        Ok(())
     }
-}
 
-fn copy(batch: &Batch, piece: &Piece, with_residues: bool) -> Arc<Subject> {
-    let residues = if with_residues { batch.residues(piece).into() } else { Box::default() };
-    Arc::new(Subject {
-        index: piece.record,
-        file: batch.file(piece),
-        title: batch.title(piece).into(),
-        offset: piece.offset,
-        residues,
-    })
-}
-
-impl Reducer<Vec<Candidate>> for TopHits<'_> {
-    fn take(&mut self, batch: &Batch, candidates: Vec<Candidate>) -> Result<()> {
+    pub fn take(&mut self, batch: &Batch, candidates: Vec<Candidate>) {
         for Candidate { query, piece: place, score } in candidates {
             let piece = &batch.pieces[place as usize];
             let key = (piece.record, query);
@@ -83,33 +66,40 @@ impl Reducer<Vec<Candidate>> for TopHits<'_> {
             {
                 continue;
             }
-            let subject = self.subjects.entry(place).or_insert_with(|| copy(batch, piece, self.keeps_residues)).clone();
+            let copy = || Arc::new(Subject::copy(batch, piece, self.keeps_residues));
+            let subject = self.subjects.entry(place).or_insert_with(copy).clone();
             let hit = Hit { score, subject_len: piece.len.into(), subject };
-            if piece.is_whole_record() {
+            // A resumed scan may have longer pieces, and so meet whole a record that it holds a piece of.
+            if piece.is_whole_record() && !self.unfinished.contains_key(&key) {
                 self.add(query, hit);
             } else {
                 self.unfinished.insert(key, hit);
             }
         }
-        Ok(())
     }
 
-    fn end_batch(&mut self, batch: &Batch) -> Result<()> {
+    pub fn end_batch(&mut self, batch: &Batch) {
         while let Some(entry) = self.unfinished.first_entry().filter(|entry| entry.key().0 < batch.end.record) {
             let ((record, query), hit) = entry.remove_entry();
-            let last = &batch.pieces[batch.pieces.partition_point(|piece| piece.record <= record) - 1];
+            let last = &batch.pieces[batch.pieces.partition_point(|piece| piece.record <= record).saturating_sub(1)];
             self.add(query, Hit { subject_len: last.offset + u64::from(last.len), ..hit });
         }
         self.subjects.clear();
-        for query in self.grown.drain(..) {
-            let hits = &mut self.hits[query as usize];
-            if hits.len() >= self.pass.keep {
-                let last = hits.select_nth_unstable_by_key(self.pass.keep - 1, Hit::rank).1;
-                // Later records lose ties.
-                self.pass.thresholds.raise(query as usize, last.score + 1);
-                hits.truncate(self.pass.keep);
-            }
+        std::mem::take(&mut self.grown).into_iter().for_each(|query| self.trim(query));
+        self.position = batch.end;
+    }
+
+    fn add(&mut self, query: u32, hit: Hit) {
+        self.store.add(query, hit);
+        if self.grown.last() != Some(&query) {
+            self.grown.push(query);
         }
-        Ok(())
+    }
+
+    fn trim(&mut self, query: u32) {
+        if let Some(last) = self.store.trim(query, self.pass.keep) {
+            // Later records lose ties.
+            self.pass.thresholds.raise(query as usize, last + 1);
+        }
     }
 }

@@ -1,83 +1,149 @@
 //! Traces and prints the hits, in parallel and in order.
 
-use super::reducer::Hit;
-use super::{Inputs, Search};
+use super::hit::Hit;
+use super::store::{Ranked, Store};
+use super::{Search, name_of};
 use crate::error::{Error, Result};
 use crate::input::Sequence;
 use crate::output::{self, Printer, Record};
 use crate::pairwise::{Ends, Pair};
 use crate::pipeline::Run;
 use rayon::prelude::*;
-use std::io::Write;
+use std::path::PathBuf;
 
 /// Lines that are rendered together: enough to keep all threads busy, and a bound on the memory.
-const LINES_AT_ONCE: usize = 4096;
+const LINES_AT_ONCE: usize = 8192;
 
 pub struct Report<'a> {
-    pub search: &'a Search,
-    pub inputs: &'a Inputs,
-    pub run: &'a Run,
-    pub printer: Printer<'a>,
+    search: &'a Search,
+    run: &'a Run,
+    query_paths: &'a [PathBuf],
+    printer: Printer<'a>,
     /// The database size that E-values are for.
-    pub letters: u64,
+    letters: u64,
 }
 
 /// What the summary says of the queries.
-#[derive(Default)]
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Tally {
+    pub queries: u64,
     pub hits: u64,
     /// Queries whose next hit would have been printed too.
     pub cut_short: u64,
+    /// Queries that no match could get past `-e`, and the first of them.
+    pub too_short: u64,
+    pub first_too_short: Option<String>,
 }
 
 enum Line<'a> {
+    Head,
     Query(&'a Sequence, u64),
-    Hit(&'a Sequence, &'a Hit),
+    Hit(&'a Sequence, Ranked<'a>),
 }
 
-impl Report<'_> {
-    /// `hits` has each query's ranked hits, one more than `--top` where there are that many.
-    pub fn write(&self, queries: &[Sequence], hits: &[Vec<Hit>], out: &mut dyn Write) -> Result<Tally> {
-        let mut tally = Tally::default();
-        let mut lines = Vec::new();
-        for (query, hits) in queries.iter().zip(hits) {
-            let passes = |hit: &&Hit| self.evalue(query, hit).is_none_or(|evalue| evalue <= self.search.evalue);
-            let printed: Vec<_> = hits.iter().take(self.search.top).filter(passes).collect();
-            tally.hits += printed.len() as u64;
-            tally.cut_short += u64::from(hits.get(self.search.top).filter(passes).is_some());
-            lines.push(Line::Query(query, printed.len() as u64));
-            lines.extend(printed.into_iter().map(|hit| Line::Hit(query, hit)));
-            if lines.len() >= LINES_AT_ONCE {
-                self.write_lines(&std::mem::take(&mut lines), out)?;
+impl<'a> Report<'a> {
+    pub fn new(
+        search: &'a Search,
+        run: &'a Run,
+        queries: &'a [PathBuf],
+        database: &'a [PathBuf],
+        letters: u64,
+    ) -> Self {
+        let (printer, letters) = (search.printer(database), search.dbsize.unwrap_or(letters));
+        Self { search, run, query_paths: queries, printer, letters }
+    }
+
+    /// Gives `emit` the text of a block's lines after the first `skipped`, and adds the block to the tally.
+    pub fn write(
+        &self,
+        queries: &[Sequence],
+        store: &Store,
+        before: &Tally,
+        mut skipped: u64,
+        emit: &mut dyn FnMut(Vec<Vec<u8>>) -> Result<()>,
+    ) -> Result<Tally> {
+        let (mut tally, mut lines) = (before.clone(), Vec::new());
+        let mut flush = |lines: &mut Vec<Line>| {
+            let render = || lines.par_drain(..).with_max_len(1).map(|line| self.render(&line)).collect();
+            emit(self.run.pool.install::<_, Result<_>>(render)?)
+        };
+        let mut push = |line| {
+            match skipped.checked_sub(1) {
+                Some(left) => skipped = left,
+                None => lines.push(line),
             }
+            if lines.len() == LINES_AT_ONCE { flush(&mut lines) } else { self.run.stop.check() }
+        };
+        if before.queries == 0 {
+            push(Line::Head)?;
         }
-        self.write_lines(&lines, out)?;
+        self.run.progress.begin(Some(queries.len() as u64));
+        for (place, query) in queries.iter().enumerate() {
+            push(Line::Query(query, self.count(query, store.ranked(place)?, &mut tally)?))?;
+            for hit in store.ranked(place)?.take(self.search.top) {
+                let hit = hit?;
+                if self.passes(query, &hit) {
+                    push(Line::Hit(query, hit))?;
+                }
+            }
+            self.run.progress.advance(place as u64 + 1, 0);
+        }
+        flush(&mut lines)?;
+        self.run.progress.end();
         Ok(tally)
     }
 
-    fn write_lines(&self, lines: &[Line], out: &mut dyn Write) -> Result<()> {
-        lines.chunks(2 * LINES_AT_ONCE).try_for_each(|lines| {
-            let render = || lines.par_iter().with_max_len(1).map(|line| self.render(line)).collect::<Result<Vec<_>>>();
-            self.run.pool.install(render)?.iter().try_for_each(|text| out.write_all(text)).map_err(Error::writing)
-        })
+    /// Adds a query to the tally, and gives the number of its rows, which some formats print first.
+    fn count<'b>(
+        &self,
+        query: &Sequence,
+        hits: impl Iterator<Item = Result<Ranked<'b>>>,
+        tally: &mut Tally,
+    ) -> Result<u64> {
+        let mut rows = 0;
+        for (rank, hit) in hits.take(self.search.keep()).enumerate() {
+            self.run.stop.check()?;
+            *(if rank < self.search.top { &mut rows } else { &mut tally.cut_short }) +=
+                u64::from(self.passes(query, &hit?));
+        }
+        (tally.queries, tally.hits) = (tally.queries + 1, tally.hits + rows);
+        if self.is_too_short(query) {
+            tally.too_short += 1;
+            tally.first_too_short.get_or_insert_with(|| name_of(query));
+        }
+        Ok(rows)
     }
 
-    fn evalue(&self, query: &Sequence, hit: &Hit) -> Option<f64> {
-        let statistics = self.search.scheme.statistics?;
-        Some(statistics.evalue(hit.score, query.residues.len() as u64, hit.subject_len, self.letters))
+    fn passes(&self, query: &Sequence, hit: &Ranked) -> bool {
+        let ((score, subject_len), cutoff) = (hit.score_and_subject_len(), self.search.evalue);
+        cutoff.is_infinite() || self.evalue(query, score, subject_len).is_none_or(|evalue| evalue <= cutoff)
     }
 
-    fn query_record<'a>(&'a self, query: &'a Sequence) -> Record<'a> {
+    /// The best match is taken to be a copy of the query inside a typical protein.
+    fn is_too_short(&self, query: &Sequence) -> bool {
+        const TYPICAL_SUBJECT: u64 = 350;
+        let score = self.search.scheme.scoring.perfect_score(&query.residues) as i32;
+        let best = self.evalue(query, score, TYPICAL_SUBJECT.max(query.residues.len() as u64));
+        best.is_some_and(|evalue| evalue > self.search.evalue)
+    }
+
+    fn evalue(&self, query: &Sequence, score: i32, subject_len: u64) -> Option<f64> {
+        Some(self.search.scheme.statistics?.evalue(score, query.residues.len() as u64, subject_len, self.letters))
+    }
+
+    fn query_record<'b>(&'b self, query: &'b Sequence) -> Record<'b> {
         let Sequence { index, file, title, residues } = query;
-        let file = &self.inputs.queries.paths()[*file as usize];
+        let file = &self.query_paths[*file as usize];
         Record { title, index: *index, file, len: residues.len() as u64, residues, offset: 0 }
     }
 
     fn render(&self, line: &Line) -> Result<Vec<u8>> {
+        self.run.stop.check()?;
         let mut text = Vec::new();
         match *line {
+            Line::Head => self.printer.head(&mut text),
             Line::Query(query, hits) => self.printer.query_head(&mut text, &self.query_record(query), hits),
-            Line::Hit(query, hit) => self.render_hit(&mut text, query, hit)?,
+            Line::Hit(query, hit) => self.render_hit(&mut text, query, &*hit.load()?)?,
         }
         Ok(text)
     }
@@ -107,12 +173,15 @@ impl Report<'_> {
         let subject = Record {
             title: &subject.title,
             index: subject.index,
-            file: &self.inputs.database.paths()[subject.file as usize],
+            file: &self.printer.database[subject.file as usize],
             len: hit.subject_len,
             residues: &subject.residues,
             offset: subject.offset as usize,
         };
-        let (evalue, bits) = (self.evalue(query, hit), scheme.statistics.map(|statistics| statistics.bits(hit.score)));
+        let (evalue, bits) = (
+            self.evalue(query, hit.score, hit.subject_len),
+            scheme.statistics.map(|statistics| statistics.bits(hit.score)),
+        );
         let (query, alignment) = (self.query_record(query), alignment.as_ref());
         self.printer.hit(text, &output::Hit { query, subject, score: hit.score, evalue, bits, alignment });
         Ok(())

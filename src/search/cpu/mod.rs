@@ -4,7 +4,7 @@ mod lanes;
 mod sweep;
 mod vector;
 
-use super::pass::{Candidate, Pass, Scored};
+use super::pass::{Candidate, Pass, Scored, send};
 use crate::device::Simd;
 use crate::error::Result;
 use crate::pairwise;
@@ -80,7 +80,7 @@ impl Worker<Vec<Candidate>> for CpuWorker<'_> {
         for groups in self.groups().chunks(GROUPS_PER_THREAD * sink.pool.current_num_threads()) {
             let found: Result<Vec<Vec<Vec<_>>>> =
                 sink.pool.install(|| groups.par_iter().with_max_len(1).map(scan_group).collect());
-            sink.send(found?.into_iter().flatten().flatten().collect())?;
+            send(sink, &Vec::from_iter(found?.into_iter().flatten().flatten()))?;
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ mod tiles;
 
 pub use shapes::{Mode, Shape};
 
-use super::pass::{Candidate, Pass, Scored, Sweep};
+use super::pass::{Candidate, Pass, Scored, Sweep, send};
 use crate::device::Slot;
 use crate::error::Result;
 use crate::pipeline::{Batch, Layout, Sink, Worker};
@@ -162,7 +162,7 @@ impl Worker<Vec<Candidate>> for GpuWorker<'_> {
             sink.stop.check()?;
             let unit = self.unit_from(next, batch);
             next = unit.end;
-            sink.send(self.scan_unit(unit, batch)?)?;
+            send(sink, &self.scan_unit(unit, batch)?)?;
         }
         Ok(())
     }

@@ -1,0 +1,123 @@
+//! One block of queries from its scan to its last line of output, and the state that a checkpoint holds.
+
+use super::pass::{Candidate, Pass};
+use super::reducer::{SavedHits, TopHits};
+use super::report::{Report, Tally};
+use super::thresholds::Thresholds;
+use super::{Inputs, Search};
+use crate::error::{Error, Result};
+use crate::input::Sequence;
+use crate::pipeline::{Batch, Reducer, Results, Run};
+use indicatif::HumanCount;
+use serde::{Deserialize, Serialize};
+use std::io::Write;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct State {
+    /// Of the blocks that are finished.
+    pub tally: Tally,
+    pub block: Option<SavedBlock>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SavedBlock {
+    pub queries: usize,
+    hits: SavedHits,
+    lines_written: u64,
+}
+
+impl std::fmt::Display for State {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let query = HumanCount(self.tally.queries.saturating_add(1));
+        match &self.block {
+            None => write!(f, "query {query}"),
+            Some(block) if block.lines_written > 0 => write!(f, "the output of the queries from {query} on"),
+            Some(block) if self.tally.queries == 0 => write!(f, "{}", block.hits.position),
+            Some(block) => write!(f, "{}, for the queries from {query} on", block.hits.position),
+        }
+    }
+}
+
+pub struct Block<'a> {
+    pub search: &'a Search,
+    pub inputs: &'a Inputs,
+    pub run: &'a Run,
+    pub queries: &'a [Sequence],
+    pub before: &'a Tally,
+}
+
+struct Scan<'a, 'b> {
+    block: &'a Block<'a>,
+    hits: TopHits<'a>,
+    lines_written: u64,
+    results: &'a mut Results<'b>,
+}
+
+impl Block<'_> {
+    /// Gives the tally with this block in it.
+    pub fn run(&self, saved: Option<SavedBlock>, results: &mut Results) -> Result<Tally> {
+        let search = self.search;
+        let residues: Vec<_> = self.queries.iter().map(|query| &query.residues[..]).collect();
+        let thresholds = Thresholds::new(&residues, search.min_score, search.significance());
+        let pass = Pass::new(residues, &search.scheme.scoring, search.keep(), thresholds, search.sweep);
+        let hits = TopHits::new(&pass, search.format.needs_alignment(), search.hit_memory);
+        let mut scan = Scan { block: self, hits, lines_written: 0, results };
+        if let Some(saved) = saved {
+            if saved.queries != self.queries.len() {
+                return Err(scan.results.damaged());
+            }
+            scan.hits.restore(saved.hits, self.inputs.database.paths().len(), scan.results)?;
+            scan.lines_written = saved.lines_written;
+        }
+        let tally = scan.scan_and_report(&pass);
+        if matches!(tally, Err(Error::Stopped)) && self.run.stop.check().is_err() {
+            let saved = self.save(&scan.hits, scan.lines_written, scan.results);
+            saved.inspect_err(|error| self.run.progress.warn(error))?;
+        }
+        let cells = &pass.cells;
+        for (name, cells) in
+            [("cells_bounded", &cells.bounded), ("cells_exact", &cells.exact), ("cells_rescored", &cells.rescored)]
+        {
+            self.run.stats.add(name, cells.get() as u64);
+        }
+        tally
+    }
+
+    fn save(&self, hits: &TopHits, lines_written: u64, results: &mut Results) -> Result<()> {
+        let block = SavedBlock { queries: self.queries.len(), hits: hits.saved(), lines_written };
+        results.settle();
+        results.save(&State { tally: self.before.clone(), block: Some(block) })
+    }
+}
+
+impl Scan<'_, '_> {
+    fn scan_and_report(&mut self, pass: &Pass) -> Result<Tally> {
+        let Block { search, inputs, run, queries, before } = *self.block;
+        let totals = run.scan(&inputs.database, self.hits.position, pass, self)?;
+        run.stats.time("report", || {
+            self.hits.store.rank(self.results, &run.pool)?;
+            let report = Report::new(search, run, inputs.queries.paths(), inputs.database.paths(), totals.residues);
+            report.write(queries, &self.hits.store, before, self.lines_written, &mut |lines| {
+                lines.iter().try_for_each(|text| self.results.write_all(text)).map_err(Error::writing)?;
+                self.lines_written += lines.len() as u64;
+                if self.results.is_due() {
+                    self.block.save(&self.hits, self.lines_written, self.results)
+                } else {
+                    Ok(())
+                }
+            })
+        })
+    }
+}
+
+impl Reducer<Vec<Candidate>> for Scan<'_, '_> {
+    fn take(&mut self, batch: &Batch, candidates: Vec<Candidate>) -> Result<()> {
+        self.hits.take(batch, candidates);
+        self.hits.store.spill_if_full(self.results)
+    }
+
+    fn end_batch(&mut self, batch: &Batch) -> Result<()> {
+        self.hits.end_batch(batch);
+        if self.results.is_due() { self.block.save(&self.hits, self.lines_written, self.results) } else { Ok(()) }
+    }
+}
