@@ -68,7 +68,7 @@ impl<'a> TopHits<'a> {
             }
             let copy = || Arc::new(Subject::copy(batch, piece, self.keeps_residues));
             let subject = self.subjects.entry(place).or_insert_with(copy).clone();
-            let hit = Hit { score, subject_len: piece.len.into(), subject };
+            let hit = Hit { score, subject_len: piece.offset + u64::from(piece.len), subject };
             // A resumed scan may have longer pieces, and so meet whole a record that it holds a piece of.
             if piece.is_whole_record() && !self.unfinished.contains_key(&key) {
                 self.add(query, hit);

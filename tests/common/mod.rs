@@ -3,6 +3,10 @@
 #![allow(dead_code)] // Each test file uses its own share of this.
 
 pub mod emulator;
+pub mod fuzz;
+pub mod interrupt;
+pub mod packing;
+pub mod process;
 pub mod reference_data;
 pub mod scalar;
 
@@ -26,6 +30,18 @@ impl Sandbox {
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
         std::fs::write(self.path(name), content).unwrap();
         self
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap()
+    }
+
+    /// The names in the folder, sorted.
+    pub fn names(&self) -> Vec<String> {
+        let entries = std::fs::read_dir(self.0.path()).unwrap();
+        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
     }
 
     /// `seqsweep` with these blank-separated arguments. Its GPU is the emulator, or with `SEQSWEEP_TEST_REAL_GPU` set,
