@@ -8,6 +8,7 @@ mod cli;
 mod device;
 mod error;
 mod input;
+mod locate;
 mod output;
 mod pairwise;
 mod pipeline;

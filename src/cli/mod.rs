@@ -3,6 +3,7 @@
 mod common;
 mod config;
 mod doctor;
+mod locate;
 mod run;
 mod scoring;
 mod search;
@@ -18,6 +19,7 @@ use std::process::ExitCode;
 #[command(name = "seqsweep", version, about)]
 enum Command {
     Search(Box<search::Flags>),
+    Locate(Box<locate::Flags>),
     Doctor(doctor::Flags),
     Run(run::Flags),
 }
@@ -26,6 +28,7 @@ impl Command {
     fn run(self) -> Result<()> {
         match self {
             Self::Search(flags) => flags.run(),
+            Self::Locate(flags) => flags.run(),
             Self::Doctor(flags) => flags.run(),
             Self::Run(flags) => flags.run(),
         }

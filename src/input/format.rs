@@ -26,7 +26,7 @@ pub fn recognise(head: &[u8]) -> Result<(Format, usize), String> {
             _ => break,
         };
     }
-    let known = LOOKS.iter().find(|(signs, ..)| signs.iter().any(|sign| starts_with_any_case(rest, sign)));
+    let known = look_of(rest);
     let is_text =
         |bytes: &[u8]| !bytes.iter().take(512).any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
     let is_sequence = |byte: &u8| byte.is_ascii_alphanumeric() || b" \t\r\n*-".contains(byte);
@@ -39,6 +39,15 @@ pub fn recognise(head: &[u8]) -> Result<(Format, usize), String> {
         None => ("text of another kind", "a FASTA file starts with `>` and a FASTQ file with `@`"),
     };
     Err(format!("looks like {kind}, not FASTA or FASTQ; {advice}"))
+}
+
+/// What a file is, if its first bytes show it to be of some known kind that we do not read.
+pub fn foreign_kind(head: &[u8]) -> Option<&'static str> {
+    look_of(head.trim_ascii_start()).map(|(_, kind, _)| *kind)
+}
+
+fn look_of(text: &[u8]) -> Option<&'static Look> {
+    LOOKS.iter().find(|(signs, ..)| signs.iter().any(|sign| starts_with_any_case(text, sign)))
 }
 
 fn starts_with_any_case(text: &[u8], sign: &[u8]) -> bool {

@@ -24,6 +24,7 @@ mod tidy;
 mod tidy_vector;
 
 pub use files::Files;
+pub use format::foreign_kind;
 pub use parse::{Parsed, ParsedRecord};
 pub use sequences::Sequence;
 pub use stream::{Flaws, Mark, Stream};

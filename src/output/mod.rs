@@ -1,7 +1,7 @@
 //! The formats that alignments are printed in. Everything appends to a buffer, so callers can render in parallel.
 
 mod column;
-mod number;
+pub mod number;
 mod pairwise;
 mod table;
 #[cfg(test)]

@@ -68,6 +68,7 @@ impl Run {
 
     fn refuse_overwriting(&self, task: &Task) -> Result<()> {
         let inputs = task.inputs.iter().flat_map(|(role, files)| files.paths().iter().map(|path| (*role, path)));
+        let inputs = inputs.chain(task.other_inputs.iter().map(|(role, path)| (*role, path)));
         let mut taken: Vec<_> = inputs.filter_map(|(role, path)| Some((role, path.canonicalize().ok()?))).collect();
         let settings = &self.settings;
         for (flag, path) in

@@ -4,12 +4,14 @@ use crate::error::{Error, Result};
 use crate::input::Files;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 /// A job with every setting and input that can change a byte of its results.
 pub struct Task {
     pub(super) job: &'static str,
     settings: BTreeMap<String, u32>,
     pub(super) inputs: Vec<(&'static str, Files)>,
+    pub(super) other_inputs: Vec<(&'static str, PathBuf)>,
     pub(super) writes_as_it_goes: bool,
 }
 
@@ -19,7 +21,8 @@ pub struct Fingerprint(BTreeMap<String, u32>);
 
 impl Task {
     pub fn new(job: &'static str) -> Self {
-        Self { job, settings: BTreeMap::new(), inputs: Vec::new(), writes_as_it_goes: false }.setting("the job", job)
+        Self { job, settings: BTreeMap::new(), inputs: Vec::new(), other_inputs: Vec::new(), writes_as_it_goes: false }
+            .setting("the job", job)
     }
 
     /// `name` is for messages: `--top`, `the patterns`. Names and values are part of the stored formats, so a setting
@@ -33,6 +36,12 @@ impl Task {
     /// is seen to when the results are published.
     pub fn input(mut self, role: &'static str, files: &Files) -> Self {
         self.inputs.push((role, files.clone()));
+        self
+    }
+
+    /// A file that has been read whole, and whose content is among the settings. No output may overwrite it.
+    pub fn also_reads(mut self, role: &'static str, path: &Path) -> Self {
+        self.other_inputs.push((role, path.into()));
         self
     }
 

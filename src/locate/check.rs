@@ -1,0 +1,220 @@
+//! Holds every filter of `locate` against the brute-force reference, on seeded cases.
+
+use super::filter::Method;
+use super::letters::{Alphabet, complement};
+use super::pass::{Capacity, Pass};
+use super::patterns::Patterns;
+use super::probes::{PamSide, Probes, Rules, Strands};
+use super::reference::{self, Occurrence};
+use super::syntax::Syntax;
+use crate::bio::alphabet::{SequenceType, code, decode};
+use crate::device::Slot;
+use crate::error::{Error, Result};
+use crate::pipeline::{Backend, Batch, Job, Layout};
+use fastrand::Rng;
+
+const AMINO_ACIDS: &[u8] = b"ACDEFGHIKLMNPQRSTVWY";
+/// So small that buffers fill.
+const TIGHT: Capacity = Capacity { task: 64, launch: 512 };
+
+struct Case {
+    name: &'static str,
+    rules: Rules,
+    patterns: Patterns,
+    records: Vec<Vec<u8>>,
+}
+
+pub fn check(backend: &Backend, pool: &rayon::ThreadPool, seed: u64) -> Result<u64> {
+    let (mut random, mut comparisons) = (Rng::with_seed(seed), 0);
+    for case in all_cases(&mut random)? {
+        let (expected, batch) =
+            (reference::locate(&case.patterns, &case.rules, &case.records), Batch::of_records(&case.records)?);
+        let methods = [Method::Auto, Method::WuManber, Method::Sampled, Method::Planes];
+        for method in methods.into_iter().filter(|&method| !(backend.is_gpu() && method == Method::Sampled)) {
+            // The length that the tables are built for changes their windows and blocks.
+            let text_len = 1 << random.u32(12..28);
+            let probes = Probes::compile(&case.patterns, &case.rules)?;
+            let mut pass = pool.install(|| Pass::new(probes, &case.rules, 0, method, text_len));
+            pass.capacity = if random.bool() { TIGHT } else { pass.capacity };
+            let found = find(&pass, &batch, backend, pool)?;
+            if let Some(at) = (0..found.len().max(expected.len())).find(|&at| found.get(at) != expected.get(at)) {
+                let (name, found, expected) = (case.name, found.get(at), expected.get(at));
+                return Err(Error::Check(format!("{method:?}, {name}: found {found:?}, expected {expected:?}")));
+            }
+            comparisons += expected.len() as u64;
+        }
+    }
+    Ok(comparisons)
+}
+
+fn find(pass: &Pass, batch: &Batch, backend: &Backend, pool: &rayon::ThreadPool) -> Result<Vec<Occurrence>> {
+    let size = batch.text().len();
+    let mut worker = match backend {
+        Backend::Cpu(simd) => pass.cpu_worker(*simd),
+        Backend::Gpu(gpus) => pass
+            .gpu_worker(Slot::new(&gpus[0])?, &Layout { batch: size, first_batch: size, piece: size, overlap: None })?,
+    };
+    let occurrences = worker.collect(batch, pool)?.concat().into_iter().map(|found| {
+        let (probe, start) = (pass.probes.list[found.probe as usize], found.start as usize);
+        let (record, pattern, end) = (found.piece as usize, probe.pattern as usize, start + found.len as usize);
+        Occurrence { record, start, end, pattern, minus: probe.minus, mismatches: found.mismatches }
+    });
+    Ok(occurrences.collect())
+}
+
+fn all_cases(random: &mut Rng) -> Result<Vec<Case>> {
+    let rules = |sequence_type, equated: &[Vec<u8>], strands, mismatches| Rules {
+        alphabet: Alphabet::new(sequence_type, equated),
+        syntax: Syntax::Auto,
+        mismatches,
+        strands,
+        pam: Vec::new(),
+        pam_side: PamSide::ThreePrime,
+        fixed_3prime: 0,
+    };
+    let dna = |mismatches| rules(SequenceType::Dna, &[], Strands::Both, mismatches);
+    let protein = |mismatches| rules(SequenceType::Protein, &[], Strands::Plus, mismatches);
+    let (literal, vague, prosite) = (Style::Literal, Style::Ambiguous, Style::Prosite);
+    let equated = rules(SequenceType::Protein, &[b"IL".map(code).to_vec()], Strands::Plus, 0);
+    let recipes = [
+        ("short and long sites", dna(0), literal, 40, 1..45, 9000),
+        ("many 20-mers", dna(0), literal, 150, 20..21, 5000),
+        ("one long sequence", dna(0), literal, 1, 300..2500, 35_000),
+        ("literal codes", Rules { syntax: Syntax::Literal, strands: Strands::Minus, ..dna(1) }, vague, 10, 6..30, 3000),
+        ("IUPAC codes", dna(0), vague, 30, 3..80, 5000),
+        ("primers", Rules { fixed_3prime: random.usize(1..9), ..dna(2) }, vague, 20, 12..30, 5000),
+        ("guides", Rules { pam: b"NGG".to_vec(), ..dna(3) }, literal, 60, 20..21, 9000),
+        (
+            "guides after a PAM",
+            Rules { pam: b"TYV".to_vec(), pam_side: PamSide::FivePrime, ..dna(5) },
+            literal,
+            20,
+            18..25,
+            5000,
+        ),
+        ("many mismatches", dna(random.u8(8..20)), vague, 6, 60..300, 3000),
+        ("DNA motifs", dna(random.u8(..2)), prosite, 12, 4..14, 2000),
+        ("peptides", equated, literal, 120, 1..31, 9000),
+        ("peptides with mismatches", Rules { syntax: Syntax::Iupac, ..protein(2) }, vague, 20, 6..40, 5000),
+        ("motifs", protein(0), prosite, 60, 1..16, 9000),
+        ("long motifs with mismatches", protein(random.u8(1..4)), prosite, 8, 20..150, 3000),
+    ];
+    let case =
+        |(name, rules, style, count, lengths, residues): (_, Rules, Style, usize, std::ops::Range<usize>, usize)| {
+            let (records, mut patterns) =
+                (records(random, rules.alphabet.sequence_type, residues), Patterns::default());
+            for _ in 0..count {
+                let len = random.usize(lengths.clone());
+                let pattern = style.draw(random, &rules, &records, len);
+                (0..if random.u8(..10) == 0 { 2 } else { 1 }).try_for_each(|_| patterns.push(b"", &pattern))?;
+            }
+            Ok(Case { name, rules, patterns, records })
+        };
+    recipes.into_iter().map(case).collect()
+}
+
+fn letter(random: &mut Rng, sequence_type: SequenceType) -> u8 {
+    let letters: &[u8] = match (sequence_type, random.u8(..100)) {
+        (SequenceType::Dna, 0) => b"NNNURYKMSWBDHV",
+        (SequenceType::Dna, _) => b"ACGT",
+        (SequenceType::Protein, 0..3) => b"XBZJUO*",
+        (SequenceType::Protein, _) => AMINO_ACIDS,
+    };
+    code(letters[random.usize(..letters.len())])
+}
+
+/// One long record and many short ones. Earlier stretches recur with changes, so that patterns nearly match often.
+fn records(random: &mut Rng, sequence_type: SequenceType, residues: usize) -> Vec<Vec<u8>> {
+    let mut text = vec![letter(random, sequence_type)];
+    while text.len() < residues {
+        let (distance, changes) = (random.usize(1..=text.len()) >> (random.u8(..2) * 8), random.u8(1..40));
+        for _ in 0..random.usize(..120) {
+            let is_new = changes > 25 || random.u8(..changes) == 0;
+            text.push(if is_new { letter(random, sequence_type) } else { text[text.len() - distance.max(1)] });
+        }
+    }
+    let mut records = Vec::new();
+    while text.len() > residues * 2 / 3 {
+        let longest = if random.bool() { 8 } else { 150 };
+        records.push(text.split_off(text.len() - random.usize(1..longest)));
+    }
+    records.insert(random.usize(..=records.len()), text);
+    records
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Style {
+    Literal,
+    Ambiguous,
+    Prosite,
+}
+
+impl Style {
+    /// A pattern that is modelled on the text, often on a record's start or end, and at times on two records joined.
+    fn draw(self, random: &mut Rng, rules: &Rules, records: &[Vec<u8>], len: usize) -> Vec<u8> {
+        let sequence_type = rules.alphabet.sequence_type;
+        let (text, border) = (records.concat(), records[..random.usize(..records.len())].concat().len());
+        let place = random.u8(..6);
+        let start = [border, border.saturating_sub(len)]
+            .get(usize::from(place))
+            .map_or_else(|| random.usize(..text.len()), |&at| at);
+        let mut model = text[start.min(text.len() - len)..][..len].to_vec();
+        (0..random.u8(..=rules.mismatches + 1))
+            .for_each(|_| model[random.usize(..len)] = letter(random, sequence_type));
+        if sequence_type == SequenceType::Dna && random.bool() {
+            model = model.iter().rev().map(|&base| complement(base)).collect();
+        }
+        let model = model.into_iter().map(decode);
+        let vague: &[u8] = if sequence_type == SequenceType::Dna { b"NNNRYKMSWBDHV" } else { b"XXBZJ" };
+        match self {
+            Self::Literal => model.collect(),
+            Self::Ambiguous => {
+                model.map(|it| if random.u8(..9) == 0 { vague[random.usize(..vague.len())] } else { it }).collect()
+            }
+            Self::Prosite => prosite(random, sequence_type, model.collect(), place).into_bytes(),
+        }
+    }
+}
+
+fn prosite(random: &mut Rng, sequence_type: SequenceType, model: Vec<u8>, place: u8) -> String {
+    let (mut elements, mut variable, required) = (Vec::new(), 0, random.usize(..model.len()));
+    let usual = if sequence_type == SequenceType::Dna { b"ACGT" } else { AMINO_ACIDS };
+    for (at, own) in model.into_iter().map(char::from).enumerate() {
+        let other = char::from(usual[random.usize(..usual.len())]);
+        let class = match random.u8(..8) {
+            0 => "x".into(),
+            1 => format!("{{{other}}}"),
+            2 | 3 => format!("[{own}{other}]"),
+            _ => own.to_string(),
+        };
+        // The reference tries every combination of lengths, so a pattern has few repeats.
+        let is_variable = at != required && variable < 3 && random.u8(..6) == 0;
+        variable += usize::from(is_variable);
+        let most = if variable == 1 && random.u8(..8) == 0 { 70 } else { random.u8(1..5) };
+        elements.push(if is_variable { format!("{class}({},{most})", random.u8(..2)) } else { class });
+    }
+    let (before, after) = match (place, random.u8(..3)) {
+        (0, 0) => ("<", ""),
+        (0, 1) => ("[<G]-", ""),
+        (1, 0) => ("", ">"),
+        (1, 1) => ("", "-[G>]"),
+        (0 | 1, _) => ("[<A]-", "-[AC>]"),
+        _ => ("", ""),
+    };
+    format!("{before}{}{after}.", elements.join("-"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::device::Simd;
+
+    #[test]
+    fn every_filter_agrees_with_the_reference() {
+        let (pool, forms) = (rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap(), Simd::available());
+        for seed in 100..112 {
+            let comparisons = check(&Backend::Cpu(forms[seed % forms.len()]), &pool, seed as u64);
+            assert!(*comparisons.as_ref().unwrap() > 10_000, "seed {seed}: {comparisons:?}");
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! Filters: they name every place where a probe matches, and few where it does not.
+//!
+//! ```text
+//!        ┌► pack ─► Wu-Manber or sampled ─► buckets ─┐
+//! text ──┤                                           ├─► candidates
+//!        └► planes ──────────────────────────────────┘
+//! ```
+
+mod buckets;
+mod cost;
+mod plan;
+mod planes;
+mod sampled;
+mod seeds;
+mod sieve;
+mod symbols;
+mod wu_manber;
+
+pub use buckets::{Buckets, Hash, Prefix};
+pub use planes::Planes;
+pub use symbols::Symbols;
+pub use wu_manber::Shifts;
+
+use super::confirm::{Candidate, Full};
+use super::letters::Alphabet;
+use super::probes::Probes;
+use crate::device::Simd;
+use buckets::{Lookup, Seed};
+use plan::Planner;
+use rayon::prelude::*;
+use sampled::Sampled;
+use sieve::Sieve;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+/// The value of `--filter`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Method {
+    /// Whichever is expected to be fastest for each pattern
+    Auto,
+    /// Wu-Manber, for every pattern that has seeds
+    WuManber,
+    /// Blocks at fixed strides, likewise; a GPU uses Wu-Manber instead
+    Sampled,
+    /// Bit planes, for every pattern
+    Planes,
+}
+
+/// A block size, and the nanoseconds a residue that a pass is expected to take with it.
+pub struct Block {
+    len: usize,
+    cost: f32,
+}
+
+impl Block {
+    fn cheapest(window: usize, cost: impl Fn(usize) -> f32) -> Self {
+        let all = (1..=window).map(|len| Self { len, cost: cost(len) });
+        all.min_by(|a, b| a.cost.total_cmp(&b.cost)).expect("a window is not empty")
+    }
+}
+
+/// Gathers the candidates that start in a range of the text. Filters count places from the range's start.
+pub struct Candidates {
+    range: Range<usize>,
+    limit: usize,
+    list: Vec<Candidate>,
+}
+
+impl Candidates {
+    fn starts(&self) -> usize {
+        self.range.len()
+    }
+
+    #[inline(always)]
+    fn push(&mut self, start: usize, probe: u32) -> Result<(), Full> {
+        if start < self.starts() {
+            self.list.push(Candidate::new(self.range.start + start, probe));
+        }
+        if self.list.len() > self.limit { Err(Full) } else { Ok(()) }
+    }
+}
+
+/// What finds the windows of a text that are worth a look into the buckets.
+enum Skipper {
+    Shifts(Shifts),
+    Sampled(Sampled),
+}
+
+pub struct Filters {
+    pub symbols: Symbols,
+    pub mismatches: u8,
+    /// For each window length.
+    pub buckets: Vec<Buckets>,
+    /// For each probe.
+    pub prefixes: Vec<Prefix>,
+    pub planes: Vec<Planes>,
+    /// Expected nanoseconds a residue, on one CPU thread.
+    pub cost: f32,
+    method: Method,
+    text_len: f32,
+    /// For each of the buckets. A GPU needs other ones.
+    skippers: OnceLock<Vec<Skipper>>,
+}
+
+impl Filters {
+    /// Runs on the current thread pool.
+    pub fn new(probes: &Probes, alphabet: &Alphabet, method: Method, text_len: u64) -> Self {
+        let (symbols, sequence_type, text_len) =
+            (Symbols::new(alphabet), alphabet.sequence_type, text_len.max(1) as f32);
+        let plan = Planner { probes, symbols: &symbols, sequence_type, method, text_len }.plan();
+        let choices = || {
+            (probes.list.par_iter().zip(&plan.families).enumerate())
+                .map(|(index, (probe, &family))| (index as u32, probe, &plan.choices[family as usize]))
+        };
+
+        let mut lengths: Vec<_> = plan.choices.iter().flatten().map(|(len, _)| *len).collect();
+        lengths.sort_unstable();
+        lengths.dedup();
+        let buckets_of = |window: usize| {
+            let add = |mut seeds: Vec<Seed>, (index, probe, choice): (_, _, &Option<(_, Vec<seeds::Window>)>)| {
+                for place in choice.iter().filter(|(len, _)| *len == window).flat_map(|(_, places)| places) {
+                    let mut push = |key| seeds.push(Seed { key, probe: index, offset: place.offset as u32 });
+                    place.for_each_seed(probes.head(probe), window, &symbols, &mut push);
+                }
+                seeds
+            };
+            Buckets::new(window, choices().fold(Vec::new, add).collect::<Vec<_>>().concat(), &symbols)
+        };
+        let buckets = lengths.into_iter().map(buckets_of).collect();
+        let prefixes = probes.list.par_iter().map(|probe| Prefix::new(probes.head(probe), &symbols)).collect();
+        let sieves = choices()
+            .filter(|(.., choice)| choice.is_none())
+            .map(|(index, probe, _)| (index, Sieve::choose(probes.positions(probe), probes.mismatches, sequence_type)));
+        let (planes, mismatches) = (Planes::sets_of(sieves.collect()), probes.mismatches);
+        Self {
+            symbols,
+            mismatches,
+            buckets,
+            prefixes,
+            planes,
+            cost: plan.cost,
+            method,
+            text_len,
+            skippers: OnceLock::new(),
+        }
+    }
+
+    /// Builds Wu-Manber's SHIFT table for each of the buckets, as a GPU needs them.
+    pub fn shifts(&self) -> impl Iterator<Item = Shifts> {
+        self.buckets.iter().map(|buckets| {
+            let block = Shifts::choose_block(buckets.window, buckets.seeds.len() as f32, &self.symbols, self.text_len);
+            Shifts::new(buckets, block.len, &self.symbols)
+        })
+    }
+
+    /// No start has more candidates. Each window of a probe gives at most one, and a sieve one for each of its offsets.
+    pub fn most_at_one_start(&self) -> usize {
+        let sieved: usize = self.planes.iter().map(Planes::most_at_one_start).sum();
+        sieved + self.prefixes.len() * (usize::from(self.mismatches) + 1)
+    }
+
+    /// Builds the tables that [`Filters::scan`] needs, once. Call it from outside the pool.
+    pub fn prepare_cpu(&self, pool: &rayon::ThreadPool) {
+        let skipper = |buckets: &Buckets| {
+            let [sampled, shifts] = [Sampled::choose_block, Shifts::choose_block]
+                .map(|choose| choose(buckets.window, buckets.seeds.len() as f32, &self.symbols, self.text_len));
+            if self.method == Method::WuManber || (self.method == Method::Auto && shifts.cost < sampled.cost) {
+                Skipper::Shifts(Shifts::new(buckets, shifts.len, &self.symbols))
+            } else {
+                Skipper::Sampled(Sampled::new(buckets, sampled.len, &self.symbols))
+            }
+        };
+        self.skippers.get_or_init(|| pool.install(|| self.buckets.iter().map(skipper).collect()));
+    }
+
+    /// The candidates that start in `range` of the text, sorted, unless there are more than `limit`.
+    pub fn scan(&self, text: &[u8], range: Range<usize>, limit: usize, simd: Simd) -> Result<Vec<Candidate>, Full> {
+        let text = &text[range.start..];
+        let mut candidates = Candidates { range, limit, list: Vec::new() };
+        match simd {
+            // SAFETY: `simd` names only what this CPU has.
+            #[cfg(target_arch = "x86_64")]
+            Simd::Avx512 => unsafe { self.scan_avx512(text, &mut candidates) },
+            // SAFETY: likewise.
+            #[cfg(target_arch = "x86_64")]
+            Simd::Avx2 => unsafe { self.scan_avx2(text, &mut candidates) },
+            _ => self.scan_with(text, Simd::Portable, &mut candidates),
+        }?;
+        candidates.list.sort_unstable();
+        Ok(candidates.list)
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx512bw,avx512vl,bmi2,popcnt")]
+    fn scan_avx512(&self, text: &[u8], candidates: &mut Candidates) -> Result<(), Full> {
+        self.scan_with(text, Simd::Avx512, candidates)
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2,bmi2,popcnt")]
+    fn scan_avx2(&self, text: &[u8], candidates: &mut Candidates) -> Result<(), Full> {
+        self.scan_with(text, Simd::Avx2, candidates)
+    }
+
+    /// Inlined with all that it calls, so that the compiler vectorises it for each instruction set.
+    #[inline(always)]
+    fn scan_with(&self, text: &[u8], simd: Simd, candidates: &mut Candidates) -> Result<(), Full> {
+        if !self.buckets.is_empty() {
+            let packed = &self.symbols.pack(&text[..text.len().min(candidates.starts() + self.seed_reach())], simd);
+            let lookup = Lookup {
+                packed,
+                prefixes: &self.prefixes,
+                bits: self.symbols.bits,
+                mismatches: self.mismatches.into(),
+            };
+            for (buckets, skipper) in
+                self.buckets.iter().zip(self.skippers.get().expect("the CPU's tables are prepared"))
+            {
+                let end = text.len().min(candidates.starts() + buckets.greatest_offset);
+                match skipper {
+                    Skipper::Shifts(shifts) => shifts.scan(end, buckets, &lookup, candidates)?,
+                    Skipper::Sampled(sampled) => sampled.scan(end, buckets, &lookup, candidates)?,
+                }
+            }
+        }
+        for planes in &self.planes {
+            planes.scan(text, self.mismatches, simd, candidates)?;
+        }
+        Ok(())
+    }
+
+    /// How far past a start the hash filters read.
+    fn seed_reach(&self) -> usize {
+        self.buckets.iter().map(|buckets| buckets.greatest_offset).max().unwrap_or(0) + self.symbols.longest_window()
+    }
+}

@@ -1,0 +1,78 @@
+//! Chooses which of a probe's positions the bit-plane filter tests.
+
+use super::cost;
+use crate::bio::alphabet::SequenceType;
+use crate::locate::letters::{ANY, Alphabet, Class};
+use crate::locate::probes::Position;
+
+/// The tests of a sieve lie within this many positions.
+pub const SIEVE_SPAN: usize = 64;
+/// Tests are added until random text gives fewer candidates a residue than this.
+const RARE_ENOUGH: f32 = 2e-5;
+
+#[derive(Clone, Copy)]
+pub struct Test {
+    pub class: Class,
+    /// From the sieve's first position.
+    pub shift: u32,
+    pub strict: bool,
+}
+
+/// Tests on a stretch of a probe that has no optional position.
+pub struct Sieve {
+    /// The stretch begins `offset` to `offset + slack` residues after the start of a match.
+    pub offset: usize,
+    pub slack: usize,
+    /// The strict ones first, and then the rarest classes.
+    pub tests: Vec<Test>,
+    /// Expected nanoseconds a residue.
+    pub cost: f32,
+}
+
+impl Sieve {
+    pub fn choose(positions: &[Position], mismatches: u8, sequence_type: SequenceType) -> Self {
+        let (mut offset, mut slack, mut best) = (0, 0, None::<Self>);
+        for run in positions.chunk_by(|a, b| a.is_optional() == b.is_optional()) {
+            if run[0].is_optional() {
+                slack += run.len();
+                continue;
+            }
+            for stretch in run.chunks(SIEVE_SPAN) {
+                let sieve = Self::over(stretch, offset, slack, mismatches, sequence_type);
+                if best.as_ref().is_none_or(|best| sieve.cost < best.cost) {
+                    best = Some(sieve);
+                }
+                offset += stretch.len();
+            }
+        }
+        best.expect("a probe has a position that is not optional")
+    }
+
+    fn over(stretch: &[Position], offset: usize, slack: usize, mismatches: u8, sequence_type: SequenceType) -> Self {
+        let frequency = |test: &Test| Alphabet::frequency(sequence_type, test.class);
+        let test = |(shift, at): (u32, &Position)| Test {
+            class: at.class(),
+            shift,
+            strict: mismatches == 0 || at.is_strict(),
+        };
+        let mut tests: Vec<_> = (0..).zip(stretch).map(test).filter(|test| test.class != ANY).collect();
+        tests.sort_by_cached_key(|test| (!test.strict, frequency(test).to_bits()));
+        // `within[e]` is the chance that random text has passed the tests so far with at most `e` mismatches.
+        let mut within = vec![1.0; usize::from(mismatches) + 1];
+        let candidates = |within: &[f32]| within[usize::from(mismatches)] * (slack + 1) as f32;
+        let mut cost = cost::SIEVE;
+        tests.retain(|test| {
+            if candidates(&within) < RARE_ENOUGH {
+                return false;
+            }
+            let passes = frequency(test);
+            for errors in (0..within.len()).rev() {
+                let one_fewer = if errors > 0 && !test.strict { within[errors - 1] } else { 0.0 };
+                within[errors] = within[errors] * passes + one_fewer * (1.0 - passes);
+            }
+            cost += if test.strict { cost::STRICT_TEST } else { cost::LENIENT_TEST };
+            true
+        });
+        Self { offset, slack, tests, cost: cost + candidates(&within) * cost::CANDIDATE }
+    }
+}

@@ -1,0 +1,240 @@
+//! Patterns compiled for matching.
+//!
+//! A probe is one way in which a pattern can appear in the forward text: one strand, and one side of each `[G>]`.
+
+use super::automaton::Automaton;
+use super::letters::{ANY, Alphabet, Class, complement_class};
+use super::patterns::Patterns;
+use super::syntax::{Anchor, Element, Fault, Motif, Parser, Syntax};
+use crate::error::{Error, Result};
+use rayon::prelude::*;
+
+pub const MOST_MISMATCHES: u8 = 63;
+/// Over all probes. Each takes four bytes.
+const MOST_POSITIONS: usize = 2_000_000_000;
+const PATTERNS_PER_TASK: usize = 4096;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+pub enum Strands {
+    Both,
+    Plus,
+    Minus,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+pub enum PamSide {
+    #[value(name = "3")]
+    ThreePrime,
+    #[value(name = "5")]
+    FivePrime,
+}
+
+/// Everything besides the patterns that decides what a match is.
+#[derive(Clone)]
+pub struct Rules {
+    pub alphabet: Alphabet,
+    pub syntax: Syntax,
+    pub mismatches: u8,
+    pub strands: Strands,
+    /// IUPAC codes in upper case; empty for none.
+    pub pam: Vec<u8>,
+    pub pam_side: PamSide,
+    pub fixed_3prime: usize,
+}
+
+impl Rules {
+    pub fn pam_classes(&self) -> Result<Vec<Class>> {
+        let mut pam = Motif::default();
+        if !self.pam.is_empty() {
+            Parser::new(self.alphabet.clone(), Syntax::Iupac).parse(&self.pam, &mut pam).map_err(|fault| {
+                Error::Usage(format!("--pam takes IUPAC codes such as NGG, and position {} is none", fault.at + 1))
+            })?;
+        }
+        Ok(pam.elements.iter().map(|element| element.class).collect())
+    }
+}
+
+/// One place of a probe: a class, and flags in the bits above it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position(u32);
+
+impl Position {
+    const STRICT: u32 = 1 << 31;
+    const OPTIONAL: u32 = 1 << 30;
+
+    pub fn class(self) -> Class {
+        self.0 & ANY
+    }
+
+    #[inline]
+    pub fn allows(self, code: u8) -> bool {
+        self.0 >> (code & 31) & 1 != 0
+    }
+
+    /// No mismatch may fall here.
+    pub fn is_strict(self) -> bool {
+        self.0 & Self::STRICT != 0
+    }
+
+    /// It may be left out, as the last two of `x(2,4)`.
+    pub fn is_optional(self) -> bool {
+        self.0 & Self::OPTIONAL != 0
+    }
+
+    fn complement(self) -> Self {
+        Self(self.0 & !ANY | complement_class(self.class()))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Probe {
+    pub pattern: u32,
+    first: u32,
+    len: u32,
+    /// Its place among the automata, if its length varies.
+    automaton: u32,
+    pub minus: bool,
+    pub at_start: bool,
+    pub at_end: bool,
+}
+
+const NO_AUTOMATON: u32 = u32::MAX;
+
+/// In the order of pattern and strand.
+#[derive(Default)]
+pub struct Probes {
+    pub list: Vec<Probe>,
+    pub mismatches: u8,
+    /// The longest span of a match.
+    pub longest: usize,
+    positions: Vec<Position>,
+    automata: Vec<Automaton>,
+}
+
+impl Probes {
+    /// Runs on the current thread pool.
+    pub fn compile(patterns: &Patterns, rules: &Rules) -> Result<Self> {
+        let (parser, pam) = (Parser::new(rules.alphabet.clone(), rules.syntax), rules.pam_classes()?);
+        let positions = std::sync::atomic::AtomicUsize::new(0);
+        let compile_from = |first: usize| {
+            let (mut part, mut motif) = (Self::default(), Motif::default());
+            for index in first..patterns.len().min(first + PATTERNS_PER_TASK) {
+                parser.parse(patterns.text(index), &mut motif).and_then(|()| admit(&motif, rules)).map_err(
+                    |fault| {
+                        let name = String::from_utf8_lossy(patterns.name(index));
+                        let (name, number, at) =
+                            (name.escape_debug().take(80).collect::<String>(), index + 1, fault.at + 1);
+                        Error::Input(format!("pattern {number} ({name}), position {at}: {}", fault.problem))
+                    },
+                )?;
+                let before = part.positions.len();
+                part.add(index as u32, &motif, &pam, rules);
+                let added = part.positions.len() - before;
+                // Short patterns are counted together, which keeps the threads off each other's cache line.
+                if before >> 16 != part.positions.len() >> 16
+                    && positions.fetch_add(added.max(1 << 16), std::sync::atomic::Ordering::Relaxed) > MOST_POSITIONS
+                {
+                    return Err(too_many_positions());
+                }
+            }
+            Ok(part)
+        };
+        let parts: Vec<_> = (0..patterns.len()).into_par_iter().step_by(PATTERNS_PER_TASK).map(compile_from).collect();
+        Self::join(parts.into_iter().collect::<Result<_>>()?, rules.mismatches)
+    }
+
+    fn join(parts: Vec<Self>, mismatches: u8) -> Result<Self> {
+        let mut all = Self { mismatches, ..Self::default() };
+        let positions = parts.iter().map(|part| part.positions.len()).sum();
+        if positions > MOST_POSITIONS {
+            return Err(too_many_positions());
+        }
+        all.positions.reserve_exact(positions);
+        all.list.reserve_exact(parts.iter().map(|part| part.list.len()).sum());
+        for part in parts {
+            let (positions, automata) = (all.positions.len() as u32, all.automata.len() as u32);
+            all.list.extend(part.list.iter().map(|probe| Probe {
+                first: probe.first + positions,
+                automaton: probe.automaton.saturating_add(automata),
+                ..*probe
+            }));
+            all.positions.extend(part.positions);
+            all.automata.extend(part.automata);
+            all.longest = all.longest.max(part.longest);
+        }
+        Ok(all)
+    }
+
+    fn add(&mut self, pattern: u32, motif: &Motif, pam: &[Class], rules: &Rules) {
+        // Each way to meet an anchor: how many elements it drops, and whether the record must end there.
+        let ways = |anchor| match anchor {
+            Anchor::Free => &[(0, false)][..],
+            Anchor::Bound => &[(0, true)],
+            Anchor::Instead => &[(0, false), (1, true)],
+        };
+        let strands = [(false, Strands::Minus), (true, Strands::Plus)];
+        for (minus, _) in strands.into_iter().filter(|(_, other)| rules.strands != *other) {
+            for &(dropped_first, bound_first) in ways(motif.start) {
+                for &(dropped_last, bound_last) in ways(motif.end) {
+                    let first = self.positions.len();
+                    self.lay_out(&motif.elements[dropped_first..motif.elements.len() - dropped_last], pam, rules);
+                    let positions = &mut self.positions[first..];
+                    if minus {
+                        positions.reverse();
+                        positions.iter_mut().for_each(|position| *position = position.complement());
+                    }
+                    let mut automaton = NO_AUTOMATON;
+                    if positions.iter().any(|position| position.is_optional()) {
+                        automaton = self.automata.len() as u32;
+                        self.automata.push(Automaton::new(positions));
+                    }
+                    let (at_start, at_end) = if minus { (bound_last, bound_first) } else { (bound_first, bound_last) };
+                    let (first, len) = (first as u32, positions.len() as u32);
+                    self.longest = self.longest.max(positions.len());
+                    self.list.push(Probe { pattern, first, len, automaton, minus, at_start, at_end });
+                }
+            }
+        }
+    }
+
+    fn lay_out(&mut self, elements: &[Element], pam: &[Class], rules: &Rules) {
+        let pam_on =
+            |side| pam.iter().filter(move |_| rules.pam_side == side).map(|class| Position(class | Position::STRICT));
+        self.positions.extend(pam_on(PamSide::FivePrime));
+        let first = self.positions.len();
+        for element in elements {
+            let flag = |copy| if copy < element.fewest { 0 } else { Position::OPTIONAL };
+            (0..element.most).for_each(|copy| self.positions.push(Position(element.class | flag(copy))));
+        }
+        self.positions[first..].iter_mut().rev().take(rules.fixed_3prime).for_each(|it| it.0 |= Position::STRICT);
+        self.positions.extend(pam_on(PamSide::ThreePrime));
+    }
+
+    pub fn positions(&self, probe: &Probe) -> &[Position] {
+        &self.positions[probe.first as usize..][..probe.len as usize]
+    }
+
+    /// The positions before the first optional one, which lie at a known distance from a match's start.
+    pub fn head(&self, probe: &Probe) -> &[Position] {
+        let positions = self.positions(probe);
+        self.automaton(probe).map_or(positions, |automaton| &positions[..automaton.head])
+    }
+
+    /// `None` for a probe of fixed length.
+    pub fn automaton(&self, probe: &Probe) -> Option<&Automaton> {
+        self.automata.get(probe.automaton as usize)
+    }
+}
+
+fn admit(motif: &Motif, rules: &Rules) -> Result<(), Fault> {
+    if (rules.fixed_3prime > 0 || !rules.pam.is_empty()) && !motif.has_fixed_length() {
+        return Err(Fault { at: 0, problem: "its length varies, which --pam and --fixed-3prime do not allow".into() });
+    }
+    Ok(())
+}
+
+fn too_many_positions() -> Error {
+    Error::Input(format!(
+        "the patterns have more than {MOST_POSITIONS} positions over both strands, which is the limit"
+    ))
+}

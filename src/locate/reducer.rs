@@ -1,0 +1,126 @@
+//! Takes the matches in order, writes or counts them, and keeps the state that a checkpoint holds.
+
+use super::circular::{Heads, Seams};
+use super::confirm::Match;
+use super::counts::Counts;
+use super::pass::Pass;
+use super::rows::Printer;
+use crate::error::{Error, Result};
+use crate::pipeline::{Batch, Position, Reducer, Results, Run};
+use rayon::prelude::*;
+use std::io::Write;
+
+/// A stored format: see [`Results::resumed`].
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+pub struct State {
+    pub position: Position,
+    pub matches: u64,
+    /// Empty without `--count`.
+    pub counts: Counts,
+    /// With `--circular`, the start of the record that `position` lies in.
+    pub head: Vec<u8>,
+}
+
+impl std::fmt::Display for State {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.position.fmt(f)
+    }
+}
+
+pub struct Report<'a> {
+    pub run: &'a Run,
+    pub pass: &'a Pass,
+    pub printer: Printer<'a>,
+    pub results: Results<'a>,
+    pub state: State,
+    /// `None` for linear records.
+    pub seams: Option<Seams>,
+    /// Those of the batch in hand.
+    pub matches: u64,
+}
+
+impl Report<'_> {
+    /// `None` ends the batch.
+    fn report(&mut self, batch: &Batch, linear: Option<&[Match]>) -> Result<()> {
+        let Self { run, pass, printer, results, state: State { counts, head, .. }, seams, matches } = self;
+        let heads = Heads { batch, carried: head };
+        let mut take = |found: &[Match]| {
+            *matches += found.len() as u64;
+            if counts.of_patterns.is_empty() {
+                return write_rows(found, heads, printer, run, results);
+            }
+            for found in found {
+                counts.add(pass.probes.list[found.probe as usize].pattern, batch.pieces[found.piece as usize].record);
+            }
+            Ok(())
+        };
+        match seams {
+            Some(seams) => seams.merge((pass, run), heads, linear, take),
+            None => take(linear.unwrap_or_default()),
+        }
+    }
+
+    /// Saves the state at the end of the last whole batch.
+    pub fn save(&mut self) -> Result<()> {
+        self.state.counts.roll_back();
+        self.results.save(&self.state)
+    }
+
+    pub fn write_counts(&mut self) -> Result<()> {
+        let mut row = Vec::new();
+        for (pattern, count) in self.state.counts.of_patterns.iter().enumerate() {
+            row.clear();
+            self.printer.count(&mut row, pattern, count.matches, count.records);
+            self.results.write_all(&row).map_err(Error::writing)?;
+        }
+        Ok(())
+    }
+}
+
+impl Reducer<Vec<Match>> for Report<'_> {
+    fn take(&mut self, batch: &Batch, found: Vec<Match>) -> Result<()> {
+        self.report(batch, Some(&found))
+    }
+
+    fn end_batch(&mut self, batch: &Batch) -> Result<()> {
+        self.report(batch, None)?;
+        if self.seams.is_some() {
+            self.state.head = Heads { batch, carried: &self.state.head }.to_carry(self.pass.probes.longest);
+        }
+        self.state.position = batch.end;
+        self.state.matches += std::mem::take(&mut self.matches);
+        self.state.counts.settle();
+        self.results.settle();
+        if self.results.is_due() { self.save() } else { Ok(()) }
+    }
+}
+
+/// Rows are rendered in parallel, and only so many at a time as take a few megabytes.
+fn write_rows(mut matches: &[Match], heads: Heads, printer: &Printer, run: &Run, out: &mut impl Write) -> Result<()> {
+    const BYTES_PER_TASK: usize = 1 << 18;
+    const TASKS_AT_ONCE: usize = 64;
+    while !matches.is_empty() {
+        run.stop.check()?;
+        let next_task = || {
+            let mut bytes = 0;
+            let has_room = |found: &&Match| {
+                let before = bytes;
+                bytes += printer.bytes_of(heads.batch.title(&heads.batch.pieces[found.piece as usize]), found);
+                before < BYTES_PER_TASK
+            };
+            matches.split_off(..matches.iter().take_while(has_room).count()).filter(|task| !task.is_empty())
+        };
+        let tasks: Vec<_> = std::iter::from_fn(next_task).take(TASKS_AT_ONCE).collect();
+        let render = |task: &[Match]| {
+            let mut rows = Vec::new();
+            printer.matches(&mut rows, heads, task);
+            rows
+        };
+        let rendered: Vec<_> = match tasks[..] {
+            [task] => vec![render(task)],
+            _ => run.pool.install(|| tasks.into_par_iter().map(render).collect()),
+        };
+        rendered.iter().try_for_each(|rows| out.write_all(rows)).map_err(Error::writing)?;
+    }
+    Ok(())
+}
