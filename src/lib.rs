@@ -3,6 +3,7 @@
 // Removed once the jobs that use the pipeline are in.
 #![allow(dead_code, unused_imports)]
 
+mod align;
 mod bio;
 mod cli;
 mod device;

@@ -1,5 +1,6 @@
 //! The command line: flags in, a validated job out.
 
+mod align;
 mod common;
 mod config;
 mod doctor;
@@ -20,6 +21,7 @@ use std::process::ExitCode;
 enum Command {
     Search(Box<search::Flags>),
     Locate(Box<locate::Flags>),
+    Align(Box<align::Flags>),
     Doctor(doctor::Flags),
     Run(run::Flags),
 }
@@ -29,6 +31,7 @@ impl Command {
         match self {
             Self::Search(flags) => flags.run(),
             Self::Locate(flags) => flags.run(),
+            Self::Align(flags) => flags.run(),
             Self::Doctor(flags) => flags.run(),
             Self::Run(flags) => flags.run(),
         }

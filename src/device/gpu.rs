@@ -123,6 +123,11 @@ impl Gpu {
         Ok(Kernel(function))
     }
 
+    /// Bytes that `--gpu-memory` still allows.
+    pub fn allowance(&self) -> usize {
+        self.allowance.load(Relaxed)
+    }
+
     pub(super) fn reserve(&self, bytes: usize) -> Result<()> {
         self.allowance
             .fetch_update(Relaxed, Relaxed, |left| left.checked_sub(bytes))

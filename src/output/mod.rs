@@ -1,8 +1,10 @@
 //! The formats that alignments are printed in. Everything appends to a buffer, so callers can render in parallel.
 
 mod column;
+mod fasta;
 pub mod number;
 mod pairwise;
+pub mod sam;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -26,6 +28,7 @@ pub enum Format {
     JsonLines(Vec<Column>),
     /// BLAST's 0.
     Pairwise,
+    Fasta,
 }
 
 impl std::str::FromStr for Format {
@@ -40,7 +43,8 @@ impl std::str::FromStr for Format {
                 Column::list(names, &["std", "score", "qlen", "slen", "cigar"]).map(Self::JsonLines)
             }
             ["0" | "pairwise"] => Ok(Self::Pairwise),
-            _ => Err("expected 6, 7 or jsonl, each with optional column names, or pairwise".into()),
+            ["fasta"] => Ok(Self::Fasta),
+            _ => Err("expected 6, 7 or jsonl, each with optional column names, or pairwise or fasta".into()),
         }
     }
 }
@@ -53,6 +57,7 @@ impl std::fmt::Display for Format {
             Self::CommentedTable(columns) => ("7", &columns[..]),
             Self::JsonLines(columns) => ("jsonl", &columns[..]),
             Self::Pairwise => ("pairwise", &[][..]),
+            Self::Fasta => ("fasta", &[][..]),
         };
         f.write_str(name)?;
         columns.iter().try_for_each(|column| write!(f, " {}", column.name()))
@@ -62,12 +67,16 @@ impl std::fmt::Display for Format {
 impl Format {
     /// Whether a [`Hit`] must have its alignment and residues.
     pub fn needs_alignment(&self) -> bool {
-        self.any_column(Column::needs_alignment)
+        *self == Self::Fasta || self.any_column(Column::needs_alignment)
     }
 
     /// Whether E-values or bit scores are shown.
     pub fn shows_statistics(&self) -> bool {
         self.any_column(|column| matches!(column, Column::Evalue | Column::BitScore))
+    }
+
+    pub fn shows_score(&self) -> bool {
+        *self == Self::Fasta || self.any_column(|column| column == Column::Score)
     }
 
     fn any_column(&self, test: impl Fn(Column) -> bool) -> bool {
@@ -76,6 +85,7 @@ impl Format {
                 columns.iter().copied().any(test)
             }
             Self::Pairwise => true,
+            Self::Fasta => false,
         }
     }
 }
@@ -173,7 +183,7 @@ impl Printer<'_> {
         match self.format {
             Format::CommentedTable(columns) => table::comments(self, out, columns, query, hits),
             Format::Pairwise => pairwise::query_head(out, query, hits),
-            Format::Table(_) | Format::JsonLines(_) => {}
+            Format::Table(_) | Format::JsonLines(_) | Format::Fasta => {}
         }
     }
 
@@ -182,6 +192,7 @@ impl Printer<'_> {
             Format::Table(columns) | Format::CommentedTable(columns) => table::row(self, out, columns, hit),
             Format::JsonLines(columns) => table::json_row(self, out, columns, hit),
             Format::Pairwise => pairwise::hit(self, out, hit),
+            Format::Fasta => fasta::hit(out, hit),
         }
     }
 

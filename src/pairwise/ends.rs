@@ -2,7 +2,7 @@
 
 use crate::bio::scoring::Scoring;
 
-/// The numbers are those of `kernels/align.cu`.
+/// The numbers are those of `kernels/align_pairs.cuh`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
 pub enum Ends {
     /// The best-scoring stretch of each

@@ -15,7 +15,7 @@ use crate::stop::Stop;
 use std::ops::Range;
 
 /// The most blocks along each side. The lines take 8 bytes a cell, and filling again adds about one part in this.
-const BLOCKS: usize = 16;
+pub(super) const BLOCKS: usize = 16;
 const TILE_CELLS: usize = 1 << 18;
 
 /// One pair on the CPU.
@@ -31,19 +31,33 @@ pub struct Pair<'a> {
 }
 
 /// A rectangle of the matrix with its borders, laid out as a [`Tile`]'s.
-struct Block {
-    rows: Range<usize>,
-    columns: Range<usize>,
-    top: Vec<Edge>,
-    left: Vec<Edge>,
+pub(super) struct Block {
+    pub rows: Range<usize>,
+    pub columns: Range<usize>,
+    pub top: Vec<Edge>,
+    pub left: Vec<Edge>,
 }
 
 /// The borders of the smaller blocks that a block is cut into.
-struct Lines {
+pub(super) struct Lines {
     /// Rows and columns of a smaller block.
-    step: (usize, usize),
-    tops: Vec<Vec<Edge>>,
-    lefts: Vec<Vec<Edge>>,
+    pub step: (usize, usize),
+    pub tops: Vec<Vec<Edge>>,
+    pub lefts: Vec<Vec<Edge>>,
+}
+
+/// What fills blocks, which is nearly all of the work on a long pair.
+pub(super) trait Filler {
+    /// Turns the block's borders into the opposite ones, and gives its best cell if the alignment is local.
+    fn fill(&mut self, pair: &Pair, block: &mut Block, lines: Option<&mut Lines>) -> Result<End>;
+}
+
+pub(super) struct OnCpu;
+
+impl Filler for OnCpu {
+    fn fill(&mut self, pair: &Pair, block: &mut Block, lines: Option<&mut Lines>) -> Result<End> {
+        pair.fill(block, lines)
+    }
 }
 
 impl Block {
@@ -64,17 +78,25 @@ impl Block {
 
 impl Pair<'_> {
     pub fn score(&self) -> Result<i32> {
-        Ok(self.find_end(self.whole(), None)?.score)
+        self.score_with(&mut OnCpu)
     }
 
     pub fn align(&self) -> Result<Alignment> {
+        self.align_with(&mut OnCpu)
+    }
+
+    pub(super) fn score_with(&self, filler: &mut dyn Filler) -> Result<i32> {
+        Ok(self.find_end(self.whole(), None, filler)?.score)
+    }
+
+    pub(super) fn align_with(&self, filler: &mut dyn Filler) -> Result<Alignment> {
         let (whole, mut walk) = (self.whole(), Walk::from(End::default()));
         if whole.is_one_tile() {
             self.run_tile(whole, Task::Solve(&mut walk));
         } else {
             let mut lines = whole.lines();
-            walk = Walk::from(self.find_end(whole, Some(&mut lines))?);
-            self.trace_blocks((0, 0), &lines, &mut walk)?;
+            walk = Walk::from(self.find_end(whole, Some(&mut lines), filler)?);
+            self.trace_blocks((0, 0), &lines, &mut walk, filler)?;
         }
         Ok(Alignment::from_traceback(walk.end, (walk.row, walk.column), walk.ops, self.ends))
     }
@@ -89,15 +111,14 @@ impl Pair<'_> {
         }
     }
 
-    fn find_end(&self, mut whole: Block, lines: Option<&mut Lines>) -> Result<End> {
-        let best = self.fill(&mut whole, lines)?;
+    fn find_end(&self, mut whole: Block, lines: Option<&mut Lines>, filler: &mut dyn Filler) -> Result<End> {
+        let best = filler.fill(self, &mut whole, lines)?;
         Ok(match self.ends {
             Ends::Local => best,
             _ => tile::end_on_borders(&whole.top, &whole.left, self.ends, self.scoring),
         })
     }
 
-    /// Turns the block's borders into the opposite ones, and gives its best cell if the alignment is local.
     fn fill(&self, block: &mut Block, mut lines: Option<&mut Lines>) -> Result<End> {
         let (Self { scoring, ends, .. }, width) = (*self, block.tile_columns());
         let (mut best, mut corner) = (End::default(), block.left[0]);
@@ -128,7 +149,13 @@ impl Pair<'_> {
     }
 
     /// Takes the walk through the block that starts at `origin` and was cut along `lines`.
-    fn trace_blocks(&self, origin: (usize, usize), lines: &Lines, walk: &mut Walk) -> Result<()> {
+    fn trace_blocks(
+        &self,
+        origin: (usize, usize),
+        lines: &Lines,
+        walk: &mut Walk,
+        filler: &mut dyn Filler,
+    ) -> Result<()> {
         while walk.row > origin.0 && walk.column > origin.1 && !walk.is_done(self.ends) {
             let (row, column) = (walk.row - origin.0, walk.column - origin.1);
             let (down, across) = ((row - 1) / lines.step.0, (column - 1) / lines.step.1);
@@ -143,8 +170,8 @@ impl Pair<'_> {
                 self.run_tile(block, Task::Trace(walk));
             } else {
                 let mut finer = block.lines();
-                self.fill(&mut block, Some(&mut finer))?;
-                self.trace_blocks((block.rows.start, block.columns.start), &finer, walk)?;
+                filler.fill(self, &mut block, Some(&mut finer))?;
+                self.trace_blocks((block.rows.start, block.columns.start), &finer, walk, filler)?;
             }
         }
         Ok(())

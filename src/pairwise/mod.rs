@@ -1,4 +1,4 @@
-//! Aligning one query with one subject, for `search` and `align`.
+//! Aligning queries with subjects, one pair or many, for `search` and `align`.
 //!
 //! Rows of the matrix are query residues and columns are subject residues. Every form of the computation gives the
 //! alignment that [`reference`] gives, which settles ties like this:
@@ -12,15 +12,24 @@
 
 mod alignment;
 pub mod cases;
+mod check;
 mod ends;
+mod gpu;
 mod grid;
+mod lanes;
+mod many;
+mod outcome;
 pub mod reference;
 mod tile;
 pub mod vector;
 
 pub use alignment::{Alignment, Counts, Op, Run};
+pub use check::check;
 pub use ends::Ends;
+pub use gpu::GpuAligner;
 pub use grid::Pair;
+pub use many::{Aligner, Method, Pairing, Pairs};
+pub use outcome::{Detail, Identity, Outcome};
 
 use crate::bio::scoring::Scoring;
 use crate::device::Simd;

@@ -21,7 +21,8 @@ thread_local! {
 }
 
 /// A cell on a border: its score, and that of the best path to it that ends in a gap across the border.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 pub struct Edge {
     pub any: i32,
     pub gap: i32,
@@ -177,7 +178,7 @@ impl Tile<'_> {
             self.left[0].any = top.any;
             let leaving = insertion.add(extension).max(source.sub(opening));
             *top = Edge { any: cells[last_level][0].lane(last_lane) + base, gap: leaving.lane(V::LANES - 1) + base };
-            if best.any_above(to_beat)
+            if best.lanes_above(to_beat) != 0
                 && let Some(end) = &mut end
             {
                 let score = best.prefix_max().lane(V::LANES - 1);

@@ -28,16 +28,24 @@ impl Cell for i32 {
 pub trait Vector: Pod {
     type Cell: Cell;
     const LANES: usize = size_of::<Self>() / size_of::<Self::Cell>();
+    /// How many bits a lane has in a mask.
+    const MASK_BITS: usize;
 
     fn splat(value: i32) -> Self;
     fn add(self, other: Self) -> Self;
     fn sub(self, other: Self) -> Self;
     fn max(self, other: Self) -> Self;
-    fn any_above(self, other: Self) -> bool;
+    /// A mask that has a bit of each lane that is above the other's.
+    fn lanes_above(self, other: Self) -> u32;
     /// Moves every cell one lane up, and puts `first` in lane 0.
     fn shift_in(self, first: i32) -> Self;
     /// Each lane becomes the largest of those up to it. None may be negative.
     fn prefix_max(self) -> Self;
+
+    #[inline(always)]
+    fn mask_of(lane: usize) -> u32 {
+        (u32::MAX >> (32 - Self::MASK_BITS)) << (lane * Self::MASK_BITS)
+    }
 
     /// Each lane, which is below 32, becomes that entry of the table.
     #[inline(always)]
@@ -92,6 +100,18 @@ pub fn dispatch<A: Algorithm>(simd: Simd, algorithm: A) -> A::Output {
     }
 }
 
+/// The lanes of a vector of 16-bit cells.
+pub fn narrow_lanes(simd: Simd) -> usize {
+    struct Count;
+    impl Algorithm for Count {
+        type Output = usize;
+        fn run<Narrow: Vector<Cell = i16>, Wide: Vector<Cell = i32>>(self) -> usize {
+            Narrow::LANES
+        }
+    }
+    dispatch(simd, Count)
+}
+
 /// Memory that is aligned for any vector, and is kept between calls.
 #[derive(Default)]
 pub struct Scratch(Vec<CacheLine>);
@@ -108,7 +128,7 @@ impl Scratch {
         if self.0.len() < lines {
             self.0.resize(lines, CacheLine::zeroed());
         }
-        &mut bytemuck::cast_slice_mut(&mut self.0[..lines])[..len]
+        bytemuck::cast_slice_mut(&mut bytemuck::cast_slice_mut::<_, u8>(&mut self.0)[..len * size_of::<T>()])
     }
 }
 
@@ -131,6 +151,7 @@ macro_rules! portable {
 
         impl Vector for $name {
             type Cell = $cell;
+            const MASK_BITS: usize = 1;
 
             #[inline(always)]
             fn splat(value: i32) -> Self {
@@ -149,8 +170,8 @@ macro_rules! portable {
                 self.zip(other, Ord::max)
             }
             #[inline(always)]
-            fn any_above(self, other: Self) -> bool {
-                bytemuck::cast::<_, u128>(self.zip(other, |a, b| -<$cell>::from(a > b))) != 0
+            fn lanes_above(self, other: Self) -> u32 {
+                (0..$lanes).fold(0, |mask, lane| mask | u32::from(self.0[lane] > other.0[lane]) << lane)
             }
             #[inline(always)]
             fn shift_in(mut self, first: i32) -> Self {
@@ -201,6 +222,8 @@ mod x86 {
 
             impl Vector for $name {
                 type Cell = $cell;
+                // AVX2 has a mask bit for every byte.
+                const MASK_BITS: usize = if size_of::<$register>() == 32 { size_of::<$cell>() } else { 1 };
                 $(
                     #[inline(always)]
                     fn $method $arguments -> $output {
@@ -218,7 +241,7 @@ mod x86 {
         fn add(self, other: Self) -> Self { Self(_mm256_add_epi16(self.0, other.0)) }
         fn sub(self, other: Self) -> Self { Self(_mm256_sub_epi16(self.0, other.0)) }
         fn max(self, other: Self) -> Self { Self(_mm256_max_epi16(self.0, other.0)) }
-        fn any_above(self, other: Self) -> bool { _mm256_movemask_epi8(_mm256_cmpgt_epi16(self.0, other.0)) != 0 }
+        fn lanes_above(self, other: Self) -> u32 { _mm256_movemask_epi8(_mm256_cmpgt_epi16(self.0, other.0)) as u32 }
         fn shift_in(self, first: i32) -> Self {
             let below = _mm256_inserti128_si256::<1>(Self::splat(first).0, _mm256_castsi256_si128(self.0));
             Self(_mm256_alignr_epi8::<14>(self.0, below))
@@ -249,7 +272,7 @@ mod x86 {
         fn add(self, other: Self) -> Self { Self(_mm256_add_epi32(self.0, other.0)) }
         fn sub(self, other: Self) -> Self { Self(_mm256_sub_epi32(self.0, other.0)) }
         fn max(self, other: Self) -> Self { Self(_mm256_max_epi32(self.0, other.0)) }
-        fn any_above(self, other: Self) -> bool { _mm256_movemask_epi8(_mm256_cmpgt_epi32(self.0, other.0)) != 0 }
+        fn lanes_above(self, other: Self) -> u32 { _mm256_movemask_epi8(_mm256_cmpgt_epi32(self.0, other.0)) as u32 }
         fn shift_in(self, first: i32) -> Self {
             let below = _mm256_inserti128_si256::<1>(Self::splat(first).0, _mm256_castsi256_si128(self.0));
             Self(_mm256_alignr_epi8::<12>(self.0, below))
@@ -268,7 +291,7 @@ mod x86 {
         fn add(self, other: Self) -> Self { Self(_mm512_add_epi16(self.0, other.0)) }
         fn sub(self, other: Self) -> Self { Self(_mm512_sub_epi16(self.0, other.0)) }
         fn max(self, other: Self) -> Self { Self(_mm512_max_epi16(self.0, other.0)) }
-        fn any_above(self, other: Self) -> bool { _mm512_cmpgt_epi16_mask(self.0, other.0) != 0 }
+        fn lanes_above(self, other: Self) -> u32 { _mm512_cmpgt_epi16_mask(self.0, other.0) }
         fn shift_in(self, first: i32) -> Self {
             Self(_mm512_alignr_epi8::<14>(self.0, _mm512_alignr_epi32::<12>(self.0, Self::splat(first).0)))
         }
@@ -291,7 +314,7 @@ mod x86 {
         fn add(self, other: Self) -> Self { Self(_mm512_add_epi32(self.0, other.0)) }
         fn sub(self, other: Self) -> Self { Self(_mm512_sub_epi32(self.0, other.0)) }
         fn max(self, other: Self) -> Self { Self(_mm512_max_epi32(self.0, other.0)) }
-        fn any_above(self, other: Self) -> bool { _mm512_cmpgt_epi32_mask(self.0, other.0) != 0 }
+        fn lanes_above(self, other: Self) -> u32 { _mm512_cmpgt_epi32_mask(self.0, other.0).into() }
         fn shift_in(self, first: i32) -> Self { Self(_mm512_alignr_epi32::<15>(self.0, Self::splat(first).0)) }
         fn prefix_max(self) -> Self {
             let zero = _mm512_setzero_si512();

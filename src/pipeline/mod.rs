@@ -29,6 +29,7 @@ mod task;
 pub use appended::Appended;
 pub use backend::{Backend, BackendChoice};
 pub use batch::{Batch, Piece, Position, Totals};
+pub use destination::Destination;
 pub use job::{Job, Layout, Reducer, Sink, Worker};
 pub use progress::say;
 pub use results::Results;

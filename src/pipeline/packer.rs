@@ -83,12 +83,16 @@ impl<'a> Packer<'a> {
                 mark = parsed.start;
             }
             let first = parsed.start.records - u64::from(parsed.continues);
+            let share = 1.0 / parsed.records.len() as f32;
             for (place, record) in parsed.records.iter().enumerate() {
                 let index = first + place as u64;
                 let last = !(parsed.unfinished && place + 1 == parsed.records.len());
                 if index < self.at.record {
                     continue;
                 }
+                // One slice may be many batches.
+                let bytes = parsed.bytes_done.saturating_sub(parsed.start.bytes);
+                self.bytes_done = parsed.start.bytes + (bytes as f32 * share * place as f32) as u64;
                 if long.is_none() && last && self.at.done == 0 && record.len as usize <= self.layout.piece {
                     self.add_whole(&parsed, &origin, record, index, mark)?;
                     continue;

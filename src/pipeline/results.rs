@@ -71,9 +71,8 @@ impl Run {
         let inputs = inputs.chain(task.other_inputs.iter().map(|(role, path)| (*role, path)));
         let mut taken: Vec<_> = inputs.filter_map(|(role, path)| Some((role, path.canonicalize().ok()?))).collect();
         let settings = &self.settings;
-        for (flag, path) in
-            [("-o", &settings.out), ("--stats", &settings.stats), ("--checkpoint", &settings.checkpoint)]
-        {
+        let common = [("-o", &settings.out), ("--stats", &settings.stats), ("--checkpoint", &settings.checkpoint)];
+        for (flag, path) in common.into_iter().chain(task.outputs.iter().map(|(flag, path)| (*flag, path))) {
             let Some(path) = path else { continue };
             let Some(file) = replaced_file(path)? else {
                 if flag == "--checkpoint" {

@@ -12,6 +12,8 @@ pub struct Task {
     settings: BTreeMap<String, u32>,
     pub(super) inputs: Vec<(&'static str, Files)>,
     pub(super) other_inputs: Vec<(&'static str, PathBuf)>,
+    /// Files that the job itself writes besides its results, each with its flag.
+    pub(super) outputs: Vec<(&'static str, Option<PathBuf>)>,
     pub(super) writes_as_it_goes: bool,
 }
 
@@ -21,8 +23,15 @@ pub struct Fingerprint(BTreeMap<String, u32>);
 
 impl Task {
     pub fn new(job: &'static str) -> Self {
-        Self { job, settings: BTreeMap::new(), inputs: Vec::new(), other_inputs: Vec::new(), writes_as_it_goes: false }
-            .setting("the job", job)
+        Self {
+            job,
+            settings: BTreeMap::new(),
+            inputs: Vec::new(),
+            other_inputs: Vec::new(),
+            outputs: Vec::new(),
+            writes_as_it_goes: false,
+        }
+        .setting("the job", job)
     }
 
     /// `name` is for messages: `--top`, `the patterns`. Names and values are part of the stored formats, so a setting
@@ -42,6 +51,12 @@ impl Task {
     /// A file that has been read whole, and whose content is among the settings. No output may overwrite it.
     pub fn also_reads(mut self, role: &'static str, path: &Path) -> Self {
         self.other_inputs.push((role, path.into()));
+        self
+    }
+
+    /// Another file that the job may write, which must not be one of the others.
+    pub fn output(mut self, flag: &'static str, path: Option<PathBuf>) -> Self {
+        self.outputs.push((flag, path));
         self
     }
 

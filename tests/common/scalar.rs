@@ -53,6 +53,35 @@ impl Costs {
         best
     }
 
+    /// `ends` is a value of `--ends`.
+    pub fn best_score(&self, query: &[u8], subject: &[u8], ends: &str) -> i32 {
+        if ends == "local" {
+            return self.best_local_score(query, subject);
+        }
+        let (never, free) = (
+            i32::MIN / 2,
+            |is_free: bool, len: usize| if is_free || len == 0 { 0 } else { -self.open - len as i32 * self.extend },
+        );
+        let mut column: Vec<_> = (0..=query.len()).map(|row| (free(ends == "semiglobal", row), never)).collect();
+        let mut in_last_row = column[query.len()].0;
+        for (count, &letter) in (1..).zip(subject) {
+            let (mut above, mut vertical) = (free(ends != "global", count), never);
+            let mut diagonal = std::mem::replace(&mut column[0].0, above);
+            for ((cell, horizontal), &row) in column[1..].iter_mut().zip(query) {
+                *horizontal = (*cell - self.open).max(*horizontal) - self.extend;
+                vertical = (above - self.open).max(vertical) - self.extend;
+                above = (diagonal + self.scores[row as usize][letter as usize]).max(*horizontal).max(vertical);
+                diagonal = std::mem::replace(cell, above);
+            }
+            in_last_row = in_last_row.max(above);
+        }
+        match ends {
+            "global" => column[query.len()].0,
+            "fit" => in_last_row,
+            _ => column.iter().map(|cell| cell.0).fold(in_last_row, i32::max),
+        }
+    }
+
     /// The score of two rows of an alignment, with `-` for gaps.
     pub fn rescore(&self, query: &str, subject: &str) -> i32 {
         assert_eq!(query.len(), subject.len());

@@ -1,0 +1,68 @@
+//! The square distance matrix. During the scan its upper triangle goes to the spill file, row by row.
+
+use super::distance::{ONE, SATURATED};
+use crate::error::{Error, Result};
+use crate::output::Record;
+use crate::output::text::put;
+use crate::pipeline::{Results, Run, counted};
+use rayon::prelude::*;
+use std::collections::HashSet;
+use std::io::Write;
+use std::os::unix::fs::FileExt;
+
+/// Their triangle takes 1.8 GB.
+pub const MOST_SEQUENCES: usize = 30_000;
+/// Strict PHYLIP readers take this many bytes as the name.
+const NAME_WIDTH: usize = 10;
+const ROWS_AT_ONCE: usize = 256;
+
+pub fn warn_of_duplicates(records: &[Record], run: &Run) {
+    let mut seen = HashSet::new();
+    if let Some(record) = records.iter().find(|record| !seen.insert(record.id())) {
+        let name = String::from_utf8_lossy(&record.id()).into_owned();
+        run.progress.warn(format_args!("more than one sequence is named {name}; tree builders may refuse the matrix"));
+    }
+}
+
+pub fn write(records: &[Record], results: &mut Results, run: &Run) -> Result<()> {
+    let count = records.len();
+    let mut triangle = vec![[0; 4]; count * count.saturating_sub(1) / 2];
+    results.with_spill(|spill| spill.reader()?.read_exact_at(triangle.as_flattened_mut(), 0))?;
+    let distance = |a: usize, b: usize| {
+        let (low, high) = (a.min(b), a.max(b));
+        if a == b { 0 } else { u32::from_le_bytes(triangle[low * (2 * count - low - 1) / 2 + high - low - 1]) }
+    };
+    let line = |row: usize| {
+        let mut line = records[row].id().into_owned();
+        line.resize(line.len().max(NAME_WIDTH), b' ');
+        line.reserve(9 * count + 1);
+        (0..count).for_each(|column| push_distance(&mut line, distance(row, column)));
+        line.push(b'\n');
+        line
+    };
+    writeln!(results, "{count:>5}").map_err(Error::writing)?;
+    for first in (0..count).step_by(ROWS_AT_ONCE) {
+        run.stop.check()?;
+        let lines: Vec<_> =
+            run.pool.install(|| (first..count.min(first + ROWS_AT_ONCE)).into_par_iter().map(line).collect());
+        lines.iter().try_for_each(|line| results.write_all(line)).map_err(Error::writing)?;
+    }
+    let saturated = triangle.iter().filter(|&&bytes| bytes == SATURATED.to_le_bytes()).count();
+    if saturated > 0 {
+        let pairs = counted(saturated as u64, "pair");
+        run.progress.warn(format_args!(
+            "Kimura's correction has no value for {pairs}; the matrix has {} there",
+            SATURATED / ONE
+        ));
+    }
+    Ok(())
+}
+
+fn push_distance(line: &mut Vec<u8>, millionths: u32) {
+    if millionths >= 10 * ONE {
+        return put!(line, " {}.{:06}", millionths / ONE, millionths % ONE);
+    }
+    let digit = |unit: u32| b'0' + (millionths / unit % 10) as u8;
+    line.extend_from_slice(&[b' ', digit(ONE), b'.']);
+    line.extend_from_slice(&[100_000, 10_000, 1000, 100, 10, 1].map(digit));
+}

@@ -1,0 +1,81 @@
+//! Writes what the workers found, and keeps the state that a checkpoint holds.
+
+use super::plot::{Plot, Sketch};
+use crate::error::{Error, Result};
+use crate::pairwise::Alignment;
+use crate::pipeline::{Batch, Position, Reducer, Results};
+use serde::{Deserialize, Serialize};
+use std::io::Write;
+
+pub enum Found {
+    Text(Vec<Vec<u8>>),
+    /// The next of the matrix's upper triangle, each in four bytes.
+    Distances(Vec<Vec<u8>>),
+    /// Cells of the heat map, each with a pair's identity.
+    Heat(Vec<Vec<(u32, u32)>>),
+    /// Of the dot plot.
+    Path(Alignment),
+    Tally(Tally),
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Tally {
+    /// Those that have a pair.
+    pub queries: u64,
+    pub pairs: u64,
+    pub cells: f64,
+}
+
+/// A stored format.
+#[derive(Serialize, Deserialize)]
+pub struct State {
+    pub position: Position,
+    pub tally: Tally,
+    pub plot: Sketch,
+}
+
+impl State {
+    pub fn new(plot: Option<&Plot>) -> Self {
+        Self { position: Position::default(), tally: Tally::default(), plot: Sketch::new(plot) }
+    }
+}
+
+impl std::fmt::Display for State {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} of A", self.position)
+    }
+}
+
+pub struct Writer<'a, 'r> {
+    pub results: &'a mut Results<'r>,
+    pub state: State,
+}
+
+impl Reducer<Found> for Writer<'_, '_> {
+    fn take(&mut self, _: &Batch, found: Found) -> Result<()> {
+        let State { tally, plot, .. } = &mut self.state;
+        match found {
+            Found::Text(chunks) => {
+                chunks.iter().try_for_each(|text| self.results.write_all(text)).map_err(Error::writing)?
+            }
+            Found::Distances(chunks) => {
+                self.results.with_spill(|spill| chunks.iter().try_for_each(|bytes| spill.write_all(bytes)))?
+            }
+            Found::Heat(chunks) => chunks.into_iter().flatten().for_each(|(cell, identity)| plot.add(cell, identity)),
+            Found::Path(path) => plot.path = path,
+            Found::Tally(more) => {
+                *tally = Tally {
+                    queries: tally.queries + more.queries,
+                    pairs: tally.pairs + more.pairs,
+                    cells: tally.cells + more.cells,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn end_batch(&mut self, batch: &Batch) -> Result<()> {
+        self.state.position = batch.end;
+        self.results.reached(&self.state)
+    }
+}

@@ -1,0 +1,88 @@
+//! SAM, with the subjects as references.
+
+use super::text::put;
+use super::{Hit, Printer, Record, number};
+use crate::bio::alphabet::{SequenceType, decode};
+use std::collections::HashMap;
+
+const LONGEST_QUERY_NAME: usize = 254;
+const UNMAPPED: u16 = 4;
+const SECONDARY: u16 = 256;
+
+/// Makes the header, one reference after another.
+pub struct Header {
+    text: Vec<u8>,
+    /// The length and checksum of each name's sequence.
+    known: HashMap<Vec<u8>, (u64, u32)>,
+}
+
+impl Header {
+    pub fn new() -> Self {
+        Self { text: b"@HD\tVN:1.6\tSO:unsorted\tGO:query\n".into(), known: HashMap::new() }
+    }
+
+    /// A record may come again. The error is its name, if that is already another sequence's.
+    pub fn add(&mut self, reference: &Record) -> Result<(), String> {
+        let (name, sequence) = (reference_name(reference), (reference.len, crc32fast::hash(reference.residues)));
+        match self.known.get(&name) {
+            Some(&known) if known == sequence => {}
+            Some(_) => return Err(String::from_utf8_lossy(&name).into()),
+            None => {
+                self.text.extend(b"@SQ\tSN:".iter().chain(&name));
+                put!(&mut self.text, "\tLN:{}\n", reference.len);
+                self.known.insert(name, sequence);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Vec<u8> {
+        put!(&mut self.text, "@PG\tID:seqsweep\tPN:seqsweep\tVN:{}\n", env!("CARGO_PKG_VERSION"));
+        self.text
+    }
+}
+
+/// Bytes that SAM does not allow in a name become `_`.
+fn reference_name(reference: &Record) -> Vec<u8> {
+    let is_allowed = |at: usize, byte: u8| {
+        byte.is_ascii_graphic() && !br#"\,"'`()[]{}<>"#.contains(&byte) && (at > 0 || !b"*=".contains(&byte))
+    };
+    reference.id().iter().enumerate().map(|(at, &byte)| if is_allowed(at, byte) { byte } else { b'_' }).collect()
+}
+
+/// The hit has its alignment and the whole query. Exactly one of a query's rows should be primary.
+pub fn row(printer: &Printer, out: &mut Vec<u8>, hit: &Hit, is_primary: bool) {
+    let (path, query) = (hit.path(), &hit.query);
+    let allowed = |&byte: &u8| if byte.is_ascii_graphic() && byte != b'@' { byte } else { b'_' };
+    out.extend(query.id().iter().take(LONGEST_QUERY_NAME).map(allowed));
+    let is_mapped = !path.query.is_empty() && !path.subject.is_empty();
+    put!(out, "\t{}\t", if is_primary { 0 } else { SECONDARY } | if is_mapped { 0 } else { UNMAPPED });
+    if is_mapped {
+        out.extend(reference_name(&hit.subject));
+        put!(out, "\t{}\t255\t", path.subject.start + 1);
+        let clip = |out: &mut Vec<u8>, len: usize| {
+            if len > 0 {
+                number::integer(out, len);
+                out.push(b'S');
+            }
+        };
+        clip(out, path.query.start);
+        hit.push_cigar(out);
+        clip(out, query.residues.len() - path.query.end);
+    } else {
+        put!(out, "*\t0\t0\t*");
+    }
+    put!(out, "\t*\t0\t0\t");
+    // SAM has no `*` among residues, and its readers turn U into N.
+    out.extend(query.residues.iter().map(|&code| match (decode(code), printer.sequence_type) {
+        (b'U', SequenceType::Dna) => b'T',
+        (b'*', _) => b'X',
+        (letter, _) => letter,
+    }));
+    put!(out, "\t*\tAS:i:{}", hit.score);
+    if is_mapped {
+        let counts = printer.counts(hit);
+        put!(out, "\tNM:i:{}", counts.columns - counts.identical);
+    }
+    out.push(b'\n');
+}
