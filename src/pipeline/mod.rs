@@ -1,8 +1,8 @@
 //! The pipeline that every job runs on.
 //!
 //! ```text
-//! producers ─► packer ─► workers (GPU slots or CPU) ─► reducer
-//!                ▲───────────── buffers return ───────────┘
+//! producers ─► packer ─► filler ─► workers (GPU slots or CPU) ─► reducer
+//!                          ▲───────────── buffers return ───────────┘
 //! ```
 //!
 //! Workers finish in any order, but the reducer sees batches in database order, so results never depend on timing.
@@ -14,6 +14,7 @@ mod backend;
 mod batch;
 mod checkpoint;
 mod destination;
+mod filler;
 mod job;
 mod packer;
 mod progress;

@@ -1,25 +1,15 @@
-//! The packer stage: parsed slices in, batches out. It plans on one thread and copies on several.
+//! The packer stage: parsed slices in, plans of batches out. It touches no residue.
 
 use super::batch::Origin;
+use super::filler::{Fragment, Plan};
 use super::{Batch, Layout, Piece, Position, Run};
-use crate::bio::alphabet::{PAD, WORD};
-use crate::device::HostBuffer;
+use crate::bio::alphabet::WORD;
 use crate::error::{Error, Result};
 use crate::input::{Mark, Parsed, ParsedRecord, Stream};
 use crate::stop::Stop;
-use crossbeam_channel::{Receiver, Sender, unbounded};
-use rayon::prelude::*;
+use crossbeam_channel::Sender;
 use std::collections::VecDeque;
-use std::ops::Range;
 use std::sync::Arc;
-use std::time::Instant;
-
-/// Residues of a parsed slice, and the padding that follows them in the batch.
-struct Fragment {
-    parsed: Arc<Parsed>,
-    range: Range<usize>,
-    padding: usize,
-}
 
 /// A record that spans slices or pieces.
 struct LongRecord {
@@ -33,43 +23,27 @@ struct LongRecord {
     done: u64,
 }
 
-/// Batch buffers, allocated as they are first needed.
-struct Pool {
-    returned: Receiver<HostBuffer>,
-    give_back: Sender<HostBuffer>,
-    unallocated: usize,
-}
-
 pub struct Packer<'a> {
     layout: Layout,
     stop: &'a Stop,
     run: &'a Run,
-    deliver: &'a mut dyn FnMut(Batch) -> Result<()>,
-    pool: Pool,
+    plans: &'a Sender<Result<Plan>>,
     /// Everything before this is in a delivered batch or in the one being planned.
     at: Position,
     bytes_done: u64,
     target: usize,
     len: usize,
+    title_bytes: usize,
     pieces: Vec<Piece>,
     origins: Vec<Origin>,
     copies: Vec<Fragment>,
 }
 
 impl<'a> Packer<'a> {
-    pub fn new(
-        run: &'a Run,
-        layout: Layout,
-        from: Position,
-        buffers: usize,
-        stop: &'a Stop,
-        deliver: &'a mut dyn FnMut(Batch) -> Result<()>,
-    ) -> Self {
-        let (give_back, returned) = unbounded();
-        let pool = Pool { returned, give_back, unallocated: buffers };
+    pub fn new(run: &'a Run, layout: Layout, from: Position, stop: &'a Stop, plans: &'a Sender<Result<Plan>>) -> Self {
         let target = layout.first_batch.min(layout.batch);
-        let (pieces, origins, copies) = Default::default();
-        Self { layout, stop, run, deliver, pool, at: from, bytes_done: 0, target, len: 0, pieces, origins, copies }
+        let (bytes_done, len, title_bytes, pieces, origins, copies) = Default::default();
+        Self { layout, stop, run, plans, at: from, bytes_done, target, len, title_bytes, pieces, origins, copies }
     }
 
     /// Packs the whole stream, which starts at the mark of the position given to `new`.
@@ -196,6 +170,11 @@ impl<'a> Packer<'a> {
             self.flush()?;
         }
         if !self.origins.last().is_some_and(|known| Arc::ptr_eq(&known.titles, &origin.titles)) {
+            // A batch keeps its titles alive, and they may be far longer than its residues.
+            if self.title_bytes > self.layout.capacity().max(16 << 20) {
+                self.flush()?;
+            }
+            self.title_bytes += origin.titles.len();
             self.origins.push(origin.clone());
         }
         self.pieces.push(Piece { start: self.len as u32, origin: self.origins.len() as u32 - 1, ..piece });
@@ -212,42 +191,18 @@ impl<'a> Packer<'a> {
         if self.pieces.is_empty() {
             return Ok(());
         }
-        let mut buffer = self.pool.take(self.layout.capacity(), self.stop)?;
-        let mut rest = &mut buffer[..];
-        let copies: Vec<_> = (self.copies.drain(..))
-            .map(|copy| {
-                (rest.split_off_mut(..copy.range.len() + copy.padding).expect("the plan fits the buffer"), copy)
-            })
-            .collect();
-        let started = Instant::now();
-        self.run.pool.install(|| {
-            copies.into_par_iter().for_each(|(target, copy)| {
-                let (residues, padding) = target.split_at_mut(copy.range.len());
-                residues.copy_from_slice(&copy.parsed.residues[copy.range]);
-                padding.fill(PAD);
-            })
-        });
-        self.run.stats.add_time("copy_to_batches", started.elapsed());
         self.target = (self.target * 4).min(self.layout.batch);
         let next_pieces = Vec::with_capacity(self.pieces.len() + self.pieces.len() / 8);
-        (self.deliver)(Batch {
+        let batch = Batch {
             pieces: std::mem::replace(&mut self.pieces, next_pieces),
             end: self.at,
             bytes_done: self.bytes_done,
             origins: std::mem::take(&mut self.origins),
             len: std::mem::take(&mut self.len),
-            buffer: Some(buffer),
-            pool: Some(self.pool.give_back.clone()),
-        })
-    }
-}
-
-impl Pool {
-    fn take(&mut self, capacity: usize, stop: &Stop) -> Result<HostBuffer> {
-        if self.returned.is_empty() && self.unallocated > 0 {
-            self.unallocated -= 1;
-            return HostBuffer::new(capacity);
-        }
-        stop.receive(&self.returned)?.ok_or(Error::Stopped)
+            buffer: None,
+            pool: None,
+        };
+        self.title_bytes = 0;
+        self.plans.send(Ok(Plan { batch, copies: std::mem::take(&mut self.copies) })).map_err(|_| Error::Stopped)
     }
 }

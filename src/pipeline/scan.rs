@@ -1,5 +1,6 @@
 //! One pass over a database: starts the stages, and reduces on the calling thread.
 
+use super::filler::Filler;
 use super::packer::Packer;
 use super::{Backend, Batch, Job, Layout, Position, Reducer, Run, Sink, Totals, Worker};
 use crate::device::Slot;
@@ -46,7 +47,7 @@ impl Run {
         // The buffer pool is what bounds these two channels.
         let (to_workers, work) = unbounded::<(Arc<Batch>, Sender<Message<J::Found>>)>();
         let (to_reducer, pending) = unbounded::<Pending<J::Found>>();
-        let buffers = workers.len() + SPARE_BUFFERS;
+        let mut filler = Filler::new(workers.len() + SPARE_BUFFERS, layout.capacity());
         let totals = std::thread::scope(|scope| {
             for mut worker in workers {
                 let work = work.clone();
@@ -61,13 +62,20 @@ impl Run {
                 });
             }
             drop(work);
+            let (to_filler, plans) = bounded(0);
             scope.spawn(move || {
-                let mut deliver = |batch: Batch| {
-                    let (batch, (sender, receiver)) = (Arc::new(batch), bounded(PORTIONS_AHEAD));
+                if let Err(error) = Packer::new(self, layout, from, stop, &to_filler).pack(&mut stream) {
+                    let _ = to_filler.send(Err(error));
+                }
+            });
+            scope.spawn(move || {
+                let deliver = |plan: Result<_>| {
+                    let (batch, (sender, receiver)) =
+                        (Arc::new(filler.fill(plan?, self, stop)?), bounded(PORTIONS_AHEAD));
                     to_workers.send((batch.clone(), sender)).map_err(|_| Error::Stopped)?;
                     to_reducer.send(Ok((batch, receiver))).map_err(|_| Error::Stopped)
                 };
-                if let Err(error) = Packer::new(self, layout, from, buffers, stop, &mut deliver).pack(&mut stream) {
+                if let Err(error) = plans.into_iter().try_for_each(deliver) {
                     let _ = to_reducer.send(Err(error));
                 }
             });
