@@ -5,9 +5,10 @@ use super::grid::Filler;
 use super::outcome::Detail;
 use super::{Alignment, Ends, Outcome, Pair, lanes};
 use crate::bio::scoring::Scoring;
-use crate::device::Simd;
+use crate::device::{Gpu, Simd, Slot};
 use crate::error::Result;
 use crate::stop::Stop;
+use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pairing {
@@ -111,6 +112,16 @@ pub enum Aligner {
 }
 
 impl Aligner {
+    pub fn on(gpu: &Arc<Gpu>, scoring: &Scoring, ends: Ends) -> Result<Self> {
+        Ok(Self::Gpu(Box::new(GpuAligner::new(Slot::new(gpu)?, scoring, ends)?)))
+    }
+
+    /// The alignment of each query with its subject.
+    pub fn align_list(&mut self, list: &[(&[u8], &[u8])], method: &Method) -> Result<Vec<Alignment>> {
+        let (queries, subjects): (Vec<_>, Vec<_>) = list.iter().copied().unzip();
+        self.solve(Pairs { queries: &queries, subjects: &subjects, pairing: Pairing::Zip }, method)
+    }
+
     pub fn solve<T: Outcome>(&mut self, pairs: Pairs, method: &Method) -> Result<Vec<T>> {
         match self {
             _ if pairs.places() == 0 => Ok(Vec::new()),

@@ -6,13 +6,15 @@ use super::{Search, name_of};
 use crate::error::{Error, Result};
 use crate::input::Sequence;
 use crate::output::{self, Printer, Record};
-use crate::pairwise::{Ends, Pair};
-use crate::pipeline::Run;
+use crate::pairwise::{Aligner, Alignment, Ends, Method, Pair};
+use crate::pipeline::{Backend, Run};
 use rayon::prelude::*;
 use std::path::PathBuf;
 
 /// Lines that are rendered together: enough to keep all threads busy, and a bound on the memory.
 const LINES_AT_ONCE: usize = 8192;
+/// With more cells than this for each thread, those lines are traced sooner on a GPU.
+const GPU_TRACE_CELLS: f64 = 1e8;
 
 pub struct Report<'a> {
     search: &'a Search,
@@ -63,8 +65,12 @@ impl<'a> Report<'a> {
         emit: &mut dyn FnMut(Vec<Vec<u8>>) -> Result<()>,
     ) -> Result<Tally> {
         let (mut tally, mut lines) = (before.clone(), Vec::new());
+        let mut aligner = None;
         let mut flush = |lines: &mut Vec<Line>| {
-            let render = || lines.par_drain(..).with_max_len(1).map(|line| self.render(&line)).collect();
+            let traced = self.trace_on_gpu(lines, &mut aligner)?;
+            let render = || {
+                lines.par_drain(..).zip(traced).with_max_len(1).map(|(line, path)| self.render(&line, path)).collect()
+            };
             emit(self.run.pool.install::<_, Result<_>>(render)?)
         };
         let mut push = |line| {
@@ -137,18 +143,43 @@ impl<'a> Report<'a> {
         Record { title, index: *index, file, len: residues.len() as u64, residues, offset: 0 }
     }
 
-    fn render(&self, line: &Line) -> Result<Vec<u8>> {
+    /// Each line's alignment, or none at all if the CPU would be quicker.
+    fn trace_on_gpu(&self, lines: &[Line], aligner: &mut Option<Aligner>) -> Result<Vec<Option<Alignment>>> {
+        let (Run { settings, pool, stop, .. }, scoring) = (self.run, &self.search.scheme.scoring);
+        let hits = (0..).zip(lines).filter_map(|(place, line)| match *line {
+            Line::Hit(query, hit) => Some((place, &query.residues[..], hit)),
+            _ => None,
+        });
+        let cells: f64 =
+            hits.clone().map(|(_, query, hit)| query.len() as f64 * hit.score_and_subject_len().1 as f64).sum();
+        let mut traced = vec![None; lines.len()];
+        if self.search.format.needs_alignment()
+            && cells > GPU_TRACE_CELLS * settings.threads as f64
+            && let Backend::Gpu(gpus) = self.run.backend()?
+        {
+            let loaded: Vec<_> = hits.clone().map(|(.., hit)| hit.load()).collect::<Result<_>>()?;
+            let list: Vec<_> =
+                hits.clone().zip(&loaded).map(|((_, query, _), hit)| (query, &hit.subject.residues[..])).collect();
+            let ready = aligner.take().map_or_else(|| Aligner::on(&gpus[0], scoring, Ends::Local), Ok)?;
+            let method = Method { scoring, ends: Ends::Local, simd: settings.simd, pool, stop };
+            let paths = aligner.insert(ready).align_list(&list, &method)?;
+            hits.zip(paths).for_each(|((place, ..), path)| traced[place] = Some(path));
+        }
+        Ok(traced)
+    }
+
+    fn render(&self, line: &Line, traced: Option<Alignment>) -> Result<Vec<u8>> {
         self.run.stop.check()?;
         let mut text = Vec::new();
         match *line {
             Line::Head => self.printer.head(&mut text),
             Line::Query(query, hits) => self.printer.query_head(&mut text, &self.query_record(query), hits),
-            Line::Hit(query, hit) => self.render_hit(&mut text, query, &*hit.load()?)?,
+            Line::Hit(query, hit) => self.render_hit(&mut text, query, &*hit.load()?, traced)?,
         }
         Ok(text)
     }
 
-    fn render_hit(&self, text: &mut Vec<u8>, query: &Sequence, hit: &Hit) -> Result<()> {
+    fn render_hit(&self, text: &mut Vec<u8>, query: &Sequence, hit: &Hit, traced: Option<Alignment>) -> Result<()> {
         let (scheme, subject) = (&self.search.scheme, &*hit.subject);
         let (simd, stop) = (self.run.settings.simd, Some(&self.run.stop));
         let pair = Pair {
@@ -159,7 +190,8 @@ impl<'a> Report<'a> {
             simd,
             stop,
         };
-        let mut alignment = self.search.format.needs_alignment().then(|| pair.align()).transpose()?;
+        let mut alignment =
+            self.search.format.needs_alignment().then(|| traced.map_or_else(|| pair.align(), Ok)).transpose()?;
         if let Some(alignment) = &mut alignment {
             // The traceback is a second, independent computation of the score, so faulty hardware shows here.
             if alignment.score != hit.score {
