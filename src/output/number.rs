@@ -6,6 +6,23 @@ pub fn integer(out: &mut Vec<u8>, value: impl itoa::Integer) {
     out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
 }
 
+/// As `{:.N}` for at most three decimals, but many times quicker. A table of all pairs has millions of these.
+pub fn fixed(out: &mut Vec<u8>, value: f64, decimals: usize) {
+    let unit = [1, 10, 100, 1000][decimals];
+    let shifted = value * f64::from(unit) + 0.5;
+    let rounded = shifted as u32;
+    // Close to a tie, the product's own rounding could decide.
+    if !(value.is_sign_positive() && (1e-4..0.9999).contains(&(shifted - f64::from(rounded)))) {
+        return put!(out, "{value:.decimals$}");
+    }
+    integer(out, rounded / unit);
+    if decimals > 0 {
+        let point = out.len();
+        integer(out, unit + rounded % unit);
+        out[point] = b'.';
+    }
+}
+
 /// As C's `%.Ne`, whose exponent has a sign and at least two digits.
 fn scientific(out: &mut Vec<u8>, value: f64, decimals: usize) {
     let text = format!("{value:.decimals$e}");
@@ -19,16 +36,16 @@ pub fn evalue(out: &mut Vec<u8>, value: f64, decimals: usize) {
     match value {
         ..1e-180 => put!(out, "0.0"),
         ..0.0009 => scientific(out, value, decimals),
-        ..0.1 => put!(out, "{value:.3}"),
-        ..1.0 => put!(out, "{value:.2}"),
-        ..10.0 => put!(out, "{value:.1}"),
-        _ => put!(out, "{value:.0}"),
+        ..0.1 => fixed(out, value, 3),
+        ..1.0 => fixed(out, value, 2),
+        ..10.0 => fixed(out, value, 1),
+        _ => fixed(out, value, 0),
     }
 }
 
 pub fn bits(out: &mut Vec<u8>, value: f64) {
     match value {
-        ..=99.9 => put!(out, "{value:.1}"),
+        ..=99.9 => fixed(out, value, 1),
         ..=99_999.0 => integer(out, value as u32),
         _ => scientific(out, value, 3),
     }
@@ -52,6 +69,16 @@ mod tests {
         let mut out = Vec::new();
         print(&mut out);
         String::from_utf8(out).unwrap()
+    }
+
+    #[test]
+    fn fixed_rounds_as_the_standard_library_does() {
+        let shares = (1..300).flat_map(|whole| (0..=whole).map(move |part| percent(part, whole)));
+        for value in shares.chain([-0.04, -3.0, 0.0005, 2.5, 9.9996, 4_294_967.5, 1e15, f64::INFINITY]) {
+            for decimals in 0..=3 {
+                assert_eq!(printed(|out| fixed(out, value, decimals)), format!("{value:.decimals$}"));
+            }
+        }
     }
 
     #[test]

@@ -61,8 +61,8 @@ fn field(
     use Column::*;
     let Hit { query, subject, .. } = hit;
     match column {
-        PercentIdentical => put!(out, "{:.3}", number::percent(counts.identical, counts.columns)),
-        PercentPositive => put!(out, "{:.2}", number::percent(counts.positive, counts.columns)),
+        PercentIdentical => number::fixed(out, number::percent(counts.identical, counts.columns), 3),
+        PercentPositive => number::fixed(out, number::percent(counts.positive, counts.columns), 2),
         Length => number::integer(out, counts.columns),
         Mismatches => number::integer(out, counts.mismatched),
         GapOpens => number::integer(out, counts.gap_opens),
