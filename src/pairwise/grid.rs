@@ -69,7 +69,7 @@ impl Block {
         (1..=MOST_ROWS).contains(&self.rows.len()) && (1..=self.tile_columns()).contains(&self.columns.len())
     }
 
-    fn lines(&self) -> Lines {
+    pub fn lines(&self) -> Lines {
         let step = |len: usize, tile: usize| len.div_ceil(BLOCKS).max(1).next_multiple_of(tile);
         let step = (step(self.rows.len(), MOST_ROWS), step(self.columns.len(), self.tile_columns()));
         Lines { step, tops: Vec::new(), lefts: vec![Vec::new(); self.columns.len().div_ceil(step.1)] }

@@ -20,6 +20,7 @@ mod lanes;
 mod many;
 mod outcome;
 pub mod reference;
+mod threads;
 mod tile;
 pub mod vector;
 

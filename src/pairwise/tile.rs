@@ -178,7 +178,7 @@ impl Tile<'_> {
             self.left[0].any = top.any;
             let leaving = insertion.add(extension).max(source.sub(opening));
             *top = Edge { any: cells[last_level][0].lane(last_lane) + base, gap: leaving.lane(V::LANES - 1) + base };
-            if best.lanes_above(to_beat) != 0
+            if best.any_above(to_beat)
                 && let Some(end) = &mut end
             {
                 let score = best.prefix_max().lane(V::LANES - 1);

@@ -43,6 +43,11 @@ pub trait Vector: Pod {
     fn prefix_max(self) -> Self;
 
     #[inline(always)]
+    fn any_above(self, other: Self) -> bool {
+        self.lanes_above(other) != 0
+    }
+
+    #[inline(always)]
     fn mask_of(lane: usize) -> u32 {
         (u32::MAX >> (32 - Self::MASK_BITS)) << (lane * Self::MASK_BITS)
     }
@@ -172,6 +177,10 @@ macro_rules! portable {
             #[inline(always)]
             fn lanes_above(self, other: Self) -> u32 {
                 (0..$lanes).fold(0, |mask, lane| mask | u32::from(self.0[lane] > other.0[lane]) << lane)
+            }
+            #[inline(always)]
+            fn any_above(self, other: Self) -> bool {
+                bytemuck::cast::<_, u128>(self.zip(other, |a, b| -<$cell>::from(a > b))) != 0
             }
             #[inline(always)]
             fn shift_in(mut self, first: i32) -> Self {

@@ -3,10 +3,12 @@
 mod sweep;
 
 use super::Outcome;
-use super::grid::OnCpu;
+use super::grid::{Filler, OnCpu};
 use super::many::{Method, Pairing, Pairs};
 use super::outcome::Detail;
+use super::threads::OnThreads;
 use super::vector::{self, dispatch};
+use crate::device::Simd;
 use crate::error::Result;
 use rayon::prelude::*;
 use std::cmp::Reverse;
@@ -30,8 +32,14 @@ struct Bundle<'a> {
 /// Runs on the current pool.
 pub fn solve<T: Outcome>(pairs: Pairs, method: &Method) -> Result<Vec<T>> {
     let lanes = vector::narrow_lanes(method.simd);
-    let singly = |(query, subject)| method.solve_one(pairs.queries[query], pairs.subjects[subject], &mut OnCpu);
-    if pairs.pairing == Pairing::Zip || (pairs.subjects.len() as f64) < LEAST_FILL * lanes as f64 {
+    let has_idle_threads = pairs.places() < method.pool.current_num_threads();
+    let singly = |(query, subject)| {
+        let filler: &mut dyn Filler = if has_idle_threads { &mut OnThreads } else { &mut OnCpu };
+        method.solve_one(pairs.queries[query], pairs.subjects[subject], filler)
+    };
+    // Portable vectors have no quick way to a mask.
+    let needs_masks = T::DETAIL != Detail::Score && method.simd == Simd::Portable;
+    if needs_masks || pairs.pairing == Pairing::Zip || (pairs.subjects.len() as f64) < LEAST_FILL * lanes as f64 {
         let places = (0..pairs.places()).into_par_iter().with_max_len(64);
         return places.map(|place| pairs.at(place).map_or(Ok(T::default()), singly)).collect();
     }
