@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+import align_suite
 import report
 import search_suite
 from harness import Bench, executable
@@ -13,6 +14,8 @@ SUITES: dict[str, Callable[[Bench], None]] = {
     "search-gpu": search_suite.on_gpu,
     "search-cliffs": search_suite.cliffs,
     "search-cpu": search_suite.on_cpu,
+    "align-gpu": align_suite.on_gpu,
+    "align-cpu": align_suite.on_cpu,
 }
 
 
