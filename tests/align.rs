@@ -90,6 +90,15 @@ fn two_files_give_all_pairs_or_zip() {
     assert_exact((&family(4, 17), &b), "a.fa b.fa --pairs zip", &zipped, &costs, "semiglobal", &WAYS_TO_RUN);
 }
 
+/// Enough subjects for the 8-bit sweep, with scores on both sides of its limit.
+#[test]
+fn local_scores_of_a_large_set() {
+    let (a, b) = (family(8, 12), family(9, 130));
+    let all: Vec<_> = (0..12).flat_map(|a| (0..130).map(move |b| [a, b])).collect();
+    let scores = assert_exact((&a, &b), "a.fa b.fa", &all, &Costs::uniform(20, -4, 11, 1), "local", &WAYS_TO_RUN[..1]);
+    assert!(scores.iter().any(|&score| score < 200) && scores.iter().any(|&score| score > 300));
+}
+
 #[test]
 fn free_gaps_worthless_matches_and_costly_gaps() {
     let (a, b) = (family(5, 2), family(6, 16));

@@ -10,6 +10,7 @@ mod phylip;
 mod plot;
 mod reducer;
 mod round;
+mod solver;
 
 pub use distance::{Denominator, Measure};
 

@@ -4,6 +4,7 @@ use super::partners::Partners;
 use super::plot::Plot;
 use super::reducer::Found;
 use super::round::Round;
+use super::solver::Solver;
 use super::{Align, Inputs, LONGEST, Output, record};
 use crate::device::{Simd, Slot};
 use crate::error::Result;
@@ -120,18 +121,18 @@ impl Job for Pass<'_> {
     }
 
     fn cpu_worker(&self, _: Simd) -> Box<dyn Worker<Found> + '_> {
-        Box::new(PassWorker { pass: self, aligner: Aligner::Cpu })
+        Box::new(PassWorker { pass: self, solver: Solver::new(Aligner::Cpu) })
     }
 
     fn gpu_worker(&self, slot: Slot, _: &Layout) -> Result<Box<dyn Worker<Found> + '_>> {
         let aligner = GpuAligner::new(slot, &self.align.scheme.scoring, self.align.ends)?;
-        Ok(Box::new(PassWorker { pass: self, aligner: Aligner::Gpu(Box::new(aligner)) }))
+        Ok(Box::new(PassWorker { pass: self, solver: Solver::new(Aligner::Gpu(Box::new(aligner))) }))
     }
 }
 
 struct PassWorker<'a> {
     pass: &'a Pass<'a>,
-    aligner: Aligner,
+    solver: Solver,
 }
 
 impl Worker<Found> for PassWorker<'_> {
@@ -161,11 +162,11 @@ impl Worker<Found> for PassWorker<'_> {
 impl PassWorker<'_> {
     /// Serves some of these queries, which have `before` others before them, and says how many.
     fn round(&mut self, queries: &[Record], before: u64, sink: &Sink<Found>) -> Result<usize> {
-        let pass = self.pass;
-        let (most_cells, most_pairs) = pass.round_size(matches!(self.aligner, Aligner::Gpu(_)));
+        let (pass, on_gpu) = (self.pass, self.solver.is_on_gpu());
+        let (most_cells, most_pairs) = pass.round_size(on_gpu);
         let mut run = |queries: &[Record], subjects: &[Record], subject_residues: &[&[u8]], pairing| {
             let pairs = Pairs { queries: &residues_of(queries), subjects: subject_residues, pairing };
-            Round { pass, queries, subjects, pairs }.run(&mut self.aligner, sink)
+            Round { pass, queries, subjects, pairs }.run(&mut self.solver, sink)
         };
         match &pass.subjects {
             Subjects::Zipped(partners) => {
@@ -186,7 +187,7 @@ impl PassWorker<'_> {
                     taken <= query_residues
                 });
                 // The pairs that a round leaves out idle their lanes, so they must be a small share.
-                let most = if *are_queries { (subjects / 8).max(64) } else { usize::MAX };
+                let most = if *are_queries { (subjects / 16).max(if on_gpu { 128 } else { 16 }) } else { usize::MAX };
                 let count = fitting.take(most.min(most_pairs / subjects)).count().max(1);
                 let pairing = if *are_queries { Pairing::From(0) } else { Pairing::All };
                 run(&queries[..count], &records[first..], &residues[first..], pairing)?;

@@ -4,16 +4,17 @@ use super::Output;
 use super::pass::Pass;
 use super::plot::Plot;
 use super::reducer::{Found, Tally};
+use super::solver::Solver;
 use crate::error::{Error, Result};
 use crate::output::{Hit, Record, sam};
-use crate::pairwise::{Aligner, Alignment, Detail, Ends, Identity, Method, Outcome, Pairs};
+use crate::pairwise::{Alignment, Detail, Ends, Identity, Method, Outcome, Pairs};
 use crate::pipeline::Sink;
 use rayon::prelude::*;
 use std::cmp::Reverse;
 use std::ops::Range;
 
 /// About what one thread renders at a time, and how many such chunks of each thread are sent together.
-const CHUNK_BYTES: usize = 1 << 17;
+const CHUNK_BYTES: usize = 1 << 18;
 const CHUNKS_PER_THREAD: usize = 2;
 
 pub struct Round<'a> {
@@ -24,7 +25,7 @@ pub struct Round<'a> {
 }
 
 impl Round<'_> {
-    pub fn run(&self, aligner: &mut Aligner, sink: &Sink<Found>) -> Result<()> {
+    pub fn run(&self, aligner: &mut Solver, sink: &Sink<Found>) -> Result<()> {
         self.refuse_overflow()?;
         match self.pass.detail {
             Detail::Score => {
@@ -46,6 +47,8 @@ impl Round<'_> {
                 if let (Some(Plot::Dots(_)), Some((place, ..))) = (self.pass.plot, self.wanted(0..paths.len()).next()) {
                     sink.send(Found::Path(paths[place].clone()))?;
                 }
+                // One thread would take as long to free the paths as a GPU took to find them.
+                sink.pool.install(|| paths.into_par_iter().for_each(drop));
             }
         }
         let rows = || (0..self.queries.len()).map(|query| self.pairs.subjects_of(query).len() as u64);
@@ -74,7 +77,7 @@ impl Round<'_> {
         })
     }
 
-    fn solve<T: Outcome>(&self, aligner: &mut Aligner, sink: &Sink<Found>) -> Result<Vec<T>> {
+    fn solve<T: Outcome>(&self, aligner: &mut Solver, sink: &Sink<Found>) -> Result<Vec<T>> {
         let (align, simd) = (self.pass.align, self.pass.run.settings.simd);
         let method =
             Method { scoring: &align.scheme.scoring, ends: align.ends, simd, pool: sink.pool, stop: sink.stop };

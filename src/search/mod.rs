@@ -9,12 +9,14 @@ mod pass;
 mod queries;
 mod reducer;
 mod report;
+mod scores;
 mod spill;
 mod store;
 mod thresholds;
 
 pub use check::check;
 pub use pass::Sweep;
+pub use scores::local_scores;
 
 use crate::bio::alphabet::SequenceType;
 use crate::bio::scoring::Scheme;
