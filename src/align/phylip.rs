@@ -2,8 +2,8 @@
 
 use super::distance::{ONE, SATURATED};
 use crate::error::{Error, Result};
-use crate::output::Record;
 use crate::output::text::put;
+use crate::output::{Record, number};
 use crate::pipeline::{Results, Run, counted};
 use rayon::prelude::*;
 use std::collections::HashSet;
@@ -14,7 +14,8 @@ use std::os::unix::fs::FileExt;
 pub const MOST_SEQUENCES: usize = 30_000;
 /// Strict PHYLIP readers take this many bytes as the name.
 const NAME_WIDTH: usize = 10;
-const ROWS_AT_ONCE: usize = 256;
+const ROWS_AT_ONCE: usize = 512;
+const ROWS_TOGETHER: usize = 16;
 
 pub fn warn_of_duplicates(records: &[Record], run: &Run) {
     let mut seen = HashSet::new();
@@ -32,19 +33,25 @@ pub fn write(records: &[Record], results: &mut Results, run: &Run) -> Result<()>
         let (low, high) = (a.min(b), a.max(b));
         if a == b { 0 } else { u32::from_le_bytes(triangle[low * (2 * count - low - 1) / 2 + high - low - 1]) }
     };
-    let line = |row: usize| {
-        let mut line = records[row].id().into_owned();
-        line.resize(line.len().max(NAME_WIDTH), b' ');
-        line.reserve(9 * count + 1);
-        (0..count).for_each(|column| push_distance(&mut line, distance(row, column)));
-        line.push(b'\n');
-        line
+    // Left of the diagonal, neighbouring rows read neighbouring entries, so they are written together.
+    let render = |rows: &[usize]| {
+        let start = |&row: &usize| {
+            let mut line = records[row].id().into_owned();
+            line.resize(line.len().max(NAME_WIDTH), b' ');
+            line.reserve(9 * count + 1);
+            line
+        };
+        let mut lines: Vec<_> = rows.iter().map(start).collect();
+        for column in 0..count {
+            rows.iter().zip(&mut lines).for_each(|(&row, line)| push_distance(line, distance(row, column)));
+        }
+        lines.iter_mut().for_each(|line| line.push(b'\n'));
+        lines
     };
     writeln!(results, "{count:>5}").map_err(Error::writing)?;
-    for first in (0..count).step_by(ROWS_AT_ONCE) {
+    for rows in Vec::from_iter(0..count).chunks(ROWS_AT_ONCE) {
         run.stop.check()?;
-        let lines: Vec<_> =
-            run.pool.install(|| (first..count.min(first + ROWS_AT_ONCE)).into_par_iter().map(line).collect());
+        let lines: Vec<_> = run.pool.install(|| rows.par_chunks(ROWS_TOGETHER).flat_map_iter(render).collect());
         lines.iter().try_for_each(|line| results.write_all(line)).map_err(Error::writing)?;
     }
     let saturated = triangle.iter().filter(|&&bytes| bytes == SATURATED.to_le_bytes()).count();
@@ -62,7 +69,9 @@ fn push_distance(line: &mut Vec<u8>, millionths: u32) {
     if millionths >= 10 * ONE {
         return put!(line, " {}.{:06}", millionths / ONE, millionths % ONE);
     }
-    let digit = |unit: u32| b'0' + (millionths / unit % 10) as u8;
-    line.extend_from_slice(&[b' ', digit(ONE), b'.']);
-    line.extend_from_slice(&[100_000, 10_000, 1000, 100, 10, 1].map(digit));
+    // After a leading 1, which keeps the zeros, come the units and six decimals.
+    let start = line.len();
+    line.push(b' ');
+    number::integer(line, 10 * ONE + millionths);
+    (line[start + 1], line[start + 2]) = (line[start + 2], b'.');
 }
