@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import align_suite
+import locate_suite
 import report
 import search_suite
 from harness import Bench, executable
@@ -16,6 +17,9 @@ SUITES: dict[str, Callable[[Bench], None]] = {
     "search-cpu": search_suite.on_cpu,
     "align-gpu": align_suite.on_gpu,
     "align-cpu": align_suite.on_cpu,
+    "locate-gpu": locate_suite.on_gpu,
+    "locate-cpu": locate_suite.on_cpu,
+    "locate-filters": locate_suite.filters,
 }
 
 
