@@ -9,7 +9,7 @@ use crate::device::Simd;
 use crate::error::{Error, Result};
 use crate::stop::Stop;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 /// The settings that every job takes. None of them changes a result.
@@ -38,6 +38,8 @@ pub struct Run {
     /// For all parallel work on the CPU besides parsing.
     pub pool: rayon::ThreadPool,
     backend: OnceLock<Backend>,
+    /// Held while the back end opens, which a job may begin on another thread.
+    opening: Mutex<()>,
 }
 
 impl Run {
@@ -53,12 +55,14 @@ impl Run {
             stop: signals::stop(),
             pool,
             backend: OnceLock::new(),
+            opening: Mutex::default(),
             settings,
         })
     }
 
     /// Opened on first use, so that bad input is refused without waiting for a GPU.
     pub fn backend(&self) -> Result<&Backend> {
+        let _opening = self.opening.lock().expect("no panic under this lock");
         if let Some(backend) = self.backend.get() {
             return Ok(backend);
         }
