@@ -12,6 +12,12 @@
 struct Entry {
   u32 probe, offset, slack;
   u32 strict, lenient, end;  // Where its tests begin, change kind, and end.
+  u32 opening;               // From 1, or 0 for a probe of fixed length.
+};
+
+// The first 64 states of a probe's automaton: see src/locate/automaton.rs.
+struct Opening {
+  u64 allowing[CODES], optional, goal;
 };
 
 struct alignas(8) PlaneTest {
@@ -24,6 +30,7 @@ struct PlanesParameters {
   const Entry* entries;
   const PlaneTest* tests;
   const u32* classes;
+  const Opening* openings;
   u32 len, entry_count, first_tile, tiles;
 };
 
@@ -84,6 +91,28 @@ DEVICE u32 sift(const PlanesParameters& p, const u32* planes, const Entry& entry
   return alive;
 }
 
+// A sieve sees only one stretch of a probe of variable length. This follows the probe across its gaps, with a row of
+// states for each number of mismatches. Where there may be more mismatches than rows, the host decides alone.
+DEVICE bool may_open(const PlanesParameters& p, const Opening& opening, u32 start) {
+  constexpr u32 ROWS = 4;
+  const u32 most = p.output.mismatches;
+  if (most >= ROWS) return true;
+  const u64 optional = opening.optional, goal = opening.goal;
+  const auto skip_optional = [&](u64 states) { return states | (((states & optional) + optional) ^ optional); };
+  u64 rows[ROWS] = {skip_optional(1)}, alive = rows[0];
+  for (u32 place = start; alive && !(alive & goal) && place < p.len; place++) {
+    const u64 allowing = opening.allowing[__ldg(p.text + place)];
+    alive = 0;
+#pragma unroll
+    for (int row = ROWS - 1; row >= 0; row--) {
+      if (u32(row) > most) continue;
+      rows[row] = skip_optional(((rows[row] & allowing) | (row ? rows[row - 1] : 0)) << 1);
+      alive |= rows[row];
+    }
+  }
+  return alive & goal;
+}
+
 KERNEL(locate_planes, PlanesParameters, THREADS, 4) {
   u32* planes = shared_memory<u32>();
   const u32 tile = p.first_tile + blockIdx.x % p.tiles * THREADS * CODES_PER_THREAD;
@@ -95,6 +124,7 @@ KERNEL(locate_planes, PlanesParameters, THREADS, 4) {
       const int latest = int(tile + threadIdx.x * CODES_PER_THREAD + __ffs(passed) - 1) - int(entry.offset);
       const int end = min(latest + 1, int(p.output.end));
       for (int start = max(latest - int(entry.slack), int(p.output.first)); start < end; start++) {
+        if (entry.opening && !may_open(p, p.openings[entry.opening - 1], start)) continue;
         if (!emit(p.output, start, entry.probe)) return;
       }
     }

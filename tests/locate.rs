@@ -220,3 +220,13 @@ fn a_small_gpu_allowance_shrinks_the_batches() {
     let database = fasta("s", &[random_letters(&mut Rng::with_seed(2), b"ACGT", 400_000)]);
     assert!(rows(&locate(database, "-p GAATTC --gpu-memory 2M")).len() > 100);
 }
+
+#[test]
+fn doctor_notices_each_kernel_that_does_nothing() {
+    for kernel in ["locate_pack", "locate_wu_manber", "locate_planes"] {
+        let sandbox = Sandbox::new();
+        let mut doctor = sandbox.seqsweep("doctor --backend gpu --job locate");
+        doctor.env("LD_LIBRARY_PATH", common::emulator::library_folder()).env("EMULATOR_SKIP_KERNEL", kernel);
+        assert!(doctor.fails_with(1).contains("do not trust"), "{kernel}");
+    }
+}

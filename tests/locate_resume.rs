@@ -1,7 +1,7 @@
 //! A `seqsweep locate` that is broken off goes on from its checkpoint to the bytes of an unbroken run.
 
 mod common;
-use common::{Outcome, Sandbox, fasta, random_letters};
+use common::{Outcome, Sandbox, ends_with, fasta, project_file, random_letters};
 
 const JOBS: [&str; 2] = ["--circular -m 1", "--count"];
 
@@ -27,10 +27,8 @@ fn a_run_that_loses_its_gpu_is_finished_on_the_cpu() {
                 .env("LD_LIBRARY_PATH", common::emulator::library_folder())
                 .env("EMULATOR_FAIL_LAUNCH", launch)
                 .fails_with(1);
-            if sandbox.path("state").exists() {
-                let refusal = sandbox.seqsweep(&format!("{resumable} -p ACGT --strand plus")).fails_with(1);
-                assert!(refusal.contains("--strand, the patterns"), "{refusal}");
-            }
+            let refusal = sandbox.seqsweep(&format!("{resumable} -p ACGT --strand plus")).fails_with(1);
+            assert!(refusal.contains("--strand, the patterns"), "{refusal}");
             sandbox.seqsweep(&format!("{resumable} --backend cpu --batch-size 777")).succeeds();
             assert!(std::fs::read_to_string(sandbox.path("out")).unwrap() == unbroken, "{job}, launch {launch}");
         }
@@ -43,7 +41,12 @@ fn a_run_that_is_told_to_stop_in_mid_batch_counts_nothing_twice() {
     sandbox.write("db.fa", fasta("s", &[vec![b'A'; 2_000_000]]));
     let locate =
         "locate -p A N -d db.fa --count --backend cpu --batch-size 100K --checkpoint state --checkpoint-every 0";
-    let mut child = sandbox.seqsweep(locate).stdout(std::process::Stdio::null()).spawn().unwrap();
+    let mut child = sandbox
+        .seqsweep(locate)
+        .stderr(std::process::Stdio::null())
+        .stdout(std::process::Stdio::null())
+        .spawn()
+        .unwrap();
     while child.try_wait().unwrap().is_none() {
         if sandbox.path("state").exists() {
             // SAFETY: the child has not been waited for, so the ID is still its own.
@@ -56,4 +59,17 @@ fn a_run_that_is_told_to_stop_in_mid_batch_counts_nothing_twice() {
         sandbox.seqsweep(locate).succeeds(),
         "patternName\tpattern\tmatches\trecords\nA\tA\t2000000\t1\nN\tN\t4000000\t1\n"
     );
+}
+
+/// It was saved inside the second record, whose match wraps onto a start that only the checkpoint still holds.
+#[test]
+fn a_checkpoint_of_version_1_resumes() {
+    let sandbox = Sandbox::new();
+    for name in ["db.fa", "state", "state.seqsweep-partial"] {
+        sandbox.write(name, std::fs::read(project_file("tests/fixtures/locate-checkpoint-1").join(name)).unwrap());
+    }
+    let locate = "locate -p GAATTC CC -d db.fa --circular --count --checkpoint state --backend cpu";
+    let output = ends_with(&mut sandbox.seqsweep(locate), 0);
+    assert!(String::from_utf8_lossy(&output.stderr).contains("resuming from state at record 2, after residue"));
+    assert_eq!(output.stdout, b"patternName\tpattern\tmatches\trecords\nGAATTC\tGAATTC\t4\t2\nCC\tCC\t40\t1\n");
 }

@@ -8,6 +8,9 @@ use crate::locate::{Alphabet, Format, Locate, MOST_MISMATCHES, Method, PamSide, 
 use crate::pipeline::{Run, counted};
 use std::path::{Path, PathBuf};
 
+/// So many patterns take long enough to prepare that a GPU is started meanwhile.
+const MANY_PATTERN_BYTES: u64 = 1 << 17;
+
 /// Find every occurrence of peptides, primers, sites, guides or motifs
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -80,35 +83,50 @@ impl Flags {
             return Err(Error::Usage("--pam takes IUPAC codes such as NGG".into()));
         }
         let equated = self.equate.iter().map(|letters| equated(letters)).collect::<Result<Vec<_>>>()?;
-        let run = self.common.into_run()?;
-        let patterns =
-            run.stats.time("read_patterns", || patterns(&self.pattern, &self.pattern_file, self.syntax, &run))?;
-        let database = Files::open(&self.db)?;
-        let sequence_type = match self.db_type {
-            Some(stated) => stated,
-            None => database
-                .guess_type()
-                .inspect(|guess| run.progress.note(format_args!("{} looks like {guess}", self.db[0].display())))?,
+        let run = &self.common.into_run()?;
+        let pattern_bytes: u64 = self.pattern_file.iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum();
+        let locate = || {
+            let patterns =
+                run.stats.time("read_patterns", || patterns(&self.pattern, &self.pattern_file, self.syntax, run))?;
+            let database = Files::open(&self.db)?;
+            let sequence_type = self.db_type.map_or_else(|| guess_type(&database, run), Ok)?;
+            let rules = Rules {
+                alphabet: Alphabet::new(sequence_type, &equated),
+                syntax: self.syntax,
+                mismatches: self.mismatches,
+                strands: strands(self.strand, self.pam.is_some(), sequence_type)?,
+                pam: self.pam.unwrap_or_default().to_ascii_uppercase().into_bytes(),
+                pam_side: self.pam_side.unwrap_or(PamSide::ThreePrime),
+                fixed_3prime: self.fixed_3prime,
+            };
+            let (circular, flank, count) = (self.circular, self.flank as usize, self.count);
+            Locate { patterns, rules, circular, flank, count, format: self.outfmt, method: self.filter }
+                .run(&database, run)
         };
-        let is_protein = sequence_type == SequenceType::Protein;
-        let for_dna = [("--strand minus", self.strand == Strands::Minus), ("--pam", self.pam.is_some())];
-        if let Some((flag, _)) = for_dna.iter().find(|(_, is_given)| is_protein && *is_given) {
-            return Err(Error::Usage(format!(
-                "{flag} needs DNA, and the database is protein; if it is not, add --db-type dna"
-            )));
-        }
-        let rules = Rules {
-            alphabet: Alphabet::new(sequence_type, &equated),
-            syntax: self.syntax,
-            mismatches: self.mismatches,
-            strands: if is_protein { Strands::Plus } else { self.strand },
-            pam: self.pam.unwrap_or_default().to_ascii_uppercase().into_bytes(),
-            pam_side: self.pam_side.unwrap_or(PamSide::ThreePrime),
-            fixed_3prime: self.fixed_3prime,
-        };
-        let Self { circular, count, outfmt: format, filter: method, .. } = self;
-        Locate { patterns, rules, circular, flank: self.flank as usize, count, format, method }.run(&database, &run)
+        std::thread::scope(|scope| {
+            if pattern_bytes >= MANY_PATTERN_BYTES {
+                // If this fails, so does the scan's own attempt, which is reported.
+                scope.spawn(|| run.backend().is_ok());
+            }
+            locate()
+        })
     }
+}
+
+fn guess_type(database: &Files, run: &Run) -> Result<SequenceType> {
+    let guess = database.guess_type()?;
+    run.progress.note(format_args!("{} looks like {guess}", database.paths()[0].display()));
+    Ok(guess)
+}
+
+fn strands(wanted: Strands, has_pam: bool, sequence_type: SequenceType) -> Result<Strands> {
+    let flag = match sequence_type {
+        SequenceType::Dna => return Ok(wanted),
+        SequenceType::Protein if has_pam => "--pam",
+        SequenceType::Protein if wanted == Strands::Minus => "--strand minus",
+        SequenceType::Protein => return Ok(Strands::Plus),
+    };
+    Err(Error::Usage(format!("{flag} needs DNA, and the database is protein; if it is not, add --db-type dna")))
 }
 
 fn equated(letters: &str) -> Result<Vec<u8>> {

@@ -5,12 +5,22 @@
 
 use super::probes::Position;
 use crate::bio::alphabet::CODES;
+use bytemuck::{Pod, Zeroable};
 
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 struct Word {
     allowing: [u64; CODES],
     optional: u64,
-    /// Positions that a mismatch may fall on.
-    lenient: u64,
+}
+
+/// The first word of an automaton, which a GPU runs to drop false candidates. It has a twin in the kernel.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Opening {
+    word: Word,
+    /// The state after the last position, or the word's last state.
+    goal: u64,
 }
 
 pub struct Automaton {
@@ -21,6 +31,7 @@ pub struct Automaton {
 }
 
 impl Automaton {
+    /// No position may be strict.
     pub fn new(positions: &[Position]) -> Self {
         let word = |first: usize| {
             let bits = |test: &dyn Fn(Position) -> bool| {
@@ -33,11 +44,14 @@ impl Automaton {
             Word {
                 allowing: std::array::from_fn(|code| bits(&|position| position.allows(code as u8))),
                 optional: bits(&Position::is_optional),
-                lenient: bits(&|position| !position.is_strict()),
             }
         };
         let head = positions.iter().take_while(|position| !position.is_optional()).count();
         Self { head, len: positions.len(), words: (0..=positions.len()).step_by(64).map(word).collect() }
+    }
+
+    pub fn opening(&self) -> Opening {
+        Opening { word: self.words[0], goal: 1 << self.len.min(63) }
     }
 
     /// Reports the length of each match that begins `text`, shortest first, with its fewest mismatches.
@@ -54,7 +68,7 @@ impl Automaton {
                 let one_fewer = &fewer[fewer.len().saturating_sub(width)..];
                 let mut carry = 0;
                 for (at, (word, state)) in self.words.iter().zip(row.iter_mut()).enumerate() {
-                    let mismatched = one_fewer.get(at).map_or(0, |state| state & word.lenient);
+                    let mismatched = one_fewer.get(at).copied().unwrap_or(0);
                     let passed = *state & word.allowing[usize::from(code)] | mismatched;
                     (*state, carry) = (passed << 1 | carry, passed >> 63);
                     alive |= passed;

@@ -210,6 +210,32 @@ mod tests {
     use crate::device::Simd;
 
     #[test]
+    fn any_string_is_refused_or_matched_as_by_the_reference() {
+        const PARTS: [&str; 22] = [
+            "A", "C", "g", "N", "x", "-", "-", "[", "]", "{", "}", "<", ">", "[<A]", "[C>]", "(0)", "(2)", "(0,2)",
+            "(1,", ".", "*", "\u{e9}",
+        ];
+        let (pool, mut random) = (rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap(), Rng::with_seed(1));
+        for mut case in all_cases(&mut random).unwrap().into_iter().filter(|case| case.name.contains("motifs")) {
+            case.records = (1..12).map(|len| (0..len).map(|_| code(b"AACCGTN"[random.usize(..7)])).collect()).collect();
+            case.patterns = Patterns::default();
+            for _ in 0..20_000 {
+                let text: String = (0..random.usize(..7)).map(|_| PARTS[random.usize(..PARTS.len())]).collect();
+                let mut alone = Patterns::default();
+                alone.push(b"", text.as_bytes()).unwrap();
+                if Probes::compile(&alone, &case.rules).is_ok() {
+                    case.patterns.push(b"", text.as_bytes()).unwrap();
+                }
+            }
+            assert!(case.patterns.len() > 200);
+            let pass =
+                Pass::new(Probes::compile(&case.patterns, &case.rules).unwrap(), &case.rules, 0, Method::Auto, 1000);
+            let found = find(&pass, &Batch::of_records(&case.records).unwrap(), &Backend::Cpu(Simd::best()), &pool);
+            assert!(found.unwrap() == reference::locate(&case.patterns, &case.rules, &case.records), "{}", case.name);
+        }
+    }
+
+    #[test]
     fn every_filter_agrees_with_the_reference() {
         let (pool, forms) = (rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap(), Simd::available());
         for seed in 100..112 {

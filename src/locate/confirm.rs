@@ -103,7 +103,9 @@ impl<'a> Confirmer<'a> {
             if !owned.contains(&start) {
                 continue;
             }
-            same_start.chunk_by(|a, b| a == b).for_each(|same| self.try_probe(stretch, start, same[0].probe()));
+            for same in same_start.chunk_by(|a, b| a == b) {
+                self.try_probe(stretch, start, same[0].probe());
+            }
             if self.matches.len() > before + 1 {
                 self.order_from(before);
             }
@@ -114,6 +116,7 @@ impl<'a> Confirmer<'a> {
         Ok(())
     }
 
+    #[inline(always)]
     fn try_probe(&mut self, stretch: &Stretch, start: usize, index: u32) {
         let (probe, text) = (&self.probes.list[index as usize], &stretch.residues[start..]);
         if probe.at_start && !(stretch.begins && start == 0) {

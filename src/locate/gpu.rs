@@ -8,7 +8,6 @@ use crate::device::{Buffer, DevicePointer, Grid, Kernel, Module, Slot};
 use crate::error::Result;
 use crate::pipeline::{Batch, Layout, Sink, Worker};
 use bytemuck::{Pod, Zeroable};
-use rayon::prelude::*;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
@@ -19,6 +18,8 @@ const THREADS: usize = 256;
 const CODES_PER_THREAD: usize = 32;
 const WALK: usize = 128;
 const PLANE_WORDS: usize = THREADS + 2;
+/// Confirming is quick, so its tasks can span more text than those that filter too.
+const LONGEST_TASK: usize = 1 << 18;
 const BLOCKS_PER_MULTIPROCESSOR: usize = 8;
 /// Groups of packed text past the last residue, where keys may still begin.
 const PACKED_SLACK: usize = 8;
@@ -74,6 +75,7 @@ struct PlanesParameters {
     entries: DevicePointer,
     tests: DevicePointer,
     classes: DevicePointer,
+    openings: DevicePointer,
     len: u32,
     entry_count: u32,
     first_tile: u32,
@@ -121,6 +123,7 @@ impl Tables {
                 entries: upload(bytes(&set.entries))?,
                 tests: upload(bytes(&set.tests))?,
                 classes: upload(bytes(&set.classes))?,
+                openings: upload(bytes(&set.openings))?,
                 entry_count: set.entries.len() as u32,
                 ..Zeroable::zeroed()
             });
@@ -159,7 +162,7 @@ impl<'a> GpuWorker<'a> {
         let candidates = pass.capacity.launch.min(layout.capacity()).max(filters.most_at_one_start());
         Ok(Self {
             filters,
-            tasks: Tasks::new(pass, 0.0),
+            tasks: Tasks::new(pass, LONGEST_TASK),
             step: Step::new(((CPU_NANOSECONDS_PER_LAUNCH / filters.cost) as usize).clamp(1 << 13, 1 << 30)),
             tables,
             pack: slot.gpu.kernel(&MODULE, "locate_pack", 0)?,
@@ -239,7 +242,7 @@ impl Worker<Vec<Match>> for GpuWorker<'_> {
         while done < len {
             sink.stop.check()?;
             let range = done..len.min(done + self.step.len);
-            let Some(mut candidates) = self.filter(range.clone(), len)? else {
+            let Some(candidates) = self.filter(range.clone(), len)? else {
                 assert!(range.len() > 1, "the buffer holds all candidates of one start");
                 self.step.overflowed(range.len());
                 continue;
@@ -247,12 +250,46 @@ impl Worker<Vec<Match>> for GpuWorker<'_> {
             self.step.fitted(candidates.len(), self.candidates.len());
             done = range.end;
             if !candidates.is_empty() {
-                sink.pool.install(|| candidates.par_sort_unstable());
-                let before = |place: usize| candidates.partition_point(|candidate| candidate.start() < place);
-                self.tasks
-                    .run(batch, range, sink, |range, _| Ok(&candidates[before(range.start)..before(range.end)]))?;
+                let bins = Bins::new(&candidates, range.clone());
+                self.tasks.run(batch, range, sink, |range, _| Ok(bins.sorted(range)))?;
             }
         }
         Ok(())
+    }
+}
+
+/// Candidates grouped by stretches of text, which leaves the sorting to the tasks.
+struct Bins {
+    first: usize,
+    /// Where each bin begins, and then where the last one ends.
+    borders: Vec<usize>,
+    candidates: Vec<Candidate>,
+}
+
+impl Bins {
+    const STARTS: usize = 1 << 12;
+
+    fn new(unordered: &[Candidate], range: Range<usize>) -> Self {
+        let bin = |candidate: &Candidate| (candidate.start() - range.start) / Self::STARTS;
+        let mut borders = vec![0; range.len().div_ceil(Self::STARTS) + 1];
+        unordered.iter().for_each(|candidate| borders[bin(candidate)] += 1);
+        (1..borders.len()).for_each(|at| borders[at] += borders[at - 1]);
+        let mut candidates = vec![Candidate::zeroed(); unordered.len()];
+        for candidate in unordered {
+            borders[bin(candidate)] -= 1;
+            candidates[borders[bin(candidate)]] = *candidate;
+        }
+        Self { first: range.start, borders, candidates }
+    }
+
+    fn sorted(&self, range: Range<usize>) -> Vec<Candidate> {
+        let bins = (range.start - self.first) / Self::STARTS..(range.end - self.first).div_ceil(Self::STARTS);
+        let mut sorted = Vec::with_capacity(self.borders[bins.end] - self.borders[bins.start]);
+        for bin in bins {
+            let (before, members) = (sorted.len(), &self.candidates[self.borders[bin]..self.borders[bin + 1]]);
+            sorted.extend(members.iter().filter(|candidate| range.contains(&candidate.start())));
+            sorted[before..].sort_unstable();
+        }
+        sorted
     }
 }

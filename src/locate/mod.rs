@@ -41,8 +41,6 @@ use std::io::Write;
 
 /// Assumed of a pipe, when deciding how much work the filters' tables are worth.
 const UNKNOWN_LENGTH: u64 = 1 << 30;
-/// From so many patterns on, building their tables takes long enough to start a GPU beside it.
-const MANY_PATTERNS: usize = 20_000;
 
 /// A validated job.
 pub struct Locate {
@@ -118,11 +116,6 @@ impl Locate {
             let probes = Probes::compile(&self.patterns, &self.rules)?;
             Ok(Pass::new(probes, &self.rules, self.flank, self.method, database.bytes().unwrap_or(UNKNOWN_LENGTH)))
         };
-        std::thread::scope(|scope| {
-            let starting = (self.patterns.len() >= MANY_PATTERNS).then(|| scope.spawn(|| run.backend().map(drop)));
-            let pass: Result<Pass> = run.stats.time("build_tables", || run.pool.install(build));
-            let started = starting.map_or(Ok(()), |thread| thread.join().expect("opening a back end does not panic"));
-            pass.and_then(|pass| started.map(|()| pass))
-        })
+        run.stats.time("build_tables", || run.pool.install(build))
     }
 }

@@ -21,7 +21,7 @@ pub struct Capacity {
 
 impl Default for Capacity {
     fn default() -> Self {
-        Self { task: 1 << 15, launch: 1 << 21 }
+        Self { task: 1 << 15, launch: 1 << 22 }
     }
 }
 
@@ -46,7 +46,7 @@ impl Job for Pass {
     type Found = Vec<Match>;
 
     fn batch_size(&self, backend: &Backend) -> usize {
-        if backend.is_gpu() { 16 << 20 } else { 8 << 20 }
+        if backend.is_gpu() { 64 << 20 } else { 8 << 20 }
     }
 
     fn layout(&self, _: &Backend, batch_size: usize) -> Layout {
@@ -60,7 +60,9 @@ impl Job for Pass {
     }
 
     fn cpu_worker(&self, simd: Simd) -> Box<dyn Worker<Self::Found> + '_> {
-        Box::new(CpuWorker { pass: self, simd, tasks: Tasks::new(self, self.filters.cost) })
+        const NANOSECONDS_PER_TASK: f32 = 2e7;
+        let longest = ((NANOSECONDS_PER_TASK / self.filters.cost) as usize).clamp(1 << 11, 1 << 17);
+        Box::new(CpuWorker { pass: self, simd, tasks: Tasks::new(self, longest) })
     }
 
     fn gpu_worker(&self, slot: Slot, layout: &Layout) -> Result<Box<dyn Worker<Self::Found> + '_>> {
@@ -112,19 +114,18 @@ pub struct Tasks<'a> {
 }
 
 impl<'a> Tasks<'a> {
-    /// `cost` is the nanoseconds that a residue is expected to take.
-    pub fn new(pass: &'a Pass, cost: f32) -> Self {
-        const NANOSECONDS_PER_TASK: f32 = 2e7;
-        Self { pass, step: Step::new(((NANOSECONDS_PER_TASK / cost) as usize).clamp(1 << 11, 1 << 17)) }
+    /// No task spans more than `longest` starts.
+    pub fn new(pass: &'a Pass, longest: usize) -> Self {
+        Self { pass, step: Step::new(longest) }
     }
 
     /// `candidates` gives those of a range, sorted, and may refuse if they are more than a limit.
-    pub fn run<C: AsRef<[Candidate]>>(
+    pub fn run(
         &mut self,
         batch: &Batch,
         mut range: Range<usize>,
         sink: &Sink<Vec<Match>>,
-        candidates: impl Fn(Range<usize>, usize) -> Result<C, Full> + Sync,
+        candidates: impl Fn(Range<usize>, usize) -> Result<Vec<Candidate>, Full> + Sync,
     ) -> Result<()> {
         const TASKS_PER_THREAD: usize = 4;
         let Pass { probes, reach, capacity, .. } = self.pass;
@@ -132,8 +133,8 @@ impl<'a> Tasks<'a> {
             // One start cannot be split, and has no more matches than the probes have positions.
             let limit = if range.len() == 1 { usize::MAX } else { capacity.task };
             let (candidates, mut confirmer) = (candidates(range, limit)?, Confirmer::new(probes, limit));
-            confirmer.confirm_batch(batch, *reach, candidates.as_ref())?;
-            Ok((candidates.as_ref().len().max(confirmer.matches.len()), confirmer.matches))
+            confirmer.confirm_batch(batch, *reach, &candidates)?;
+            Ok((candidates.len().max(confirmer.matches.len()), confirmer.matches))
         };
         while !range.is_empty() {
             sink.stop.check()?;

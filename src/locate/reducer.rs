@@ -7,7 +7,6 @@ use super::pass::Pass;
 use super::rows::Printer;
 use crate::error::{Error, Result};
 use crate::pipeline::{Batch, Position, Reducer, Results, Run};
-use rayon::prelude::*;
 use std::io::Write;
 
 /// A stored format: see [`Results::resumed`].
@@ -98,7 +97,7 @@ impl Reducer<Vec<Match>> for Report<'_> {
 /// Rows are rendered in parallel, and only so many at a time as take a few megabytes.
 fn write_rows(mut matches: &[Match], heads: Heads, printer: &Printer, run: &Run, out: &mut impl Write) -> Result<()> {
     const BYTES_PER_TASK: usize = 1 << 18;
-    const TASKS_AT_ONCE: usize = 64;
+    const TASKS_AT_ONCE: usize = 128;
     while !matches.is_empty() {
         run.stop.check()?;
         let next_task = || {
@@ -112,15 +111,23 @@ fn write_rows(mut matches: &[Match], heads: Heads, printer: &Printer, run: &Run,
         };
         let tasks: Vec<_> = std::iter::from_fn(next_task).take(TASKS_AT_ONCE).collect();
         let render = |task: &[Match]| {
-            let mut rows = Vec::new();
+            let mut rows = Vec::with_capacity(BYTES_PER_TASK);
             printer.matches(&mut rows, heads, task);
             rows
         };
-        let rendered: Vec<_> = match tasks[..] {
-            [task] => vec![render(task)],
-            _ => run.pool.install(|| tasks.into_par_iter().map(render).collect()),
-        };
-        rendered.iter().try_for_each(|rows| out.write_all(rows)).map_err(Error::writing)?;
+        // This thread takes the first task, and then writes while the pool renders the rest.
+        run.pool
+            .in_place_scope_fifo(|scope| {
+                let spawn = |&task| {
+                    let (sender, rows) = crossbeam_channel::bounded(1);
+                    scope.spawn_fifo(move |_| _ = sender.send(render(task)));
+                    rows
+                };
+                let later: Vec<_> = tasks[1..].iter().map(spawn).collect();
+                out.write_all(&render(tasks[0]))?;
+                later.iter().try_for_each(|rows| out.write_all(&rows.recv().expect("rendering does not panic")))
+            })
+            .map_err(Error::writing)?;
     }
     Ok(())
 }

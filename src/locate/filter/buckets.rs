@@ -1,7 +1,8 @@
 //! Wu-Manber's HASH and PREFIX tables: from a window of text to the probes that may match around it.
 
-use super::Candidates;
+use super::shortlist::{Shortlist, prefetch};
 use super::symbols::{Packed, Symbols};
+use super::{Candidates, Filters};
 use crate::locate::confirm::Full;
 use crate::locate::probes::Position;
 use bytemuck::{Pod, Zeroable};
@@ -88,17 +89,38 @@ pub struct Buckets {
     pub greatest_offset: usize,
 }
 
+/// A window of the text, and the seeds of its bucket that it has yet to meet.
+#[derive(Clone, Copy, Default)]
+struct Cursor {
+    place: u32,
+    next: u32,
+    end: u32,
+}
+
 /// What a look-up needs besides the buckets.
 pub struct Lookup<'a> {
-    pub packed: &'a Packed,
-    pub prefixes: &'a [Prefix],
-    pub bits: usize,
-    pub mismatches: u32,
+    pub packed: Packed<'a>,
+    prefixes: &'a [Prefix],
+    bits: usize,
+    mismatches: u32,
+    cursors: [Shortlist<Cursor>; 2],
+    /// Each a start and a probe.
+    hits: [Shortlist<(u32, u32)>; 2],
+}
+
+impl<'a> Lookup<'a> {
+    #[inline(always)]
+    pub fn new(packed: Packed<'a>, filters: &'a Filters) -> Self {
+        let (prefixes, bits, mismatches) = (&filters.prefixes, filters.symbols.bits, filters.mismatches.into());
+        let (cursors, hits) = ([Shortlist::new(), Shortlist::new()], [Shortlist::new(), Shortlist::new()]);
+        Self { packed, prefixes, bits, mismatches, cursors, hits }
+    }
 }
 
 impl Buckets {
     pub fn new(window: usize, mut seeds: Vec<Seed>, symbols: &Symbols) -> Self {
-        let hash = Hash::new(window, seeds.len(), symbols);
+        // Sparse buckets save comparisons, as long as their starts stay in the cache.
+        let hash = Hash::new(window, seeds.len() * if seeds.len() < 1 << 18 { 4 } else { 1 }, symbols);
         seeds.par_sort_unstable_by_key(|seed| hash.of(seed.key) as u32);
         let mut starts = vec![0; hash.places() + 1];
         seeds.iter().for_each(|seed| starts[hash.of(seed.key) + 1] += 1);
@@ -107,32 +129,48 @@ impl Buckets {
         Self { window, hash, starts, seeds, greatest_offset }
     }
 
-    /// Adds the candidates of the windows at these places of the packed text.
+    /// Adds the candidates of the windows at these places of the packed text: no more than a [`Shortlist`] holds.
+    ///
+    /// All buckets give their first seed, then their second, and so on, so that no load waits for another.
     #[inline(always)]
-    pub fn look_up(&self, places: &[u32], lookup: &Lookup, candidates: &mut Candidates) -> Result<(), Full> {
-        const AT_ONCE: usize = 64;
-        for places in places.chunks(AT_ONCE) {
-            // The loads of this loop do not wait for each other, so their cache misses overlap.
-            let mut buckets = [(0, 0); AT_ONCE];
-            for (bucket, &place) in buckets.iter_mut().zip(places) {
-                let index = self.hash.of(lookup.packed.key(place as usize));
-                *bucket = (self.starts[index], self.starts[index + 1]);
+    pub fn look_up(&self, places: &[u32], lookup: &mut Lookup, candidates: &mut Candidates) -> Result<(), Full> {
+        let Lookup { packed, prefixes, bits, mismatches, .. } = *lookup;
+        let ([mut open, mut still_open], [hits, admitted]) = (lookup.cursors.each_mut(), lookup.hits.each_mut());
+        let cursor = |at: usize| {
+            let bucket = self.hash.of(packed.key(places[at] as usize));
+            Cursor { place: places[at], next: self.starts[bucket], end: self.starts[bucket + 1] }
+        };
+        places.iter().for_each(|&place| prefetch(&self.starts, self.hash.of(packed.key(place as usize))));
+        open.clear();
+        open.add_passing(0..places.len(), |at| cursor(at).next < cursor(at).end, cursor);
+        while !open.is_empty() {
+            let cursors = &open[..];
+            cursors.iter().for_each(|cursor| prefetch(&self.seeds, cursor.next as usize));
+            let seed = |at: usize| (self.seeds[cursors[at].next as usize], cursors[at].place);
+            let is_equal = |(seed, place): (Seed, u32)| {
+                (seed.key == packed.key(place as usize) & self.hash.mask) & (seed.offset <= place)
+            };
+            hits.clear();
+            hits.add_passing(
+                0..cursors.len(),
+                |at| is_equal(seed(at)),
+                |at| (seed(at).1 - seed(at).0.offset, seed(at).0.probe),
+            );
+
+            let admits = |(start, probe): (u32, u32)| {
+                prefixes[probe as usize].admits(packed.key(start as usize), bits, mismatches)
+            };
+            hits.iter().for_each(|&(_, probe)| prefetch(prefixes, probe as usize));
+            admitted.clear();
+            admitted.add_passing(0..hits.len(), |at| admits(hits[at]), |at| hits[at]);
+            for &(start, probe) in admitted.iter() {
+                candidates.push(start as usize, probe)?;
             }
-            for (&(first, end), &place) in buckets.iter().zip(places) {
-                let key = lookup.packed.key(place as usize) & self.hash.mask;
-                for seed in &self.seeds[first as usize..end as usize] {
-                    if seed.key == key
-                        && let Some(start) = place.checked_sub(seed.offset)
-                        && lookup.prefixes[seed.probe as usize].admits(
-                            lookup.packed.key(start as usize),
-                            lookup.bits,
-                            lookup.mismatches,
-                        )
-                    {
-                        candidates.push(start as usize, seed.probe)?;
-                    }
-                }
-            }
+
+            let advanced = |at: usize| Cursor { next: cursors[at].next + 1, ..cursors[at] };
+            still_open.clear();
+            still_open.add_passing(0..cursors.len(), |at| advanced(at).next < cursors[at].end, advanced);
+            std::mem::swap(&mut open, &mut still_open);
         }
         Ok(())
     }

@@ -9,11 +9,11 @@ pub const STRICT_TEST: f32 = 0.002;
 pub const LENIENT_TEST: f32 = 0.004;
 
 /// One step of Wu-Manber's walk and one test of a Bloom filter, with their tables in the nearest cache.
-pub const SHIFT_STEP: f32 = 1.5;
+pub const SHIFT_STEP: f32 = 2.0;
 pub const SAMPLE: f32 = 1.0;
 /// Looking into a bucket, and comparing the prefix of a seed found there.
 pub const BUCKET: f32 = 10.0;
-pub const SEED_HIT: f32 = 6.0;
+pub const SEED_HIT: f32 = 10.0;
 /// Sorting and confirming a candidate.
 pub const CANDIDATE: f32 = 30.0;
 
@@ -25,9 +25,9 @@ pub const INSERT: f32 = 8.0;
 pub fn load(bytes: f32) -> f32 {
     match bytes as usize >> 10 {
         ..=32 => 0.0,
-        33..=512 => 0.2,
-        513..=2048 => 0.7,
-        2049..=16384 => 1.5,
-        _ => 5.0,
+        33..=512 => 0.3,
+        513..=2048 => 1.5,
+        2049..=16384 => 3.0,
+        _ => 6.0,
     }
 }

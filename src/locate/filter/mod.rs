@@ -12,6 +12,7 @@ mod plan;
 mod planes;
 mod sampled;
 mod seeds;
+mod shortlist;
 mod sieve;
 mod symbols;
 mod wu_manber;
@@ -131,7 +132,7 @@ impl Filters {
         let sieves = choices()
             .filter(|(.., choice)| choice.is_none())
             .map(|(index, probe, _)| (index, Sieve::choose(probes.positions(probe), probes.mismatches, sequence_type)));
-        let (planes, mismatches) = (Planes::sets_of(sieves.collect()), probes.mismatches);
+        let (planes, mismatches) = (Planes::sets_of(sieves.collect(), probes), probes.mismatches);
         Self {
             symbols,
             mismatches,
@@ -206,20 +207,17 @@ impl Filters {
     #[inline(always)]
     fn scan_with(&self, text: &[u8], simd: Simd, candidates: &mut Candidates) -> Result<(), Full> {
         if !self.buckets.is_empty() {
-            let packed = &self.symbols.pack(&text[..text.len().min(candidates.starts() + self.seed_reach())], simd);
-            let lookup = Lookup {
-                packed,
-                prefixes: &self.prefixes,
-                bits: self.symbols.bits,
-                mismatches: self.mismatches.into(),
-            };
+            let mut bytes = Vec::new();
+            let packed =
+                self.symbols.pack(&text[..text.len().min(candidates.starts() + self.seed_reach())], simd, &mut bytes);
+            let mut lookup = Lookup::new(packed, self);
             for (buckets, skipper) in
                 self.buckets.iter().zip(self.skippers.get().expect("the CPU's tables are prepared"))
             {
                 let end = text.len().min(candidates.starts() + buckets.greatest_offset);
                 match skipper {
-                    Skipper::Shifts(shifts) => shifts.scan(end, buckets, &lookup, candidates)?,
-                    Skipper::Sampled(sampled) => sampled.scan(end, buckets, &lookup, candidates)?,
+                    Skipper::Shifts(shifts) => shifts.scan(end, buckets, &mut lookup, candidates)?,
+                    Skipper::Sampled(sampled) => sampled.scan(end, buckets, &mut lookup, candidates)?,
                 }
             }
         }

@@ -25,7 +25,9 @@ struct Family {
     members: f32,
     /// For each window length, how many seeds one of them needs; infinite if it cannot be seeded so.
     seeds: [f32; LONGEST_WINDOW + 1],
+    /// Of one member: with planes, and of confirming what its seeds pass on.
     sieve_cost: f32,
+    confirming_cost: f32,
 }
 
 pub struct Plan {
@@ -109,10 +111,12 @@ impl Planner<'_> {
                 windows.flatten().map(|(_, seeds)| seeds).filter(|&seeds| seeds <= most).unwrap_or(f32::INFINITY)
             });
             let sieve_cost = Sieve::choose(probes.positions(&probe), probes.mismatches, self.sequence_type).cost;
+            let confirming_cost =
+                Sieve::frequency(probes.head(&probe), probes.mismatches, self.sequence_type) * cost::CANDIDATE;
             // When a hash filter is asked for, it gets whatever it can take.
             let handicap =
-                if matches!(self.method, Method::WuManber | Method::Sampled) { cost::CANDIDATE } else { 0.0 };
-            Family { shape, members: members as f32, seeds, sieve_cost: sieve_cost + handicap }
+                if matches!(self.method, Method::WuManber | Method::Sampled) { 2.0 * cost::CANDIDATE } else { 0.0 };
+            Family { shape, members: members as f32, seeds, sieve_cost: sieve_cost + handicap, confirming_cost }
         };
         (family_of, firsts.into_par_iter().map(family).collect())
     }
@@ -120,7 +124,7 @@ impl Planner<'_> {
     /// The cost of one member, and its window length unless planes are cheaper.
     fn cheapest(&self, family: &Family, lengths: &[usize]) -> (f32, Option<usize>) {
         let per_seed = |len| self.symbols.collision(len) * cost::SEED_HIT + cost::SEED / self.text_len;
-        let seeded = lengths.iter().map(|&len| (family.seeds[len] * per_seed(len), Some(len)));
+        let seeded = lengths.iter().map(|&len| (family.seeds[len] * per_seed(len) + family.confirming_cost, Some(len)));
         seeded.fold((family.sieve_cost, None), |best, next| if next.0 < best.0 { next } else { best })
     }
 

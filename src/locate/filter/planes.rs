@@ -7,8 +7,10 @@ use super::Candidates;
 use super::sieve::{SIEVE_SPAN, Sieve};
 use crate::bio::alphabet::CODES;
 use crate::device::Simd;
+use crate::locate::automaton::Opening;
 use crate::locate::confirm::Full;
 use crate::locate::letters::{ANY, Class, members};
+use crate::locate::probes::Probes;
 use bytemuck::{Pod, Zeroable};
 use std::collections::HashMap;
 
@@ -29,6 +31,8 @@ pub struct Entry {
     slack: u32,
     /// The strict tests begin here, the lenient ones there, and they end at the last.
     tests: [u32; 3],
+    /// Its place in [`Planes::openings`] from 1, or 0 for a probe of fixed length.
+    opening: u32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -45,6 +49,7 @@ pub struct Planes {
     pub entries: Vec<Entry>,
     pub tests: Vec<PlaneTest>,
     pub classes: Vec<Class>,
+    pub openings: Vec<Opening>,
     /// The least and the greatest distance from a start to its sieve.
     pub nearest: usize,
     pub farthest: usize,
@@ -52,7 +57,7 @@ pub struct Planes {
 
 impl Planes {
     /// Sets of at most a few hundred classes, whose planes stay in the cache.
-    pub fn sets_of(mut sieves: Vec<(u32, Sieve)>) -> Vec<Self> {
+    pub fn sets_of(mut sieves: Vec<(u32, Sieve)>, probes: &Probes) -> Vec<Self> {
         const MOST_CLASSES: usize = 512;
         sieves.sort_by_key(|(_, sieve)| sieve.offset / TILE);
         let (mut sets, mut known) = (Vec::<Self>::new(), HashMap::new());
@@ -74,7 +79,11 @@ impl Planes {
                 set.tests.push(PlaneTest { class, shift: test.shift });
             }
             let tests = [first, first + strict, set.tests.len()].map(|at| at as u32);
-            set.entries.push(Entry { probe, offset: sieve.offset as u32, slack: sieve.slack as u32, tests });
+            let opening = probes.automaton(&probes.list[probe as usize]).map_or(0, |automaton| {
+                set.openings.push(automaton.opening());
+                set.openings.len() as u32
+            });
+            set.entries.push(Entry { probe, offset: sieve.offset as u32, slack: sieve.slack as u32, tests, opening });
             (set.nearest, set.farthest) = (set.nearest.min(sieve.offset), set.farthest.max(sieve.offset + sieve.slack));
         }
         sets

@@ -3,6 +3,7 @@
 //! It skips as far as Wu-Manber's longest shift, but its loads do not wait for each other and its table is smaller.
 
 use super::buckets::{Buckets, Lookup, SCATTER};
+use super::shortlist::{CAPACITY, Shortlist, prefetch};
 use super::symbols::{Packed, Symbols};
 use super::{Block, Candidates, cost};
 use crate::locate::confirm::Full;
@@ -18,7 +19,7 @@ struct Bloom {
 impl Bloom {
     /// Small filters can afford to be sparse.
     fn words_for(keys: f32) -> usize {
-        let bits = (keys * 256.0).min((32 << 13) as f32).max(keys * 16.0);
+        let bits = (keys * 256.0).min((32 << 13) as f32).max(keys * 12.0);
         ((bits / 64.0) as usize).clamp(1, 1 << 24).next_power_of_two()
     }
 
@@ -34,35 +35,50 @@ impl Bloom {
         let (mask, words) = (symbols.mask(len), (0..size).map(|_| AtomicU64::new(0)).collect::<Vec<_>>());
         buckets.seeds.par_iter().with_min_len(1 << 14).for_each(|seed| {
             for offset in 0..offsets {
-                let (word, bits) = Self::place(seed.key >> (offset * symbols.bits) & mask, size);
-                words[word].fetch_or(bits, Relaxed);
+                let hash = Self::hash(seed.key >> (offset * symbols.bits) & mask);
+                words[Self::word(hash, size)].fetch_or(Self::bits(hash), Relaxed);
             }
         });
         Self { mask, words: words.into_iter().map(AtomicU64::into_inner).collect() }
     }
 
     #[inline(always)]
-    fn place(key: u64, words: usize) -> (usize, u64) {
+    fn hash(key: u64) -> u64 {
         let product = u128::from(key) * u128::from(SCATTER);
-        let hash = product as u64 ^ (product >> 64) as u64;
-        ((hash >> 32) as usize & (words - 1), 1 << (hash >> 58) | 1 << (hash >> 26 & 63))
+        product as u64 ^ (product >> 64) as u64
     }
 
-    /// Writes those of the places whose key it may hold to `kept`, without a branch, and gives their number.
     #[inline(always)]
-    fn keep(&self, packed: &Packed, places: impl Iterator<Item = usize>, kept: &mut [u32; AT_ONCE]) -> usize {
-        let (mut count, words) = (0, &self.words[..]);
+    fn word(hash: u64, words: usize) -> usize {
+        (hash >> 32) as usize & (words - 1)
+    }
+
+    #[inline(always)]
+    fn bits(hash: u64) -> u64 {
+        1 << (hash >> 58) | 1 << (hash >> 26 & 63)
+    }
+
+    /// Lists those of `count` places whose key it may hold. `hashes` is scratch space.
+    #[inline(always)]
+    fn keep(
+        &self,
+        packed: Packed,
+        count: usize,
+        place: impl Fn(usize) -> usize,
+        hashes: &mut [u64],
+        kept: &mut Shortlist<u32>,
+    ) {
+        let (mask, words, hashes) = (self.mask, &self.words[..], &mut hashes[..count]);
         assert!(!words.is_empty());
-        for place in places {
-            let (word, bits) = Self::place(packed.key(place) & self.mask, words.len());
-            kept[count % AT_ONCE] = place as u32;
-            count += usize::from(words[word] & bits == bits);
+        for (at, hash) in hashes.iter_mut().enumerate() {
+            *hash = Self::hash(packed.key(place(at)) & mask);
+            prefetch(words, Self::word(*hash, words.len()));
         }
-        count
+        let may_hold = |at: usize| !words[Self::word(hashes[at], words.len())] & Self::bits(hashes[at]) == 0;
+        kept.clear();
+        kept.add_passing(0..count, may_hold, |at| place(at) as u32);
     }
 }
-
-const AT_ONCE: usize = 1024;
 
 pub struct Sampled {
     stride: usize,
@@ -79,9 +95,10 @@ impl Sampled {
             let stride = (window - len + 1) as f32;
             let blocks = seeds * stride;
             let passes = (blocks * symbols.collision(len) + Bloom::false_rate(blocks)).min(1.0);
-            let each_window =
-                if len < window { test(seeds) + Bloom::false_rate(seeds) * cost::BUCKET } else { cost::BUCKET };
-            test(blocks) / stride + passes * each_window + blocks * cost::INSERT / text_len
+            let second_test = if len < window { passes * (cost::SAMPLE + test(seeds)) } else { 0.0 };
+            let looked_up =
+                seeds * symbols.collision(window) + Bloom::false_rate(seeds) * if len < window { passes } else { 1.0 };
+            test(blocks) / stride + second_test + looked_up.min(1.0) * cost::BUCKET + blocks * cost::INSERT / text_len
         })
     }
 
@@ -97,23 +114,27 @@ impl Sampled {
         &self,
         end: usize,
         buckets: &Buckets,
-        lookup: &Lookup,
+        lookup: &mut Lookup,
         candidates: &mut Candidates,
     ) -> Result<(), Full> {
-        let (stride, samples) = (self.stride, end.div_ceil(self.stride));
-        let (mut blocks, mut windows) = ([0; AT_ONCE], [0; AT_ONCE]);
-        for first in (0..samples).step_by(AT_ONCE) {
+        let (packed, stride, samples) = (lookup.packed, self.stride, end.div_ceil(self.stride));
+        let (mut blocks, mut around, mut windows) = (Shortlist::new(), Shortlist::new(), Shortlist::new());
+        let hashes = &mut [0; CAPACITY];
+        for first in (0..samples).step_by(CAPACITY) {
             // A sample lies in each of the `stride` windows that start at it or just before.
-            let places = (first..samples.min(first + AT_ONCE)).map(|sample| sample * stride + stride - 1);
-            let count = self.blocks.keep(lookup.packed, places, &mut blocks);
+            let place = |sample: usize| (first + sample) * stride + stride - 1;
+            self.blocks.keep(packed, CAPACITY.min(samples - first), place, hashes, &mut blocks);
             let Some(filter) = &self.windows else {
-                buckets.look_up(&blocks[..count], lookup, candidates)?;
+                buckets.look_up(&blocks, lookup, candidates)?;
                 continue;
             };
-            for blocks in blocks[..count].chunks(AT_ONCE / stride) {
-                let places = blocks.iter().flat_map(|&block| block as usize + 1 - stride..end.min(block as usize + 1));
-                let count = filter.keep(lookup.packed, places, &mut windows);
-                buckets.look_up(&windows[..count], lookup, candidates)?;
+            for blocks in blocks.chunks(CAPACITY / stride) {
+                around.clear();
+                for &block in blocks {
+                    (block + 1 - stride as u32..(end as u32).min(block + 1)).for_each(|place| around.push(place));
+                }
+                filter.keep(packed, around.len(), |at| around[at] as usize, hashes, &mut windows);
+                buckets.look_up(&windows, lookup, candidates)?;
             }
         }
         Ok(())

@@ -25,7 +25,8 @@ pub struct Sieve {
     pub slack: usize,
     /// The strict ones first, and then the rarest classes.
     pub tests: Vec<Test>,
-    /// Expected nanoseconds a residue.
+    /// Expected candidates and nanoseconds a residue.
+    pub candidates: f32,
     pub cost: f32,
 }
 
@@ -46,6 +47,11 @@ impl Sieve {
             }
         }
         best.expect("a probe has a position that is not optional")
+    }
+
+    /// How often random text matches positions of which none is optional, if that is not rare.
+    pub fn frequency(head: &[Position], mismatches: u8, sequence_type: SequenceType) -> f32 {
+        Self::over(&head[..head.len().min(SIEVE_SPAN)], 0, 0, mismatches, sequence_type).candidates
     }
 
     fn over(stretch: &[Position], offset: usize, slack: usize, mismatches: u8, sequence_type: SequenceType) -> Self {
@@ -73,6 +79,7 @@ impl Sieve {
             cost += if test.strict { cost::STRICT_TEST } else { cost::LENIENT_TEST };
             true
         });
-        Self { offset, slack, tests, cost: cost + candidates(&within) * cost::CANDIDATE }
+        let candidates = Some(candidates(&within)).filter(|&rate| rate >= RARE_ENOUGH).unwrap_or(0.0);
+        Self { offset, slack, tests, candidates, cost: cost + candidates * cost::CANDIDATE }
     }
 }

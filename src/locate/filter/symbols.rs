@@ -66,13 +66,13 @@ impl Symbols {
         self.sets.iter().zip(class.to_le_bytes()).fold(0, |set, (sets, byte)| set | sets[usize::from(byte)])
     }
 
-    pub fn pack(&self, text: &[u8], simd: Simd) -> Packed {
+    pub fn pack<'a>(&self, text: &[u8], simd: Simd, bytes: &'a mut Vec<u8>) -> Packed<'a> {
         let per_byte = 8 / self.bits;
-        let mut bytes = vec![0; text.len().div_ceil(per_byte) + Packed::SLACK];
+        bytes.resize(text.len().div_ceil(per_byte) + Packed::SLACK, 0);
         let done = match simd {
             // SAFETY: `simd` names only what this CPU has.
             #[cfg(target_arch = "x86_64")]
-            Simd::Avx2 | Simd::Avx512 => unsafe { self.pack_avx2(text, &mut bytes) },
+            Simd::Avx2 | Simd::Avx512 => unsafe { self.pack_avx2(text, bytes) },
             _ => 0,
         };
         let symbol = |code: &u8| self.of_code[usize::from(code & 31)];
@@ -120,12 +120,13 @@ impl Symbols {
     }
 }
 
-pub struct Packed {
-    bytes: Vec<u8>,
+#[derive(Clone, Copy)]
+pub struct Packed<'a> {
+    bytes: &'a [u8],
     bits: usize,
 }
 
-impl Packed {
+impl Packed<'_> {
     /// Zeros after the text, so that a key may begin up to two windows past its end.
     const SLACK: usize = 32;
 

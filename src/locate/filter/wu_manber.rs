@@ -3,6 +3,7 @@
 //! The block at the end of the current window tells how far the window can move before it could equal a seed.
 
 use super::buckets::{Buckets, Hash, Lookup};
+use super::shortlist::{CAPACITY, Shortlist};
 use super::symbols::Symbols;
 use super::{Block, Candidates, cost};
 use crate::locate::confirm::Full;
@@ -56,27 +57,27 @@ impl Shifts {
         &self,
         end: usize,
         buckets: &Buckets,
-        lookup: &Lookup,
+        lookup: &mut Lookup,
         candidates: &mut Candidates,
     ) -> Result<(), Full> {
         // Each step waits for the one before, so several walks take turns.
         const WALKS: usize = 8;
-        const ROUNDS: usize = 64;
         let share = end.div_ceil(WALKS);
         let ends: [usize; WALKS] = std::array::from_fn(|walk| end.min((walk + 1) * share));
         let mut places: [usize; WALKS] = std::array::from_fn(|walk| end.min(walk * share));
-        let mut stops = [0; WALKS * ROUNDS];
+        let (packed, mut stops, mut steps) = (lookup.packed, Shortlist::new(), [[(0, false); WALKS]; CAPACITY / WALKS]);
         while places != ends {
-            let mut count = 0;
-            for _ in 0..ROUNDS {
-                for (place, &end) in places.iter_mut().zip(&ends) {
-                    let shift = usize::from(self.table[self.hash.of(lookup.packed.key(*place + self.last_block))]);
-                    stops[count % stops.len()] = *place as u32;
-                    count += usize::from((shift == 0) & (*place < end));
+            for round in &mut steps {
+                for ((place, &end), step) in places.iter_mut().zip(&ends).zip(round) {
+                    let shift = usize::from(self.table[self.hash.of(packed.key(*place + self.last_block))]);
+                    *step = (*place as u32, (shift == 0) & (*place < end));
                     *place = end.min(*place + shift.max(1));
                 }
             }
-            buckets.look_up(&stops[..count], lookup, candidates)?;
+            let steps = steps.as_flattened();
+            stops.clear();
+            stops.add_passing(0..CAPACITY, |at| steps[at].1, |at| steps[at].0);
+            buckets.look_up(&stops, lookup, candidates)?;
         }
         Ok(())
     }
