@@ -7,7 +7,7 @@ pub const ONE: u32 = 1_000_000;
 /// Stands for a corrected distance that has no value. Those that have one are smaller.
 pub const SATURATED: u32 = 10 * ONE;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
 pub enum Denominator {
     /// The alignment's columns, gaps included, as for pident
     Columns,
@@ -17,7 +17,7 @@ pub enum Denominator {
     Shorter,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Measure {
     pub denominator: Denominator,
     pub kimura: bool,

@@ -10,21 +10,24 @@ mod phylip;
 mod plot;
 mod reducer;
 mod round;
+mod shard;
 mod solver;
 
 pub use distance::{Denominator, Measure};
+pub use shard::merge;
 
 use crate::bio::alphabet::SequenceType;
 use crate::bio::scoring::Scheme;
 use crate::error::{Error, Result};
 use crate::input::{Files, Sequence};
 use crate::output::{Format, Printer, Record, sam};
-use crate::pairwise::Ends;
+use crate::pairwise::{Detail, Ends};
 use crate::pipeline::{Destination, Results, Run, Task, counted};
 use partners::Partners;
 use pass::{Pass, Subjects};
 use plot::Plot;
 use reducer::{State, Writer};
+use shard::Solved;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -33,7 +36,7 @@ const LONGEST: usize = 250_000_000;
 /// Of the records that are held in memory.
 const MOST_HELD_RESIDUES: usize = 4_000_000_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
 pub enum PairChoice {
     /// Each of A with each of B
     All,
@@ -57,6 +60,16 @@ impl std::str::FromStr for Output {
             "sam" => Ok(Self::Sam),
             "phylip" => Ok(Self::Phylip),
             _ => text.parse().map(Self::Alignments).map_err(|cause: String| cause + "; align also has sam and phylip"),
+        }
+    }
+}
+
+impl std::fmt::Display for Output {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Alignments(format) => format.fmt(f),
+            Self::Sam => f.write_str("sam"),
+            Self::Phylip => f.write_str("phylip"),
         }
     }
 }
@@ -85,12 +98,32 @@ pub struct Align {
 
 impl Align {
     pub fn run(&self, inputs: &Inputs, run: &Run) -> Result<()> {
-        let mut results = run.results(self.task(inputs))?;
+        if self.plot.is_some() && run.settings.shard.is_some() {
+            return Err(Error::Usage("a shard cannot draw --plot; give that to `seqsweep merge`".into()));
+        }
+        self.run_with(inputs, None, run.results(self.task(inputs))?, run)
+    }
+
+    /// What has to be found out about each pair.
+    fn detail(&self, plot: Option<&Plot>) -> Detail {
+        match (&self.output, plot) {
+            (Output::Phylip, None | Some(Plot::Heat(_))) => Detail::Identity,
+            (Output::Alignments(format), None) if !format.needs_alignment() => Detail::Score,
+            _ => Detail::Path,
+        }
+    }
+
+    fn run_with(&self, inputs: &Inputs, solved: Option<&Solved>, mut results: Results, run: &Run) -> Result<()> {
         let plot_file = self.plot.as_deref().map(|path| Destination::open(Some(path))).transpose()?;
         self.spool_what_is_read_twice(inputs, run)?;
         let held = if self.pairs == PairChoice::Zip { Vec::new() } else { self.hold(inputs.subjects(), run)? };
         let records: Vec<_> = held.iter().map(|sequence| record(sequence, inputs.subjects())).collect();
         let plot = self.plot.as_ref().map(|_| Plot::survey(inputs, self.pairs, run)).transpose()?;
+        if solved.is_some_and(|solved| ![Detail::Path, self.detail(plot.as_ref())].contains(&solved.detail)) {
+            return Err(Error::Usage(
+                "the shards' --outfmt needed no alignments, so they kept none; merge in that format, or run them with --outfmt 6".into(),
+            ));
+        }
         self.warn_at_start(inputs, &records, run);
 
         let printer = Printer {
@@ -103,7 +136,11 @@ impl Align {
             Some(state) if state.plot.suits(plot.as_ref()) => state,
             Some(_) => return Err(results.damaged()),
             None => {
-                results.write_all(&self.head(&printer, inputs, &records, run)?).map_err(Error::writing)?;
+                let head = match results.is_part() {
+                    true => shard::plan(self, inputs),
+                    false => self.head(&printer, inputs, &records, run)?,
+                };
+                results.write_all(&head).map_err(Error::writing)?;
                 State::new(plot.as_ref())
             }
         };
@@ -112,7 +149,7 @@ impl Align {
             PairChoice::All => Subjects::held(&records, inputs.b.is_none()),
             PairChoice::Zip => Subjects::Zipped(Partners::new(inputs.subjects(), from, &run.stop)?),
         };
-        let pass = Pass::new(self, inputs, printer, subjects, plot.as_ref(), run);
+        let pass = Pass::new(self, inputs, printer, subjects, plot.as_ref(), solved, run);
         let mut writer = Writer { results: &mut results, state };
         let totals = run.scan(&inputs.a, from, &pass, &mut writer)?;
         let State { tally, plot: sketch, .. } = writer.state;
@@ -120,28 +157,25 @@ impl Align {
             partners.require_as_many_as(&inputs.a, totals.records)?;
         }
 
-        self.finish(&printer, &records, tally.queries, &mut results, run)?;
+        if !results.is_part() {
+            self.finish(&printer, &records, tally.queries, &mut results, run)?;
+        }
         if let (Some(plot), Some(mut file), Some(path)) = (plot, plot_file, &self.plot) {
             file.write_all(&plot.draw(&sketch, self)).map_err(Error::io("write", path))?;
             file.publish()?;
         }
         run.stats.count("pairs", tally.pairs);
-        run.stats.add_work(0, tally.cells - cells_before);
+        run.stats.add_work(0, if solved.is_none() { tally.cells - cells_before } else { 0.0 });
         results.publish(counted(tally.pairs, "pair"))
     }
 
     fn task(&self, inputs: &Inputs) -> Task {
-        let format = match &self.output {
-            Output::Alignments(format) => format.to_string(),
-            Output::Sam => "sam".into(),
-            Output::Phylip => "phylip".into(),
-        };
         let task = (Task::new("align").input("A", &inputs.a).output("--plot", self.plot.clone()))
             .setting("the scoring", (&self.scheme.scoring, &self.scheme.name))
             .setting("--query-type", self.sequence_type)
             .setting("--ends", self.ends)
             .setting("--pairs", self.pairs)
-            .setting("--outfmt", format)
+            .setting("--outfmt", self.output.to_string())
             .setting("--identity", self.measure.denominator)
             .setting("--kimura", self.measure.kimura)
             .setting("--plot", self.plot.is_some());

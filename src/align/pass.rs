@@ -4,8 +4,9 @@ use super::partners::Partners;
 use super::plot::Plot;
 use super::reducer::Found;
 use super::round::Round;
+use super::shard::{Solved, turn};
 use super::solver::Solver;
-use super::{Align, Inputs, LONGEST, Output, record};
+use super::{Align, Inputs, LONGEST, record};
 use crate::device::{Simd, Slot};
 use crate::error::Result;
 use crate::output::{Printer, Record};
@@ -48,6 +49,8 @@ pub struct Pass<'a> {
     pub subjects: Subjects<'a>,
     pub plot: Option<&'a Plot>,
     pub detail: Detail,
+    /// For a merge.
+    pub solved: Option<&'a Solved>,
     pub run: &'a Run,
     inputs: &'a Inputs,
     /// How many workers are aligning, and since when any has been.
@@ -61,14 +64,11 @@ impl<'a> Pass<'a> {
         printer: Printer<'a>,
         subjects: Subjects<'a>,
         plot: Option<&'a Plot>,
+        solved: Option<&'a Solved>,
         run: &'a Run,
     ) -> Self {
-        let detail = match (&align.output, plot) {
-            (Output::Phylip, None | Some(Plot::Heat(_))) => Detail::Identity,
-            (Output::Alignments(format), None) if !format.needs_alignment() => Detail::Score,
-            _ => Detail::Path,
-        };
-        Self { align, printer, subjects, plot, detail, run, inputs, busy: Mutex::new((0, Instant::now())) }
+        let detail = solved.map_or_else(|| align.detail(plot), |solved| solved.detail);
+        Self { align, printer, subjects, plot, detail, solved, run, inputs, busy: Mutex::new((0, Instant::now())) }
     }
 
     /// Counts the time during which any worker is inside this, as the stage `align`.
@@ -120,6 +120,10 @@ impl Job for Pass<'_> {
         0
     }
 
+    fn is_sequential(&self) -> bool {
+        self.solved.is_some()
+    }
+
     fn cpu_worker(&self, _: Simd) -> Box<dyn Worker<Found> + '_> {
         Box::new(PassWorker { pass: self, solver: Solver::new(Aligner::Cpu) })
     }
@@ -163,10 +167,20 @@ impl PassWorker<'_> {
     /// Serves some of these queries, which have `before` others before them, and says how many.
     fn round(&mut self, queries: &[Record], before: u64, sink: &Sink<Found>) -> Result<usize> {
         let (pass, on_gpu) = (self.pass, self.solver.is_on_gpu());
+        let own = pass.run.settings.shard;
+        let shards = own.map(|own| own.count).or(pass.solved.map(|solved| solved.shards));
+        let (shard, in_a_row) = shards.map_or((0, u64::MAX), |shards| turn(before, shards));
+        let queries = &queries[..queries.len().min(in_a_row as usize)];
+        if own.is_some_and(|own| own.index != shard) {
+            return match &pass.subjects {
+                Subjects::Zipped(partners) => Ok(partners.take(before, queries, sink.stop)?.len()),
+                Subjects::Held { .. } => Ok(queries.len()),
+            };
+        }
         let (most_cells, most_pairs) = pass.round_size(on_gpu);
         let mut run = |queries: &[Record], subjects: &[Record], subject_residues: &[&[u8]], pairing| {
             let pairs = Pairs { queries: &residues_of(queries), subjects: subject_residues, pairing };
-            Round { pass, queries, subjects, pairs }.run(&mut self.solver, sink)
+            Round { pass, shard, queries, subjects, pairs }.run(&mut self.solver, sink)
         };
         match &pass.subjects {
             Subjects::Zipped(partners) => {

@@ -4,6 +4,7 @@ use super::Output;
 use super::pass::Pass;
 use super::plot::Plot;
 use super::reducer::{Found, Tally};
+use super::shard::frame_of;
 use super::solver::Solver;
 use crate::error::{Error, Result};
 use crate::output::{Hit, Record, sam};
@@ -19,6 +20,8 @@ const CHUNKS_PER_THREAD: usize = 2;
 
 pub struct Round<'a> {
     pub pass: &'a Pass<'a>,
+    /// The one whose turn it is, in a sharded job.
+    pub shard: u32,
     pub queries: &'a [Record<'a>],
     pub subjects: &'a [Record<'a>],
     pub pairs: Pairs<'a>,
@@ -27,7 +30,11 @@ pub struct Round<'a> {
 impl Round<'_> {
     pub fn run(&self, aligner: &mut Solver, sink: &Sink<Found>) -> Result<()> {
         self.refuse_overflow()?;
+        let is_part = self.pass.run.settings.shard.is_some();
         match self.pass.detail {
+            Detail::Score if is_part => self.send_frames::<i32>(aligner, sink)?,
+            Detail::Identity if is_part => self.send_frames::<Identity>(aligner, sink)?,
+            Detail::Path if is_part => self.send_frames::<Alignment>(aligner, sink)?,
             Detail::Score => {
                 let scores = self.solve::<i32>(aligner, sink)?;
                 self.send_rows(|place| (scores[place], None), sink)?;
@@ -78,10 +85,20 @@ impl Round<'_> {
     }
 
     fn solve<T: Outcome>(&self, aligner: &mut Solver, sink: &Sink<Found>) -> Result<Vec<T>> {
+        if let Some(solved) = self.pass.solved {
+            return solved.read(self.shard, self.pairs, sink.pool);
+        }
         let (align, simd) = (self.pass.align, self.pass.run.settings.simd);
         let method =
             Method { scoring: &align.scheme.scoring, ends: align.ends, simd, pool: sink.pool, stop: sink.stop };
         self.pass.timed(|| aligner.solve(self.pairs, &method))
+    }
+
+    fn send_frames<T: Outcome>(&self, aligner: &mut Solver, sink: &Sink<Found>) -> Result<()> {
+        let outcomes = self.solve::<T>(aligner, sink)?;
+        let frames =
+            (0..self.queries.len()).into_par_iter().flat_map_iter(|query| frame_of(&outcomes, self.pairs, query));
+        sink.send(Found::Text(vec![sink.pool.install(|| frames.collect())]))
     }
 
     /// Each of these places that holds a pair, with its query and subject.

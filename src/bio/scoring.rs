@@ -3,7 +3,7 @@
 use super::matrix::Matrix;
 use super::statistics::Statistics;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Scheme {
     pub scoring: Scoring,
     /// The matrix, in words.

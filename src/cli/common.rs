@@ -2,6 +2,7 @@
 
 use crate::device::Simd;
 use crate::error::{Error, Result};
+use crate::input::Shard;
 use crate::pipeline::{BackendChoice, Run, Settings};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -38,6 +39,9 @@ pub struct CommonFlags {
     /// Seconds between saves; SIGINT and SIGTERM save too
     #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
     checkpoint_every: Duration,
+    /// Do only this share of the job, counted from 1, and write a part for `merge` to -o
+    #[arg(long, value_name = "I/N", requires = "out")]
+    shard: Option<Shard>,
     /// Write counts and timings to this file, as JSON
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
@@ -55,10 +59,20 @@ impl CommonFlags {
         if self.batch_size.is_some_and(|size| size > LARGEST_BATCH) {
             return Err(Error::Usage("--batch-size can be 1G at most".into()));
         }
-        let Self { out, backend, devices, batch_size, gpu_memory, checkpoint, checkpoint_every, stats, quiet, .. } =
-            self;
-        let threads =
-            self.threads.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from);
+        let Self {
+            out,
+            backend,
+            devices,
+            batch_size,
+            gpu_memory,
+            checkpoint,
+            checkpoint_every,
+            shard,
+            stats,
+            quiet,
+            ..
+        } = self;
+        let threads = threads_or_all(self.threads);
         Run::new(Settings {
             out,
             backend,
@@ -69,10 +83,15 @@ impl CommonFlags {
             gpu_memory,
             checkpoint,
             checkpoint_every,
+            shard,
             stats,
             quiet,
         })
     }
+}
+
+pub fn threads_or_all(threads: Option<u16>) -> usize {
+    threads.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from)
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

@@ -73,9 +73,7 @@ pub struct Flags {
 
 impl Flags {
     pub fn run(self) -> Result<()> {
-        if self.outfmt == Format::Bed && (self.count || self.flank > 0) {
-            return Err(Error::Usage("BED has no columns for --count or --flank; use --outfmt tsv or jsonl".into()));
-        }
+        self.outfmt.check(self.count, self.flank as usize)?;
         if self.pattern_file.iter().chain(&self.db).filter(|path| *path == Path::new("-")).count() > 1 {
             return Err(Error::Usage("only one file can be `-`, standard input".into()));
         }

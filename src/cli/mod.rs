@@ -5,6 +5,7 @@ mod common;
 mod config;
 mod doctor;
 mod locate;
+mod merge;
 mod run;
 mod scoring;
 mod search;
@@ -22,8 +23,9 @@ enum Command {
     Search(Box<search::Flags>),
     Locate(Box<locate::Flags>),
     Align(Box<align::Flags>),
-    Doctor(doctor::Flags),
     Run(run::Flags),
+    Merge(merge::Flags),
+    Doctor(doctor::Flags),
 }
 
 impl Command {
@@ -32,8 +34,9 @@ impl Command {
             Self::Search(flags) => flags.run(),
             Self::Locate(flags) => flags.run(),
             Self::Align(flags) => flags.run(),
-            Self::Doctor(flags) => flags.run(),
             Self::Run(flags) => flags.run(),
+            Self::Merge(flags) => flags.run(),
+            Self::Doctor(flags) => flags.run(),
         }
     }
 }

@@ -5,13 +5,13 @@ use super::sequences::{Sequence, Sequences};
 use super::slices::Slicing;
 use super::source::Source;
 use super::tidy::{Form, forms};
-use super::{Flaws, Mark, Stream};
+use super::{Flaws, Mark, Shard, Stream, Stretches};
 use crate::bio::alphabet::SequenceType;
 use crate::error::{Error, Result};
 use crate::stop::Stop;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 /// A clone is another handle to the same files.
 #[derive(Clone)]
@@ -23,6 +23,8 @@ pub struct Files {
     threads: Arc<AtomicUsize>,
     /// Set when a stream reaches the end.
     pub(super) end: Arc<OnceLock<Mark>>,
+    pub(super) shard: Arc<OnceLock<Shard>>,
+    stretches: Arc<Mutex<Stretches>>,
 }
 
 impl Files {
@@ -49,7 +51,20 @@ impl Files {
 
     fn new(paths: &[PathBuf], sources: Arc<[Source]>, threads: Arc<AtomicUsize>) -> Self {
         let form = forms().pop().expect("the scalar form runs anywhere");
-        Self { paths: paths.into(), sources, form, threads, end: Arc::default() }
+        Self {
+            paths: paths.into(),
+            sources,
+            form,
+            threads,
+            end: Arc::default(),
+            shard: Arc::default(),
+            stretches: Arc::default(),
+        }
+    }
+
+    /// One file, under the name that results call it by.
+    pub fn named(self, name: &Path) -> Self {
+        Self { paths: [name.into()].into(), ..self }
     }
 
     pub fn paths(&self) -> &[PathBuf] {
@@ -69,6 +84,25 @@ impl Files {
     /// What was skipped or dropped, once the files have been read to their end.
     pub fn flaws(&self) -> Option<Flaws> {
         self.end.get().map(|end| end.flaws)
+    }
+
+    /// How many records there were, empty ones included, once the files have been read to their end.
+    pub fn records(&self) -> Option<u64> {
+        self.end.get().map(|end| end.records)
+    }
+
+    /// From now on, streams give only this shard's records, and number them from 0.
+    pub fn restrict_to(&self, shard: Shard) {
+        self.shard.get_or_init(|| shard);
+    }
+
+    pub(super) fn unrestricted(&self) -> Self {
+        Self::new(&self.paths, self.sources.clone(), self.threads.clone())
+    }
+
+    /// Those that a shard has met. A resumed shard puts back the ones that its earlier runs met.
+    pub fn stretches(&self) -> MutexGuard<'_, Stretches> {
+        self.stretches.lock().expect("no panic under this lock")
     }
 
     pub fn check_unchanged(&self) -> Result<()> {

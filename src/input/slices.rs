@@ -15,32 +15,60 @@ pub struct Slicing {
     pub bytes: usize,
     /// How far to look for a header before cutting inside a record. At least 8.
     pub window: usize,
+    /// The text that a shard takes at a time, where it cannot seek. Parts depend on this.
+    pub stretch: u64,
 }
 
 impl Default for Slicing {
     fn default() -> Self {
-        Self { bytes: 2 << 20, window: 32 << 10 }
+        Self { bytes: 2 << 20, window: 32 << 10, stretch: 4 << 20 }
     }
 }
 
 pub struct Slice {
-    text: Text,
+    pub text: Text,
     /// Where in a line it starts, if it starts inside a record.
     pub inside: Option<Line>,
     /// The next slice starts inside a record.
     pub unfinished: bool,
-    /// Where it ends in the file's text.
+    /// Where it lies in the file's text.
+    pub start: u64,
     pub end: u64,
+    /// Which stretch of the file it lies in, if the file is shared out among shards.
+    pub stretch: u64,
     /// Bytes of the file on disk that were read by then.
     pub on_disk: u64,
 }
 
-enum Text {
+pub enum Text {
     Mapped { mapping: Arc<Mapping>, range: Range<usize>, pages: Range<usize> },
     Owned(Vec<u8>),
 }
 
 impl Slice {
+    /// For a look at a few bytes.
+    pub fn peek<T>(&self, reader: impl FnOnce(&[u8]) -> T) -> io::Result<T> {
+        match &self.text {
+            Text::Owned(text) => Ok(reader(text)),
+            Text::Mapped { mapping, range, .. } => mapping.read(|text| reader(&text[range.clone()])),
+        }
+    }
+
+    /// Ends the slice where a record starts, and gives the rest.
+    pub fn split_off(&mut self, at: usize) -> Self {
+        let text = match &mut self.text {
+            Text::Owned(text) => Text::Owned(text.split_off(at)),
+            Text::Mapped { mapping, range, pages } => {
+                let rest = range.start + at..range.end;
+                range.end = rest.start;
+                Text::Mapped { mapping: mapping.clone(), range: rest, pages: pages.clone() }
+            }
+        };
+        let rest = Self { text, inside: None, start: self.start + at as u64, ..*self };
+        (self.end, self.unfinished) = (rest.start, false);
+        rest
+    }
+
     pub fn read<T>(&self, reader: impl FnOnce(&[u8]) -> T) -> io::Result<T> {
         match &self.text {
             Text::Owned(text) => Ok(reader(text)),
@@ -84,7 +112,7 @@ impl Slices {
     }
 
     fn take(&mut self, mut supply: Supply) -> io::Result<Slice> {
-        let (Slicing { bytes, window }, inside) = (self.slicing, self.inside);
+        let (Slicing { bytes, window, .. }, inside) = (self.slicing, self.inside);
         let nominal = ((self.offset.max(self.first_header) + 1).next_multiple_of(bytes as u64) - self.offset) as usize;
         let (text, len, cut, on_disk) = match &mut supply {
             Supply::Mapped(mapping) => {
@@ -111,10 +139,11 @@ impl Slices {
                 (Text::Owned(text), len, cut, on_disk.load(Relaxed))
             }
         };
+        let start = self.offset;
         self.offset += len as u64;
         self.inside = cut.and_then(|(_, inside)| inside);
         self.supply = cut.map(|_| supply);
-        Ok(Slice { text, inside, unfinished: self.inside.is_some(), end: self.offset, on_disk })
+        Ok(Slice { text, inside, unfinished: self.inside.is_some(), start, end: self.offset, stretch: 0, on_disk })
     }
 }
 

@@ -4,6 +4,7 @@ use super::decompress::{Packing, Reader, decompress, peek, read_error};
 use super::fastq::AsFasta;
 use super::format::{BLAST_ADVICE, Format, HEAD, recognise};
 use super::mapping::Mapping;
+use super::shard::{Shard, Share, record_start};
 use super::slices::{Slice, Slices, Slicing, Supply};
 use crate::error::{Error, Result};
 use crate::stop::Stop;
@@ -28,6 +29,8 @@ enum Kind {
     File {
         stamp: Stamp,
         packing: Option<Packing>,
+        /// Plain FASTA can be entered anywhere.
+        is_plain_fasta: bool,
     },
     Pipe(Mutex<Pipe>),
     Text(Arc<[u8]>),
@@ -103,10 +106,9 @@ impl Source {
         let head = |len| peek(open_raw(path)?, len).map(|(head, _)| head).map_err(read_error(path));
         let start = head(8)?;
         let packing = Packing::of(&start);
-        if packing.is_none() && !start.starts_with(b">") {
-            source.recognise(&head(HEAD)?)?;
-        }
-        Ok(Self { kind: Kind::File { stamp: found.into(), packing }, ..source })
+        let is_plain_fasta =
+            packing.is_none() && (start.starts_with(b">") || source.recognise(&head(HEAD)?)?.0 == Format::Fasta);
+        Ok(Self { kind: Kind::File { stamp: found.into(), packing, is_plain_fasta }, ..source })
     }
 
     pub fn of_text(path: &Path, text: Vec<u8>, slicing: Slicing, threads: Arc<AtomicUsize>) -> Self {
@@ -194,6 +196,28 @@ impl Source {
             }
         };
         opened.map_err(|cause| self.explain(cause))
+    }
+
+    /// The shard's share of [`Self::slices`]. `file` is this file's place among the others.
+    pub fn share(&self, offset: u64, shard: Shard, file: u32) -> Result<SliceSupply> {
+        let (first, shards) = (shard.first_stretch(file), u64::from(shard.count));
+        let Kind::File { stamp, is_plain_fasta: true, .. } = self.kind else {
+            return Ok(Box::new(Share::new(self.slices(offset)?, self.slicing.stretch, first, Some(shards))));
+        };
+        let size = stamp.len.div_ceil(shards);
+        let (start, end) = (first * size, stamp.len.min((first + 1) * size));
+        let mapping = (offset < start).then(|| Mapping::new(&File::open(&self.path).ok()?).ok()).flatten();
+        let search = |text: &[u8]| record_start(&text[..text.len().min(end as usize)], start as usize, false);
+        let offset =
+            match mapping.map(|mapping| mapping.read(search)).transpose().map_err(|cause| self.explain(cause))? {
+                Some(Some(found)) => found as u64,
+                Some(None) => return Ok(Box::new(std::iter::empty())),
+                None => offset,
+            };
+        // Progress runs from nothing to the whole file.
+        let scaled =
+            move |slice: Slice| Slice { on_disk: stamp.len.min(slice.end.saturating_sub(start) * shards), ..slice };
+        Ok(Box::new(Share::new(self.slices(offset)?, size, first, None).map(move |slice| slice.map(scaled))))
     }
 
     /// Shows slices from the start for as long as `look` asks for more. They are delivered again later.

@@ -37,10 +37,22 @@ pub struct Flaws {
     pub dropped_bytes: u64,
 }
 
+impl std::ops::Add for Flaws {
+    type Output = Self;
+
+    fn add(self, more: Self) -> Self {
+        Self {
+            empty_records: self.empty_records.saturating_add(more.empty_records),
+            dropped_bytes: self.dropped_bytes.saturating_add(more.dropped_bytes),
+        }
+    }
+}
+
 /// A slice that some producer has been given.
 struct Pending {
     file: u32,
-    end: u64,
+    text: std::ops::Range<u64>,
+    stretch: u64,
     bytes_done: u64,
     outcome: Receiver<io::Result<Parsed>>,
 }
@@ -77,7 +89,8 @@ impl Stream {
 
     /// Not to be called again after the end or an error.
     pub fn next(&mut self, stop: &Stop) -> Result<Option<Parsed>> {
-        let Some(Pending { file, end, bytes_done, outcome }) = stop.receive(&self.pending)?.ok_or(Error::Stopped)??
+        let Some(Pending { file, text, stretch, bytes_done, outcome }) =
+            stop.receive(&self.pending)?.ok_or(Error::Stopped)??
         else {
             self.files.check_unchanged()?;
             self.files.end.get_or_init(|| self.at);
@@ -88,10 +101,15 @@ impl Stream {
         }
         let source = &self.files.sources[file as usize];
         let mut parsed = stop.receive(&outcome)?.ok_or(Error::Stopped)?.map_err(|cause| source.explain(cause))?;
+        if self.files.shard.get().is_some() {
+            self.files.stretches().entry((file, stretch)).or_insert(self.at.records);
+        }
+        self.at.offset = text.start;
         (parsed.start, parsed.bytes_done) = (self.at, bytes_done);
-        (self.at.offset, self.at.bytes) = (end, bytes_done);
+        (self.at.offset, self.at.bytes) = (text.end, bytes_done);
         self.count(&parsed);
         match parsed.fault {
+            Some(fault) if self.files.shard.get().is_some() => Err(self.find_in_whole_file(fault, stop)),
             Some(fault) => Err(self.describe(fault)),
             None => Ok(Some(parsed)),
         }
@@ -115,6 +133,16 @@ impl Stream {
             let words = parsed.titles[last.title_range()].iter().take_while(|&&byte| byte > b' ');
             *title = words.take(TITLE_SHOWN).copied().collect();
         }
+    }
+
+    /// A shard knows neither the line nor the record, so it reads the file from its start.
+    fn find_in_whole_file(&self, fault: Fault, stop: &Stop) -> Error {
+        let read = || {
+            let mut stream = self.files.unrestricted().stream(Mark { file: self.at.file, ..Mark::default() }, 4)?;
+            while stream.next(stop)?.is_some() {}
+            Ok(())
+        };
+        read().err().unwrap_or_else(|| self.describe(fault))
     }
 
     fn describe(&self, fault: Fault) -> Error {
@@ -148,15 +176,18 @@ fn deal(files: &Files, from: Mark, in_order: &Sender<Result<Option<Pending>>>, p
     let mut before: u64 = skipped.filter_map(|source| source.bytes()).sum();
     for (file, source) in (0..).zip(files.sources.iter()).skip(from.file as usize) {
         let mut bytes_done = before;
-        for slice in source.slices(if file == from.file { from.offset } else { 0 })? {
+        let offset = if file == from.file { from.offset } else { 0 };
+        for slice in
+            files.shard.get().map_or_else(|| source.slices(offset), |&shard| source.share(offset, shard, file))?
+        {
             let slice = slice.map_err(|cause| source.explain(cause))?;
             let (done, outcome) = bounded(1);
             bytes_done = before + slice.on_disk;
-            let pending = Pending { file, end: slice.end, bytes_done, outcome };
+            let pending = Pending { file, text: slice.start..slice.end, stretch: slice.stretch, bytes_done, outcome };
             in_order.send(Ok(Some(pending))).map_err(|_| Error::Stopped)?;
             producers.send((slice, done)).map_err(|_| Error::Stopped)?;
         }
-        before = bytes_done;
+        before = source.bytes().map_or(bytes_done, |bytes| before + bytes);
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use super::parse::parse;
 use super::slices::Slicing;
 use super::tidy::{BOM, Line, Tidy, forms};
-use super::{Files, Flaws, Mark, read_text};
+use super::{Files, Flaws, Mark, Shard, read_text};
 use crate::bio::alphabet::encode;
 use crate::stop::Stop;
 use fastrand::Rng;
@@ -52,7 +52,7 @@ fn read(files: &Files) -> Result<(Records, Flaws), String> {
 }
 
 fn tiny_slices(random: &mut Rng) -> Slicing {
-    Slicing { bytes: random.usize(1..300), window: random.usize(8..40) }
+    Slicing { bytes: random.usize(1..300), window: random.usize(8..40), stretch: random.u64(1..600) }
 }
 
 fn letters(random: &mut Rng, alphabet: &[u8], most: usize) -> Vec<u8> {
@@ -177,6 +177,54 @@ fn a_stream_restarts_at_any_mark_with_the_same_counts() {
 }
 
 #[test]
+fn shards_take_each_record_once_and_restart_at_any_mark() {
+    let folder = tempfile::tempdir().unwrap();
+    let paths = ["plain", "packed", "last"].map(|name| folder.path().join(name));
+    for seed in rounds(100) {
+        let random = &mut Rng::with_seed(seed);
+        for (path, packer) in paths.iter().zip([<[u8]>::to_vec, gzip, <[u8]>::to_vec]) {
+            std::fs::write(path, packer(&untidy_fasta(random))).unwrap();
+        }
+        let (slicing, count) = (tiny_slices(random), random.choice([1, 2, 3, 7, 40]).unwrap());
+        let open = |index| {
+            let files = Files::open_with(&paths, slicing).unwrap();
+            files.restrict_to(Shard { index, count });
+            files
+        };
+        let (mut stretches, mut flaws) = (std::collections::BTreeMap::new(), Flaws::default());
+        for index in 0..count {
+            let files = open(index);
+            let (records, found) = read(&files).unwrap();
+            let firsts = files.stretches();
+            for ((&stretch, &first), end) in firsts.iter().zip(firsts.values().copied().skip(1).chain(files.records()))
+            {
+                let within = records.iter().filter(|record| (first..end).contains(&record.0));
+                let within: Records =
+                    within.map(|record| (record.0 - first, record.1.clone(), record.2.clone())).collect();
+                assert!(stretches.insert(stretch, (end - first, within)).is_none(), "seed {seed}");
+            }
+            flaws = flaws + found;
+
+            let mut stream = open(index).stream(Mark::default(), 1).unwrap();
+            let slices = std::iter::from_fn(|| stream.next(&Stop::default()).unwrap());
+            let marks: Vec<_> = slices.filter(|parsed| !parsed.continues).map(|parsed| parsed.start).collect();
+            if let Some(mark) = random.choice(marks) {
+                let resumed = open(index);
+                let mut stream = resumed.stream(mark, 1).unwrap();
+                while stream.next(&Stop::default()).unwrap().is_some() {}
+                assert_eq!((resumed.records(), resumed.flaws()), (files.records(), files.flaws()), "seed {seed}");
+            }
+        }
+        let (mut joined, mut before) = (Records::new(), 0);
+        for (len, records) in stretches.into_values() {
+            joined.extend(records.into_iter().map(|(number, title, codes)| (before + number, title, codes)));
+            before += len;
+        }
+        assert_eq!((joined, flaws), read(&Files::open_with(&paths, slicing).unwrap()).unwrap(), "seed {seed}");
+    }
+}
+
+#[test]
 fn fastq_reads_as_its_fasta_and_damage_never_panics() {
     for seed in rounds(600) {
         let random = &mut Rng::with_seed(seed);
@@ -233,7 +281,8 @@ fn any_start_of_a_file_is_read_or_refused() {
 fn a_file_cut_short_under_its_mapping_is_an_error() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, b">a\nACGT\n".repeat(100_000)).unwrap();
-    let files = Files::open_with(&[file.path().into()], Slicing { bytes: 8192, window: 64 }).unwrap();
+    let files =
+        Files::open_with(&[file.path().into()], Slicing { bytes: 8192, window: 64, ..Slicing::default() }).unwrap();
     let mut sequences = files.sequences(&Stop::default()).unwrap();
     sequences.next().unwrap().unwrap();
     file.as_file().set_len(10).unwrap();

@@ -57,7 +57,7 @@ pub fn complement_class(class: Class) -> Class {
 }
 
 /// The letters of one sequence type, with those that `--equate` made the same.
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Alphabet {
     pub sequence_type: SequenceType,
     /// For each code, the letters that it is the same as, itself included.

@@ -18,6 +18,7 @@ mod probes;
 mod reducer;
 mod reference;
 mod rows;
+mod shard;
 mod syntax;
 
 pub use check::check;
@@ -26,11 +27,12 @@ pub use letters::Alphabet;
 pub use patterns::Patterns;
 pub use probes::{MOST_MISMATCHES, PamSide, Rules, Strands};
 pub use rows::Format;
+pub use shard::merge;
 pub use syntax::Syntax;
 
 use crate::error::{Error, Result};
 use crate::input::Files;
-use crate::pipeline::{Run, Task, counted};
+use crate::pipeline::{Results, Run, Task, counted};
 use circular::Seams;
 use counts::Counts;
 use pass::Pass;
@@ -58,7 +60,14 @@ impl Locate {
         let Self { patterns, rules, format, flank, .. } = self;
         let mut results = run.results(self.task(database))?;
         let pass = &self.prepare(database, run)?;
-        let printer = Printer { format: *format, flank: *flank, patterns, probes: &pass.probes, rules };
+        let printer = Printer {
+            format: *format,
+            flank: *flank,
+            patterns,
+            probes: &pass.probes,
+            rules,
+            is_part: results.is_part(),
+        };
         let counted_patterns = if self.count { patterns.len() } else { 0 };
         let state = match results.resumed::<State>()? {
             Some(state) => {
@@ -71,7 +80,8 @@ impl Locate {
                 state
             }
             None => {
-                results.write_all(printer.header(self.count).as_bytes()).map_err(Error::writing)?;
+                let head = if printer.is_part { shard::plan(self) } else { printer.header(self.count).into() };
+                results.write_all(&head).map_err(Error::writing)?;
                 results.settle();
                 State { counts: Counts::new(counted_patterns), ..State::default() }
             }
@@ -84,16 +94,15 @@ impl Locate {
             report.save()?;
         }
         scanned?;
-        report.write_counts()?;
-        let (matches, patterns) = (report.state.matches, patterns.len() as u64);
-        run.stats.count("matches", matches);
-        run.stats.count("patterns", patterns);
-        report.results.publish(format_args!("{} of {}", counted(matches, "match"), counted(patterns, "pattern")))
+        if self.count {
+            report.write_counts()?;
+        }
+        publish(report.results, report.state.matches, patterns, run)
     }
 
     fn task(&self, database: &Files) -> Task {
         let Rules { alphabet, syntax, mismatches, strands, pam, pam_side, fixed_3prime } = &self.rules;
-        let task = (Task::new("locate").input("the database", database))
+        let task = (Task::new("locate").shared_out("the database", database))
             .setting("the patterns", self.patterns.checksum())
             .setting("--db-type", alphabet.sequence_type)
             .setting("--equate", alphabet.equated())
@@ -118,4 +127,11 @@ impl Locate {
         };
         run.stats.time("build_tables", || run.pool.install(build))
     }
+}
+
+fn publish(results: Results, matches: u64, patterns: &Patterns, run: &Run) -> Result<()> {
+    let patterns = patterns.len() as u64;
+    run.stats.count("matches", matches);
+    run.stats.count("patterns", patterns);
+    results.publish(format_args!("{} of {}", counted(matches, "match"), counted(patterns, "pattern")))
 }

@@ -11,13 +11,15 @@ use std::path::{Path, PathBuf};
 pub const MOST_PATTERNS: usize = 50_000_000;
 const LARGEST_FILE: usize = 1 << 31;
 
-#[derive(Default)]
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Patterns {
     /// Name and text of each pattern in turn. A pattern without a name has an empty one.
+    #[serde(with = "serde_bytes")]
     bytes: Vec<u8>,
     /// Where each name and each text ends.
     ends: Vec<(usize, usize)>,
     /// Those that were read.
+    #[serde(skip)]
     pub files: Vec<PathBuf>,
 }
 

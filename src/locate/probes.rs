@@ -14,14 +14,14 @@ pub const MOST_MISMATCHES: u8 = 63;
 const MOST_POSITIONS: usize = 2_000_000_000;
 const PATTERNS_PER_TASK: usize = 4096;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
 pub enum Strands {
     Both,
     Plus,
     Minus,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
 pub enum PamSide {
     #[value(name = "3")]
     ThreePrime,
@@ -30,7 +30,7 @@ pub enum PamSide {
 }
 
 /// Everything besides the patterns that decides what a match is.
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Rules {
     pub alphabet: Alphabet,
     pub syntax: Syntax,

@@ -66,13 +66,8 @@ impl Report<'_> {
     }
 
     pub fn write_counts(&mut self) -> Result<()> {
-        let mut row = Vec::new();
-        for (pattern, count) in self.state.counts.of_patterns.iter().enumerate() {
-            row.clear();
-            self.printer.count(&mut row, pattern, count.matches, count.records);
-            self.results.write_all(&row).map_err(Error::writing)?;
-        }
-        Ok(())
+        let counts = self.state.counts.of_patterns.iter().map(|count| (count.matches, count.records));
+        self.printer.counts(&mut self.results, counts).map_err(Error::writing)
     }
 }
 

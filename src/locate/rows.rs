@@ -6,12 +6,16 @@ use super::confirm::Match;
 use super::letters::complement;
 use super::patterns::Patterns;
 use super::probes::{PamSide, Probes, Rules};
-use crate::bio::alphabet::decode;
+use super::shard::Sites;
+use crate::bio::alphabet::{CODES, decode};
+use crate::error::{Error, Result};
 use crate::output::number::integer;
 use crate::output::text::{self, push_json};
+use crate::pipeline::frame;
 use std::borrow::Cow;
+use std::io::{self, Write};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
 pub enum Format {
     /// seqkit's columns, and the number of mismatches
     Tsv,
@@ -21,12 +25,47 @@ pub enum Format {
     Jsonl,
 }
 
+impl Format {
+    pub fn check(self, count: bool, flank: usize) -> Result<()> {
+        if self == Self::Bed && (count || flank > 0) {
+            return Err(Error::Usage("BED has no columns for --count or --flank; use --outfmt tsv or jsonl".into()));
+        }
+        Ok(())
+    }
+}
+
 pub struct Printer<'a> {
     pub format: Format,
     pub flank: usize,
     pub patterns: &'a Patterns,
     pub probes: &'a Probes,
     pub rules: &'a Rules,
+    /// Frames for a merge take the place of rows.
+    pub is_part: bool,
+}
+
+/// All that a row says of a match. Parts store it.
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct Site<'a> {
+    probe: u32,
+    mismatches: u8,
+    /// In the record, from 0.
+    start: u64,
+    /// These three as they read on the forward strand.
+    #[serde(borrow)]
+    matched: Cow<'a, [u8]>,
+    left: &'a [u8],
+    right: &'a [u8],
+}
+
+impl Site<'_> {
+    /// Whether one that was read from a file can be printed.
+    pub fn suits(&self, probes: &Probes) -> bool {
+        let are_codes = |codes: &[u8]| codes.iter().all(|&code| usize::from(code) < CODES);
+        probes.list.get(self.probe as usize).is_some_and(|probe| self.matched.len() <= probes.positions(probe).len())
+            && self.start < 1 << 62
+            && [&self.matched, self.left, self.right].into_iter().all(are_codes)
+    }
 }
 
 /// Writes the values of one row, as tab-separated cells or under their keys.
@@ -101,12 +140,21 @@ impl Printer<'_> {
         }
     }
 
-    pub fn count(&self, out: &mut Vec<u8>, pattern: usize, matches: u64, records: u64) {
-        let mut row = self.row(out);
-        self.pattern_cells(&mut row, pattern);
-        row.number("matches", matches);
-        row.number("records", records);
-        row.end();
+    /// Takes each pattern's numbers of matches and of records.
+    pub fn counts(&self, out: &mut impl Write, counts: impl Iterator<Item = (u64, u64)>) -> io::Result<()> {
+        if self.is_part {
+            return out.write_all(&frame(&Vec::from_iter(counts)));
+        }
+        let mut text = Vec::new();
+        counts.enumerate().try_for_each(|(pattern, (matches, records))| {
+            text.clear();
+            let mut row = self.row(&mut text);
+            self.pattern_cells(&mut row, pattern);
+            row.number("matches", matches);
+            row.number("records", records);
+            row.end();
+            out.write_all(&text)
+        })
     }
 
     /// Roughly the length of a match's row, before it is written.
@@ -118,44 +166,61 @@ impl Printer<'_> {
     pub fn matches(&self, out: &mut Vec<u8>, heads: Heads, matches: &[Match]) {
         for of_piece in matches.chunk_by(|a, b| a.piece == b.piece) {
             let piece = &heads.batch.pieces[of_piece[0].piece as usize];
-            let id = text::id(heads.batch.title(piece), piece.record);
-            of_piece.iter().for_each(|found| self.one_match(self.row(out), &id, heads, found));
+            let (title, sites) = (heads.batch.title(piece), of_piece.iter().map(|found| self.site_of(heads, found)));
+            let id = text::id(title, piece.record);
+            if self.is_part {
+                // A generated ID needs the record's number in the whole database.
+                let id = if let Cow::Borrowed(id) = id { id } else { &[] };
+                out.extend(frame(&Sites { record: piece.record, id, sites: sites.collect() }));
+            } else {
+                sites.for_each(|site| self.site(out, &id, &site));
+            }
         }
     }
 
-    fn one_match(&self, mut row: Row, id: &[u8], heads: Heads, found: &Match) {
-        let (piece, probe) = (&heads.batch.pieces[found.piece as usize], &self.probes.list[found.probe as usize]);
-        let (start, end) = (found.start as usize, (found.start + found.len) as usize);
-        let strand = if probe.minus { b"-" } else { b"+" };
-        row.text("seqID", id);
-        if self.format == Format::Bed {
-            row.number("start", piece.offset + start as u64);
-            row.number("end", piece.offset + end as u64);
-            row.text("name", self.patterns.name(probe.pattern as usize));
-            row.number("score", found.mismatches.into());
-            row.text("strand", strand);
-            return row.end();
-        }
-        let residues = heads.batch.residues(piece);
-        let matched: Cow<[u8]> = match residues.get(start..end) {
+    #[inline]
+    fn site_of<'b>(&self, heads: Heads<'b>, found: &Match) -> Site<'b> {
+        let piece = &heads.batch.pieces[found.piece as usize];
+        let (residues, start, end) =
+            (heads.batch.residues(piece), found.start as usize, (found.start + found.len) as usize);
+        let matched = match residues.get(start..end) {
             Some(matched) => matched.into(),
             None => [&residues[start..], &heads.of(found.piece as usize)[..end - residues.len()]].concat().into(),
         };
+        let left = &residues[start.saturating_sub(self.flank)..start];
+        let right = residues.get(end..residues.len().min(end + self.flank)).unwrap_or_default();
+        let Match { probe, mismatches, .. } = *found;
+        Site { probe, mismatches, start: piece.offset + start as u64, matched, left, right }
+    }
+
+    #[inline]
+    pub fn site(&self, out: &mut Vec<u8>, id: &[u8], site: &Site) {
+        let Site { mismatches, start, ref matched, left, right, .. } = *site;
+        let (mut row, probe, end) =
+            (self.row(out), &self.probes.list[site.probe as usize], start + matched.len() as u64);
+        let strand = if probe.minus { b"-" } else { b"+" };
+        row.text("seqID", id);
+        if self.format == Format::Bed {
+            row.number("start", start);
+            row.number("end", end);
+            row.text("name", self.patterns.name(probe.pattern as usize));
+            row.number("score", mismatches.into());
+            row.text("strand", strand);
+            return row.end();
+        }
         self.pattern_cells(&mut row, probe.pattern as usize);
         row.text("strand", strand);
-        row.number("start", piece.offset + start as u64 + 1);
-        row.number("end", piece.offset + end as u64);
-        row.residues("matched", &matched, probe.minus);
-        row.number("mismatches", found.mismatches.into());
+        row.number("start", start + 1);
+        row.number("end", end);
+        row.residues("matched", matched, probe.minus);
+        row.number("mismatches", mismatches.into());
         if row.is_json {
-            let mut places = mismatched_places(self.probes.positions(probe), &matched, found.mismatches);
+            let mut places = mismatched_places(self.probes.positions(probe), matched, mismatches);
             places.iter_mut().for_each(|place| *place = if probe.minus { matched.len() - *place } else { *place + 1 });
             places.sort_unstable();
             serde_json::to_writer(row.cell("mismatchPositions"), &places).expect("a vector takes any write");
         }
         if self.flank > 0 {
-            let left = &residues[start.saturating_sub(self.flank)..start];
-            let right = &residues[end..residues.len().min(end + self.flank)];
             row.residues("before", if probe.minus { right } else { left }, probe.minus);
             row.residues("after", if probe.minus { left } else { right }, probe.minus);
         }

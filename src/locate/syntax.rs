@@ -6,7 +6,7 @@ use crate::bio::alphabet::{CODES, SequenceType, code, encode};
 /// The most positions that a pattern may span.
 pub const LONGEST_PATTERN: usize = 100_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
 pub enum Syntax {
     /// IUPAC codes for DNA, plain letters for protein, and PROSITE where a pattern has its punctuation
     Auto,

@@ -5,7 +5,7 @@ use super::{Alignment, Ends, Op, Run};
 use crate::bio::alphabet::code;
 use crate::bio::matrix::Matrix;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Detail {
     /// Needs no traceback.
     Score,
@@ -14,7 +14,7 @@ pub enum Detail {
 }
 
 /// The default stands for a pair that was left out.
-pub trait Outcome: Clone + Default + Send + Sync {
+pub trait Outcome: Clone + Default + Send + Sync + serde::Serialize + serde::de::DeserializeOwned {
     const DETAIL: Detail;
     /// The size of a result of `kernels/align_pairs.cuh`.
     const WORDS: usize;
@@ -39,7 +39,7 @@ impl Outcome for i32 {
 }
 
 /// Counts of an alignment's columns.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Identity {
     pub identical: u32,
     /// Only meaningful for DNA.

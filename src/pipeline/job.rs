@@ -19,6 +19,11 @@ pub trait Job: Sync {
     /// Matrix cells that each database residue costs, for the rate; 0 if the job fills no matrix.
     fn cells_per_residue(&self) -> u64;
 
+    /// Whether one worker must see all batches, in order. Only the CPU back end heeds it.
+    fn is_sequential(&self) -> bool {
+        false
+    }
+
     /// The worker should spread each batch over [`Sink::pool`].
     fn cpu_worker(&self, simd: Simd) -> Box<dyn Worker<Self::Found> + '_>;
 

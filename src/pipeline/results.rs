@@ -3,10 +3,12 @@
 use super::appended::{Appended, Extent};
 use super::checkpoint::Checkpoint;
 use super::destination::{Destination, replaced_file};
+use super::part::{Head, Tail};
 use super::resumable::{Resumable, spill_path};
 use super::stored::{decode, encode};
 use super::{Run, Task};
 use crate::error::{Error, Result};
+use crate::input::Files;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::fmt::Display;
@@ -35,6 +37,8 @@ pub struct Results<'a> {
     output: Option<Output>,
     spill: Option<Appended>,
     stats: Option<Destination>,
+    /// For a shard, all that its part holds so far.
+    part: Option<Extent>,
 }
 
 enum Output {
@@ -47,11 +51,12 @@ impl Run {
     pub fn results(&self, task: Task) -> Result<Results<'_>> {
         let out = self.settings.out.as_deref();
         self.refuse_overwriting(&task)?;
+        let head = self.settings.shard.map(|shard| Head::of(&task, shard)).transpose()?;
         let stats = self.settings.stats.as_deref().map(|path| Destination::open(Some(path))).transpose()?;
         let output = match &self.settings.checkpoint {
             None => Output::Plain(Destination::open(out)?),
             Some(path) => {
-                let fingerprint = task.fingerprint("--checkpoint")?;
+                let fingerprint = task.fingerprint_for_checkpoint(self.settings.shard)?;
                 if task.writes_as_it_goes && out.map(replaced_file).transpose()?.flatten().is_none() {
                     let job = task.job;
                     return Err(Error::Usage(format!("{job} writes as it goes, so --checkpoint needs -o FILE")));
@@ -59,7 +64,9 @@ impl Run {
                 Output::Resumable(Box::new(Resumable::open(path, out, fingerprint)?))
             }
         };
-        Ok(Results { run: self, task, output: Some(output), spill: None, stats })
+        let mut results = Results { run: self, task, output: Some(output), spill: None, stats, part: None };
+        head.map_or(Ok(()), |head| results.begin_part(&head)).map_err(Error::writing)?;
+        Ok(results)
     }
 
     pub(super) fn damaged_checkpoint(&self) -> Error {
@@ -100,16 +107,40 @@ impl Results<'_> {
         }
     }
 
+    fn begin_part(&mut self, head: &Head) -> io::Result<()> {
+        self.task.shared_out.iter().for_each(|(_, files)| files.restrict_to(head.shard));
+        let written = self.resumable().map(|resumable| resumable.output.extent()).unwrap_or_default();
+        self.part = Some(written);
+        if written.len == 0 { self.write_all(&head.opening()) } else { Ok(()) }
+    }
+
+    /// With `--shard`, the job writes frames for its `merge` to read, in place of text.
+    pub fn is_part(&self) -> bool {
+        self.part.is_some()
+    }
+
+    /// The files of which this run has a share. Its checkpoints hold their stretches before the job's state.
+    fn share(&self) -> Option<Files> {
+        self.part.and(self.task.shared_out.as_ref()).map(|(_, files)| files.clone())
+    }
+
     /// The state that an earlier run saved. Its `Display` tells the user from where this run goes on.
     ///
     /// A state's fields are a stored format: after a release they change only with the checkpoint's version.
     pub fn resumed<State: DeserializeOwned + Display>(&mut self) -> Result<Option<State>> {
-        let run = self.run;
+        let (run, share) = (self.run, self.share());
         let Some(Resumable { checkpoint, state, .. }) = self.resumable() else { return Ok(None) };
         if state.is_empty() {
             return Ok(None);
         }
-        let state: State = decode(state).ok_or_else(|| checkpoint.damaged())?;
+        let state: Option<State> = match share {
+            None => decode(state),
+            Some(files) => decode(state).map(|(stretches, state)| {
+                *files.stretches() = stretches;
+                state
+            }),
+        };
+        let state = state.ok_or_else(|| checkpoint.damaged())?;
         run.progress.note(format_args!("resuming from {} at {state}", checkpoint.path.display()));
         run.stats.set_resumed();
         Ok(Some(state))
@@ -152,8 +183,11 @@ impl Results<'_> {
     }
 
     fn set_state(&mut self, state: &impl Serialize) {
+        let share = self.share();
         if let Some(resumable) = self.resumable() {
-            (resumable.state, resumable.is_saved) = (encode(state), false);
+            let stretches = share.map(|files| files.stretches().clone());
+            resumable.state = stretches.map_or_else(|| encode(state), |stretches| encode(&(stretches, state)));
+            resumable.is_saved = false;
         }
     }
 
@@ -191,6 +225,9 @@ impl Results<'_> {
         self.task.check_unchanged()?;
         self.run.progress.end();
         self.run.warn_of_flaws(&self.task);
+        if let Some(written) = self.part {
+            self.write_all(&Tail::of(&self.task, self.run.stats.totals()).closing(written)).map_err(Error::writing)?;
+        }
         // A full disk must show before any old file is replaced.
         if let (Some(stats), Some(path)) = (&mut self.stats, &self.run.settings.stats) {
             let text = format!("{:#}\n", self.run.stats_as_json(self.task.job));
@@ -216,7 +253,7 @@ impl Results<'_> {
 
 impl Write for Results<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.writer().write(bytes)
+        self.writer().write(bytes).inspect(|&len| self.part.iter_mut().for_each(|part| part.extend(&bytes[..len])))
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -1,12 +1,12 @@
 //! What all jobs share during one run.
 
-use super::destination::Destination;
 use super::progress::Progress;
 use super::signals;
 use super::stats::Stats;
 use super::{Backend, BackendChoice};
 use crate::device::Simd;
 use crate::error::{Error, Result};
+use crate::input::Shard;
 use crate::stop::Stop;
 use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock};
@@ -25,8 +25,31 @@ pub struct Settings {
     pub gpu_memory: Option<usize>,
     pub checkpoint: Option<PathBuf>,
     pub checkpoint_every: Duration,
+    pub shard: Option<Shard>,
     pub stats: Option<PathBuf>,
     pub quiet: bool,
+}
+
+impl Settings {
+    pub fn on_cpu(threads: usize) -> Self {
+        let (out, devices, batch_size, gpu_memory, checkpoint, checkpoint_every, shard, stats, quiet) =
+            Default::default();
+        let (backend, simd) = (BackendChoice::Cpu, Simd::best());
+        Self {
+            out,
+            backend,
+            devices,
+            simd,
+            threads,
+            batch_size,
+            gpu_memory,
+            checkpoint,
+            checkpoint_every,
+            shard,
+            stats,
+            quiet,
+        }
+    }
 }
 
 pub struct Run {
@@ -73,10 +96,5 @@ impl Run {
 
     pub(super) fn opened_backend(&self) -> Option<&Backend> {
         self.backend.get()
-    }
-
-    #[deprecated = "use Run::results: without it a job ignores --checkpoint and --stats"]
-    pub fn destination(&self) -> Result<Destination> {
-        Destination::open(self.settings.out.as_deref())
     }
 }

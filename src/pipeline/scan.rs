@@ -125,6 +125,7 @@ impl Run {
         loop {
             let layout = job.layout(backend, batch_size);
             let workers = match backend {
+                Backend::Cpu(simd) if job.is_sequential() => Ok(vec![job.cpu_worker(*simd)]),
                 Backend::Cpu(simd) => Ok((0..WORKERS_PER_DEVICE).map(|_| job.cpu_worker(*simd)).collect()),
                 Backend::Gpu(gpus) => (gpus.iter().cycle().take(gpus.len() * WORKERS_PER_DEVICE))
                     .map(|gpu| job.gpu_worker(Slot::new(gpu)?, &layout))

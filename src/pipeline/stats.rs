@@ -71,6 +71,11 @@ impl Stats {
         *self.figures().seconds.entry(stage).or_default() += time.as_secs_f64();
     }
 
+    pub(super) fn totals(&self) -> Totals {
+        let count = |name| self.figures().counts.get(name).copied().unwrap_or(0);
+        Totals { records: count("records"), residues: count("residues") }
+    }
+
     pub(super) fn set_resumed(&self) {
         self.figures().resumed = true;
     }
@@ -79,7 +84,8 @@ impl Stats {
 impl Run {
     pub(super) fn warn_of_flaws(&self, task: &Task) {
         let (mut empty, mut dropped) = (0, 0);
-        for (role, flaws) in task.inputs.iter().filter_map(|(role, files)| Some((role, files.flaws()?))) {
+        let own = task.inputs.iter().filter_map(|(role, files)| Some((*role, files.flaws()?)));
+        for (role, flaws) in own.chain(task.earlier_flaws.iter().map(|(role, flaws)| (role.as_str(), *flaws))) {
             if flaws.dropped_bytes > 0 {
                 let count = counted(flaws.dropped_bytes, "character");
                 self.progress
@@ -97,13 +103,14 @@ impl Run {
 
     pub(super) fn summary(&self, outcome: impl Display) -> String {
         let (figures, seconds) = (self.stats.figures(), self.stats.started.elapsed().as_secs_f64());
-        let mut parts = vec![outcome.to_string()];
+        let shard = self.settings.shard.map(|shard| format!("shard {shard}"));
+        let mut parts: Vec<_> = shard.into_iter().chain([outcome.to_string()]).collect();
         if let (Some(&records), Some(&residues)) = (figures.counts.get("records"), figures.counts.get("residues")) {
             parts.push(format!("{} with {}", counted(records, "record"), counted(residues, "residue")));
         }
         let place =
             self.opened_backend().map_or("", |backend| if backend.is_gpu() { " on the GPU" } else { " on the CPU" });
-        parts.push(format!("{seconds:.2} s{place}, {}", rate(figures.scanned, figures.cells, seconds)));
+        parts.push(format!("{seconds:.2} s{place}{}", rate(figures.scanned, figures.cells, seconds)));
         parts.push(counted(self.progress.warnings(), "warning"));
         format!("done: {}", parts.join("; "))
     }
@@ -125,6 +132,7 @@ impl Run {
             "devices": devices,
             "simd": self.settings.simd.to_string(),
             "threads": self.settings.threads,
+            "shard": self.settings.shard.map(|shard| shard.to_string()),
             "resumed": figures.resumed,
             "warnings": self.progress.warnings(),
             "counts": figures.counts,
@@ -147,8 +155,10 @@ pub fn counted(count: u64, noun: &str) -> String {
 
 fn rate(residues: u64, cells: f64, seconds: f64) -> String {
     if cells > 0.0 {
-        format!("{:.1} GCUPS", cells / seconds / 1e9)
+        format!(", {:.1} GCUPS", cells / seconds / 1e9)
+    } else if residues > 0 {
+        format!(", {:.1} million residues/s", residues as f64 / seconds / 1e6)
     } else {
-        format!("{:.1} million residues/s", residues as f64 / seconds / 1e6)
+        String::new()
     }
 }

@@ -1,8 +1,8 @@
 //! What all stored formats share: a first line with the kind and the version, and values in postcard's encoding.
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
-use std::io::{self, Read, Write};
+use serde::{Deserialize, Serialize};
+use std::io::{self, Read};
 
 pub struct Kind {
     pub name: &'static str,
@@ -37,23 +37,48 @@ pub fn encode(value: &impl Serialize) -> Vec<u8> {
 }
 
 /// A value after its length.
-pub fn write_frame(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
-    let bytes = encode(value);
-    out.write_all(&(bytes.len() as u64).to_le_bytes())?;
-    out.write_all(&bytes)
+pub fn frame(value: &impl Serialize) -> Vec<u8> {
+    let mut bytes = postcard::to_extend(value, vec![0; 8]).expect("stored values know their lengths");
+    let len = bytes.len() as u64 - 8;
+    bytes[..8].copy_from_slice(&len.to_le_bytes());
+    bytes
 }
 
 pub fn read_frame<T: DeserializeOwned>(source: &mut impl Read) -> io::Result<T> {
+    decode(&read_frame_bytes(source)?).ok_or_else(|| io::ErrorKind::InvalidData.into())
+}
+
+pub fn read_frame_bytes(source: &mut impl Read) -> io::Result<Vec<u8>> {
     let mut len = [0; 8];
     source.read_exact(&mut len)?;
     // A wrong length must not become an allocation.
-    let len = u64::from_le_bytes(len);
-    let mut bytes = Vec::with_capacity(len.min(1 << 24) as usize);
-    source.take(len).read_to_end(&mut bytes)?;
-    decode(&bytes).filter(|_| bytes.len() as u64 == len).ok_or_else(|| io::ErrorKind::InvalidData.into())
+    let len = u64::from_le_bytes(len) as usize;
+    let mut bytes = Vec::with_capacity(len.min(1 << 24));
+    if source.take(len as u64).read_to_end(&mut bytes)? < len {
+        Err(io::ErrorKind::UnexpectedEof.into())
+    } else {
+        Ok(bytes)
+    }
 }
 
 /// `None` unless the bytes are exactly one such value.
-pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+pub fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Option<T> {
     postcard::take_from_bytes(bytes).ok().filter(|(_, rest)| rest.is_empty()).map(|(value, _)| value)
+}
+
+/// For `#[serde(with)]`: serde's own form refuses a path that is not UTF-8.
+pub mod paths {
+    use serde::{Deserialize, Deserializer, Serializer};
+    use std::ffi::OsString;
+    use std::os::unix::ffi::OsStringExt;
+    use std::path::PathBuf;
+
+    pub fn serialize<S: Serializer>(paths: &[PathBuf], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(paths.iter().map(|path| path.as_os_str().as_encoded_bytes()))
+    }
+
+    pub fn deserialize<'a, D: Deserializer<'a>>(deserializer: D) -> Result<Vec<PathBuf>, D::Error> {
+        let names = Vec::<Vec<u8>>::deserialize(deserializer)?;
+        Ok(names.into_iter().map(|name| OsString::from_vec(name).into()).collect())
+    }
 }

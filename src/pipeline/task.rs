@@ -1,7 +1,7 @@
 //! What a run's results depend on, so that a later run can tell whether it is doing the same work.
 
 use crate::error::{Error, Result};
-use crate::input::Files;
+use crate::input::{Files, Flaws, Shard};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -14,6 +14,10 @@ pub struct Task {
     pub(super) other_inputs: Vec<(&'static str, PathBuf)>,
     /// Files that the job itself writes besides its results, each with its flag.
     pub(super) outputs: Vec<(&'static str, Option<PathBuf>)>,
+    /// The input that shards share out.
+    pub(super) shared_out: Option<(&'static str, Files)>,
+    /// For a merge, those of the shards' inputs.
+    pub(super) earlier_flaws: Vec<(String, Flaws)>,
     pub(super) writes_as_it_goes: bool,
 }
 
@@ -29,6 +33,8 @@ impl Task {
             inputs: Vec::new(),
             other_inputs: Vec::new(),
             outputs: Vec::new(),
+            shared_out: None,
+            earlier_flaws: Vec::new(),
             writes_as_it_goes: false,
         }
         .setting("the job", job)
@@ -46,6 +52,15 @@ impl Task {
     pub fn input(mut self, role: &'static str, files: &Files) -> Self {
         self.inputs.push((role, files.clone()));
         self
+    }
+
+    /// An input of which a run with `--shard` sees only its share, with records numbered from 0 within that.
+    pub fn shared_out(self, role: &'static str, files: &Files) -> Self {
+        Self { shared_out: Some((role, files.clone())), ..self.input(role, files) }
+    }
+
+    pub fn of_merge(self) -> Self {
+        Self { job: "merge", ..self }
     }
 
     /// A file that has been read whole, and whose content is among the settings. No output may overwrite it.
@@ -69,14 +84,35 @@ impl Task {
         self.inputs.iter().try_for_each(|(_, files)| files.check_unchanged())
     }
 
-    /// `flag` is what needs it, for the message about a pipe.
-    pub(super) fn fingerprint(&self, flag: &str) -> Result<Fingerprint> {
-        let mut parts = self.settings.clone();
+    /// `flag` is what needs them, for the message about a pipe.
+    fn identities(&self, flag: &str) -> Result<BTreeMap<String, u32>> {
+        let mut parts = BTreeMap::new();
         for (role, files) in &self.inputs {
             let identity = files.identity()?.ok_or_else(|| {
                 Error::Usage(format!("{flag} cannot work while {role} comes from a pipe; save it to a file first"))
             })?;
             parts.insert((*role).into(), checksum(identity));
+        }
+        Ok(parts)
+    }
+
+    /// Paths are left out, since each node may have its own copy of the files.
+    pub(super) fn fingerprint_for_part(&self) -> Result<Fingerprint> {
+        Ok(Fingerprint(self.identities("--shard")?.into_iter().chain(self.settings.clone()).collect()))
+    }
+
+    /// The roles of the inputs that are not those of a part, in words.
+    pub(super) fn changed_inputs(&self, part: &Fingerprint) -> Result<Option<String>> {
+        let mut now = part.clone();
+        now.0.extend(self.identities("merge")?);
+        Ok(now.difference(part))
+    }
+
+    pub(super) fn fingerprint_for_checkpoint(&self, shard: Option<Shard>) -> Result<Fingerprint> {
+        let mut parts = self.identities("--checkpoint")?;
+        parts.extend(self.settings.clone());
+        parts.extend(shard.map(|shard| ("--shard".into(), checksum(shard))));
+        for (role, files) in &self.inputs {
             // Some formats print them.
             let names: Vec<_> = files.paths().iter().map(|path| path.as_os_str().as_encoded_bytes()).collect();
             parts.insert(format!("the path of {role}"), checksum(names));

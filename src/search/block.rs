@@ -4,7 +4,7 @@ use super::pass::{Candidate, Pass};
 use super::reducer::{SavedHits, TopHits};
 use super::report::{Report, Tally};
 use super::thresholds::Thresholds;
-use super::{Inputs, Search};
+use super::{Inputs, Search, shard};
 use crate::error::{Error, Result};
 use crate::input::Sequence;
 use crate::pipeline::{Batch, Reducer, Results, Run};
@@ -60,7 +60,7 @@ impl Block<'_> {
         let residues: Vec<_> = self.queries.iter().map(|query| &query.residues[..]).collect();
         let thresholds = Thresholds::new(&residues, search.min_score, search.significance());
         let pass = Pass::new(residues, &search.scheme.scoring, search.keep(), thresholds, search.sweep);
-        let hits = TopHits::new(&pass, search.format.needs_alignment(), search.hit_memory);
+        let hits = TopHits::new(&pass, results.is_part() || search.format.needs_alignment(), search.hit_memory);
         let mut scan = Scan { block: self, hits, lines_written: 0, results };
         if let Some(saved) = saved {
             if saved.queries != self.queries.len() {
@@ -97,7 +97,9 @@ impl Scan<'_, '_> {
         run.stats.time("report", || {
             self.hits.store.rank(self.results, &run.pool)?;
             let report = Report::new(search, run, inputs.queries.paths(), inputs.database.paths(), totals.residues);
-            report.write(queries, &self.hits.store, before, self.lines_written, &mut |lines| {
+            let (store, skipped, is_part) = (&self.hits.store, self.lines_written, self.results.is_part());
+            let emit = &mut |lines: Vec<Vec<u8>>| {
+                run.stop.check()?;
                 lines.iter().try_for_each(|text| self.results.write_all(text)).map_err(Error::writing)?;
                 self.lines_written += lines.len() as u64;
                 if self.results.is_due() {
@@ -105,7 +107,11 @@ impl Scan<'_, '_> {
                 } else {
                     Ok(())
                 }
-            })
+            };
+            match is_part {
+                true => shard::write_block(search.keep(), queries, store, before, skipped, emit),
+                false => report.write(queries, store, before, skipped, emit),
+            }
         })
     }
 }

@@ -1,6 +1,7 @@
 //! A hit, and the form in which checkpoints store many of them.
 
 use crate::bio::alphabet::STOP;
+use crate::error::Result;
 use crate::pipeline::{Batch, Piece};
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
@@ -79,6 +80,12 @@ impl Bundle {
             bundle.hits.push((query, place, hit.score, hit.subject_len));
         }
         bundle
+    }
+
+    /// For one that was just read, and so is alone in holding its subjects.
+    pub fn renumber(&mut self, new: impl Fn(u64) -> Result<u64>) -> Result<()> {
+        let mut subjects = self.subjects.iter_mut().map(|subject| Arc::get_mut(subject).expect("no other holder"));
+        subjects.try_for_each(|subject| new(subject.index).map(|index| subject.index = index))
     }
 
     /// `None` if it does not fit a search of that many queries and database files.

@@ -10,6 +10,7 @@ mod queries;
 mod reducer;
 mod report;
 mod scores;
+mod shard;
 mod spill;
 mod store;
 mod thresholds;
@@ -17,6 +18,7 @@ mod thresholds;
 pub use check::check;
 pub use pass::Sweep;
 pub use scores::local_scores;
+pub use shard::merge;
 
 use crate::bio::alphabet::SequenceType;
 use crate::bio::scoring::Scheme;
@@ -31,6 +33,8 @@ use std::io::Write;
 use std::path::PathBuf;
 use thresholds::Significance;
 
+/// For a merge, which has no flag for it.
+const USUAL_HIT_MEMORY: usize = 256 << 20;
 const LONGEST_QUERY: usize = 10_000_000;
 /// Leaves 32-bit cells room for gap costs.
 const HIGHEST_SCORE: i64 = 1 << 29;
@@ -66,7 +70,11 @@ impl Search {
         if !queries.are_one_block() {
             run.stats.time("spool", || inputs.database.spool(run.settings.threads, &run.stop))?;
         }
-        let State { mut tally, block: mut saved } = results.resumed()?.unwrap_or_default();
+        let resumed = results.resumed()?;
+        if results.is_part() && resumed.is_none() {
+            results.write_all(&shard::plan(self, inputs, queries.total)).map_err(Error::writing)?;
+        }
+        let State { mut tally, block: mut saved } = resumed.unwrap_or_default();
         for _ in 0..tally.queries {
             queries.next()?.ok_or_else(|| results.damaged())?;
         }
@@ -95,7 +103,7 @@ impl Search {
             .setting("--dbsize", self.dbsize)
             .setting("--outfmt", self.format.to_string())
             .input("the queries", &inputs.queries)
-            .input("the database", &inputs.database)
+            .shared_out("the database", &inputs.database)
     }
 
     /// One hit more than is printed tells whether the list was cut short.
@@ -108,14 +116,18 @@ impl Search {
     }
 
     fn finish(&self, tally: &Tally, mut results: Results, run: &Run) -> Result<()> {
+        let queries = counted(tally.queries, "query");
+        run.stats.count("queries", tally.queries);
+        if results.is_part() {
+            return results.publish(format_args!("{} for {queries}", counted(tally.hits, "candidate")));
+        }
         let mut tail = Vec::new();
         self.printer(&[]).tail(&mut tail, tally.queries);
         results.write_all(&tail).map_err(Error::writing)?;
         self.warn_of_short_queries(tally, run);
-        run.stats.count("queries", tally.queries);
         run.stats.count("hits", tally.hits);
         run.stats.count("queries_cut_short", tally.cut_short);
-        let (hits, queries) = (counted(tally.hits, "hit"), counted(tally.queries, "query"));
+        let hits = counted(tally.hits, "hit");
         results.publish(format_args!("{hits} for {queries}; {} had more than --top", tally.cut_short))
     }
 

@@ -2,9 +2,9 @@
 
 use crate::error::{Error, Result};
 use crate::input::Sequence;
-use crate::pipeline::{read_frame, write_frame};
+use crate::pipeline::{frame, read_frame};
 use std::fs::File;
-use std::io::{BufReader, BufWriter, Seek};
+use std::io::{BufReader, BufWriter, Seek, Write};
 
 /// So many that reading the database, even from gzip, costs little beside scoring it.
 const BLOCK_RESIDUES: usize = 1 << 19;
@@ -37,7 +37,7 @@ impl Queries {
                 Some(file) => file,
                 None => later.insert(BufWriter::new(tempfile::tempfile().map_err(Error::scratch)?)),
             };
-            write_frame(file, &query).map_err(Error::scratch)?;
+            file.write_all(&frame(&query)).map_err(Error::scratch)?;
         }
         let rewind = |file: BufWriter<File>| {
             let mut file = file.into_inner()?;

@@ -9,19 +9,36 @@ use std::time::Duration;
 /// Kills the job `kills` times at seeded moments, and checks that it always ends with the bytes of an unbroken run.
 ///
 /// `way` gives the flags for each attempt, counted from the last fresh start.
-pub fn assert_survives_kills(
+pub fn assert_survives_kills(sandbox: &Sandbox, job: &str, kills: usize, way: impl FnMut(&mut Rng, usize) -> String) {
+    survive(sandbox, job, "", kills, way, || sandbox.read("out"));
+}
+
+/// The same for the first of two shards. The second has written `2.part`.
+pub fn assert_shard_survives_kills(
     sandbox: &Sandbox,
     job: &str,
     kills: usize,
+    way: impl FnMut(&mut Rng, usize) -> String,
+) {
+    let merged = || super::ends_with(&mut sandbox.seqsweep("merge out 2.part"), 0).stdout;
+    survive(sandbox, job, "--shard 1/2", kills, way, merged);
+}
+
+fn survive(
+    sandbox: &Sandbox,
+    job: &str,
+    shard: &str,
+    kills: usize,
     mut way: impl FnMut(&mut Rng, usize) -> String,
+    results: impl Fn() -> Vec<u8>,
 ) {
     let expected = super::ends_with(&mut sandbox.seqsweep(&format!("{job} --backend cpu")), 0).stdout;
-    assert!(expected.len() > 100);
+    assert!(expected.len() > 50);
     let (random, names) = (&mut Rng::with_seed(kills as u64), sandbox.names());
     let saved = || std::fs::read(sandbox.path("state")).ok();
     let (mut killed, mut resumed, mut attempt) = (0, 0, 0);
     for _ in 0..50 * kills {
-        let flags = format!("{job} -o out --checkpoint state --checkpoint-every 0 {}", way(random, attempt));
+        let flags = format!("{job} {shard} -o out --checkpoint state --checkpoint-every 0 {}", way(random, attempt));
         let before = saved();
         let mut child = start(&mut sandbox.seqsweep(&flags));
         if killed < kills {
@@ -34,7 +51,7 @@ pub fn assert_survives_kills(
         }
         let output = child.wait_with_output().unwrap();
         resumed += usize::from(text(&output.stderr).contains("resuming from state at "));
-        let finished = std::fs::read(sandbox.path("out")).ok();
+        let finished = sandbox.path("out").exists().then(&results);
         assert!(finished.as_ref().is_none_or(|found| *found == expected), "after {killed} kills: {flags}");
         if output.status.signal().is_some() {
             (killed, attempt) = (killed + 1, attempt + 1);

@@ -1,0 +1,56 @@
+//! `seqsweep merge`.
+
+use super::common::threads_or_all;
+use crate::error::{Error, Result};
+use crate::pipeline::{Parts, Run, Settings};
+use std::path::PathBuf;
+
+/// Join the parts of a sharded job into the results of a single run
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  seqsweep search -q queries.fa -d db.fa --shard 1/2 -o 1.part
+  seqsweep search -q queries.fa -d db.fa --shard 2/2 -o 2.part
+  seqsweep merge 1.part 2.part -o hits.tsv")]
+pub struct Flags {
+    /// The part of every shard, in any order
+    #[arg(value_name = "PART", required = true)]
+    parts: Vec<PathBuf>,
+    /// Write results to this file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Any format of the job [default: the one that the shards were given]
+    #[arg(long, value_name = "FORMAT")]
+    outfmt: Option<String>,
+    /// For align: draw a dot plot of one pair, or a heat map of several, as SVG
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
+    /// CPU threads [default: all]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    threads: Option<u16>,
+    /// Write counts and timings to this file, as JSON
+    #[arg(long, value_name = "FILE")]
+    stats: Option<PathBuf>,
+    /// Print only warnings and errors
+    #[arg(long)]
+    quiet: bool,
+}
+
+impl Flags {
+    pub fn run(self) -> Result<()> {
+        let Self { parts, out, outfmt, plot, threads, stats, quiet } = self;
+        let run = Run::new(Settings { out, stats, quiet, ..Settings::on_cpu(threads_or_all(threads)) })?;
+        let parts = run.stats.time("check_parts", || Parts::open(&parts, &run))?;
+        let invalid = |cause| Error::Usage(format!("invalid value for --outfmt: {cause}"));
+        let outfmt = outfmt.as_deref();
+        match parts.job() {
+            "align" => crate::align::merge(parts, outfmt.map(str::parse).transpose().map_err(invalid)?, plot, &run),
+            job if plot.is_some() => Err(Error::Usage(format!("--plot is for align, and these are parts of {job}"))),
+            "search" => crate::search::merge(parts, outfmt.map(str::parse).transpose().map_err(invalid)?, &run),
+            "locate" => {
+                let format = outfmt.map(|text| clap::ValueEnum::from_str(text, false)).transpose();
+                crate::locate::merge(parts, format.map_err(|_| invalid("expected tsv, bed or jsonl".into()))?, &run)
+            }
+            _ => Err(parts.list[0].damaged()),
+        }
+    }
+}
