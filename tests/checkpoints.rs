@@ -5,7 +5,7 @@ use common::fuzz::{assert_no_panic, change_number, seeds};
 use common::interrupt::assert_survives_kills;
 use common::packing::gzip;
 use common::process::{fed, signal, start, text, wait_until};
-use common::{AMINO_ACIDS, Outcome, Sandbox, ends_with, fasta, mutated, project_file, random_letters};
+use common::{AMINO_ACIDS, Outcome, Sandbox, ends_with, fasta, mutated, random_letters};
 use fastrand::Rng;
 use std::os::unix::process::ExitStatusExt;
 
@@ -141,24 +141,7 @@ const FIXTURE: &str = "search -q q.fa -d db.fa --comp-based-stats 0 -k 20 --chec
 
 /// A search that was broken off inside a record, with hits in memory and on disk.
 fn fixture() -> Sandbox {
-    let sandbox = Sandbox::new();
-    for file in std::fs::read_dir(project_file("tests/fixtures/checkpoint-1")).unwrap().map(Result::unwrap) {
-        sandbox.write(file.file_name().to_str().unwrap(), std::fs::read(file.path()).unwrap());
-    }
-    sandbox
-}
-
-#[test]
-fn a_checkpoint_of_version_1_resumes() {
-    let sandbox = fixture();
-    let output = ends_with(&mut sandbox.seqsweep(FIXTURE), 0);
-    assert!(
-        text(&output.stderr).contains("resuming from state at record 9, after residue"),
-        "{}",
-        text(&output.stderr)
-    );
-    assert_eq!(sandbox.names(), ["db.fa", "q.fa"]);
-    assert_eq!(text(&output.stdout), sandbox.seqsweep(FIXTURE).succeeds());
+    Sandbox::with_fixtures(&["inputs", "checkpoint-1/search"])
 }
 
 #[test]

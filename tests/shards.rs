@@ -77,7 +77,7 @@ fn search_merges() {
     let (sandbox, formats) = (sandbox(), ["6,qseqid,sseqid,sindex,sfile,evalue", "7", "pairwise", "jsonl"]);
     assert_merges(&sandbox, &format!("{SEARCH} -k 9"), &[1, 2, 7, 64], &formats);
     assert_merges(&sandbox, &format!("{SEARCH} -k all -e inf --hit-memory 9K --matrix PAM70"), &[7], &formats);
-    assert_merges(&sandbox, "search -q q.fa -d few.fa -e 1 --dbsize 5000", &[7], &formats[..1]);
+    assert_merges(&sandbox, "search -q q.fa -d few.fa -e 100 --dbsize 5000", &[7], &formats[..1]);
 }
 
 #[test]

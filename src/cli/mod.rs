@@ -5,6 +5,7 @@ mod common;
 mod config;
 mod doctor;
 mod locate;
+mod manuals;
 mod merge;
 mod run;
 mod scoring;
@@ -17,8 +18,13 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
+const LONG_VERSION: &str = concat!(
+    env!("CARGO_PKG_VERSION"),
+    "\nGPU code for sm_75, sm_80, sm_89, sm_90, sm_100 and sm_120 (PTX for later ones)"
+);
+
 #[derive(Parser)]
-#[command(name = "seqsweep", version, about)]
+#[command(name = "seqsweep", version, long_version = LONG_VERSION, about)]
 enum Command {
     Search(Box<search::Flags>),
     Locate(Box<locate::Flags>),
@@ -26,6 +32,8 @@ enum Command {
     Run(run::Flags),
     Merge(merge::Flags),
     Doctor(doctor::Flags),
+    Completions(manuals::Completions),
+    Man(manuals::Man),
 }
 
 impl Command {
@@ -37,14 +45,21 @@ impl Command {
             Self::Run(flags) => flags.run(),
             Self::Merge(flags) => flags.run(),
             Self::Doctor(flags) => flags.run(),
+            Self::Completions(flags) => flags.run(),
+            Self::Man(flags) => flags.run(),
         }
     }
 }
 
 /// The whole command line, with the flags for job files added to each job.
+fn unbuilt_definition() -> clap::Command {
+    Command::command()
+        .mut_subcommands(|command| if config::is_job(&command) { config::with_config_flags(command) } else { command })
+}
+
+/// Only a built one knows its flags' actions and places.
 fn definition() -> clap::Command {
-    let mut program = Command::command()
-        .mut_subcommands(|command| if config::is_job(&command) { config::with_config_flags(command) } else { command });
+    let mut program = unbuilt_definition();
     program.build();
     program
 }
@@ -65,7 +80,7 @@ fn perform(invocation: config::Invocation) -> Result<()> {
 }
 
 fn run_words(words: Vec<OsString>) -> Result<()> {
-    let matches = definition().no_binary_name(true).get_matches_from(words);
+    let matches = definition().get_matches_from([vec!["seqsweep".into()], words].concat());
     Command::from_arg_matches(&matches).unwrap_or_else(|cause| cause.exit()).run()
 }
 

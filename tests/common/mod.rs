@@ -23,6 +23,16 @@ impl Sandbox {
         Self(tempfile::tempdir().unwrap())
     }
 
+    /// With copies of the files in these folders of `tests/fixtures`.
+    pub fn with_fixtures(folders: &[&str]) -> Self {
+        let sandbox = Self::new();
+        for file in folders.iter().flat_map(|folder| project_file("tests/fixtures").join(folder).read_dir().unwrap()) {
+            let file = file.unwrap();
+            std::fs::copy(file.path(), sandbox.0.path().join(file.file_name())).unwrap();
+        }
+        sandbox
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
