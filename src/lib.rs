@@ -10,6 +10,7 @@ mod device;
 mod error;
 mod input;
 mod locate;
+mod memory;
 mod output;
 mod pairwise;
 mod pipeline;

@@ -3,6 +3,7 @@
 use super::Mark;
 use super::tidy::{Form, Line, Tidy};
 use crate::bio::alphabet::{PAD, STOP, WORD};
+use crate::memory::prefetch;
 use needletail::parser::{FastaReader, FastxReader};
 use std::io::Read;
 use std::ops::Range;
@@ -73,7 +74,7 @@ pub(super) fn parse(text: &[u8], inside: Option<Line>, form: Form) -> Parsed {
     // The added header takes whatever stands before the slice's own first one.
     let text_with_lead = (&b">\n"[..]).chain(&mut tidy);
     let mut reader = FastaReader::with_capacity(text_with_lead, if parsed.continues { text.len() + 8 } else { BUFFER });
-    let mut is_lead = true;
+    let (mut is_lead, mut encoded) = (true, 0);
     while let Some(record) = reader.next() {
         let record = record.expect("tidy text is FASTA");
         let (title, letters) = (record.id(), record.raw_seq());
@@ -85,6 +86,12 @@ pub(super) fn parse(text: &[u8], inside: Option<Line>, form: Form) -> Parsed {
             continue;
         }
         let (start, title_start) = (parsed.residues.len(), titles.len() as u32);
+        // Letters are encoded while they are still in the cache, but in stretches long enough for vectors.
+        if start - encoded > BUFFER / 4 {
+            encode_in_place(&mut parsed.residues[std::mem::replace(&mut encoded, start)..]);
+        }
+        prefetch(&titles, 512, title.len().min(BUFFER));
+        prefetch(&parsed.residues, 2048, letters.len().min(BUFFER));
         titles.extend_from_slice(title.trim_ascii());
         parsed.residues.extend_from_slice(letters);
         parsed.residues.extend_from_slice(&[PAD; WORD]);
@@ -99,8 +106,12 @@ pub(super) fn parse(text: &[u8], inside: Option<Line>, form: Form) -> Parsed {
     }
     drop(reader);
 
-    // `alphabet::encode`, in a form that vectorises and leaves padding alone.
-    parsed.residues.iter_mut().for_each(|letter| *letter = if *letter == b'*' { STOP } else { *letter & 31 });
+    encode_in_place(&mut parsed.residues[encoded..]);
     parsed.fault = parsed.fault.or(tidy.stray.map(Fault::Stray));
     Parsed { titles: Arc::new(titles), lines: tidy.lines, dropped: tidy.dropped, ..parsed }
+}
+
+/// `alphabet::encode`, in a form that vectorises and leaves padding alone.
+fn encode_in_place(letters: &mut [u8]) {
+    letters.iter_mut().for_each(|letter| *letter = if *letter == b'*' { STOP } else { *letter & 31 });
 }

@@ -5,6 +5,7 @@ use crate::bio::alphabet::PAD;
 use crate::device::HostBuffer;
 use crate::error::{Error, Result};
 use crate::input::Parsed;
+use crate::memory::copy_past_cache;
 use crate::stop::Stop;
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use rayon::prelude::*;
@@ -48,7 +49,7 @@ impl Filler {
             .collect();
         let copy = |(target, copy): (&mut [u8], Fragment)| {
             let (residues, padding) = target.split_at_mut(copy.range.len());
-            residues.copy_from_slice(&copy.parsed.residues[copy.range]);
+            copy_past_cache(residues, &copy.parsed.residues[copy.range]);
             padding.fill(PAD);
         };
         run.stats.time("copy_to_batches", || run.pool.install(|| copies.into_par_iter().for_each(copy)));
