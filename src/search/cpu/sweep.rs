@@ -1,7 +1,7 @@
 //! Sweeps queries across lanes of subjects, four columns at a time (Rognes, BMC Bioinformatics 12:221, 2011).
 //!
-//! The exact recurrence takes 9 vector operations a cell. The bound of docs/exactness.md takes 6.5, of which only
-//! 3.5 are maxima: the rest wrap instead of saturating, which more of a core's ports can do.
+//! The exact recurrence takes 9 vector operations a cell. The bound of docs/exactness.md takes 5, of which only
+//! 2.75 are maxima: the rest wrap instead of saturating, which more of a core's ports can do.
 
 use super::lanes::Lanes;
 use super::vector::{Kernel, Vector};
@@ -38,14 +38,14 @@ impl ByteScoring {
         })
     }
 
-    /// How far below an alignment's score the bound's samples may lie.
+    /// How far the bound may lie above the score of an alignment with no gaps.
     pub fn slack(&self) -> i32 {
         self.open + 4 * self.extend
     }
 
-    /// How far below 0 the bound's values may go.
+    /// How far below its floor the bound's values may go.
     fn headroom(&self) -> i32 {
-        self.open + self.extend - self.lowest
+        4 * self.extend - self.lowest
     }
 
     /// Whether bytes leave the bound a useful range.
@@ -58,10 +58,14 @@ pub trait Recurrence {
     /// What stands for a score of 0.
     fn zero<V: Vector>(scoring: &ByteScoring) -> i32;
 
+    /// Added to every score of the matrix in this column of a block.
+    fn shift(column: usize, scoring: &ByteScoring) -> i32;
+
     fn score<V: Vector>(best: i32, scoring: &ByteScoring) -> i32;
 
     /// One row of a block. `left` is the row's H and gap state before the block, and after it on return.
-    fn row<V: Vector>(block: &mut Block<V>, scores: &[V; WORD], left: [V; 2]) -> [V; 2];
+    /// Rows come in pairs, and a row that is alone is both the first and the last of its pair.
+    fn row<V: Vector>(block: &mut Block<V>, scores: &[V; WORD], left: [V; 2], first: bool, last: bool) -> [V; 2];
 }
 
 /// What one row of a block leaves for the next, and the costs.
@@ -72,6 +76,7 @@ pub struct Block<V> {
     open: V,
     extend: V,
     first_gap: V,
+    block_extend: V,
     floor: V,
 }
 
@@ -83,12 +88,16 @@ impl Recurrence for Exact {
         V::MIN
     }
 
+    fn shift(_: usize, _: &ByteScoring) -> i32 {
+        0
+    }
+
     fn score<V: Vector>(best: i32, _: &ByteScoring) -> i32 {
         if best == V::MAX { OVERFLOW } else { best - V::MIN }
     }
 
     #[inline(always)]
-    fn row<V: Vector>(block: &mut Block<V>, scores: &[V; WORD], [mut h, mut gap]: [V; 2]) -> [V; 2] {
+    fn row<V: Vector>(block: &mut Block<V>, scores: &[V; WORD], [mut h, mut gap]: [V; 2], _: bool, _: bool) -> [V; 2] {
         for (column, &score) in scores.iter().enumerate() {
             let matched = std::mem::replace(&mut block.diagonal[column], h).saturating_add(score);
             h = matched.max(gap).max(block.above[column]);
@@ -101,32 +110,66 @@ impl Recurrence for Exact {
     }
 }
 
-/// One gap state for both directions, with the floor and the best value taken once a row of a block.
+/// One gap state for both directions, which two columns share. The floor and the best value are taken once in two rows.
+/// Each column of a block counts `extend` more than the one before, so that gaps extend along a row for free.
 pub struct Bound;
 
 impl Recurrence for Bound {
+    /// In a block's last column.
     fn zero<V: Vector>(scoring: &ByteScoring) -> i32 {
         V::MIN + scoring.headroom()
     }
 
+    fn shift(column: usize, scoring: &ByteScoring) -> i32 {
+        if column == 0 { -3 * scoring.extend } else { scoring.extend }
+    }
+
     /// A sum can wrap only after some cell came within one score of the top, and that cell shows in `best`.
     fn score<V: Vector>(best: i32, scoring: &ByteScoring) -> i32 {
-        let highest_cell = best + scoring.slack();
-        if highest_cell + scoring.highest > V::MAX { OVERFLOW } else { highest_cell - Self::zero::<V>(scoring) }
+        let overflowed = best + 2 * scoring.extend + scoring.highest > V::MAX;
+        if overflowed { OVERFLOW } else { best + 4 * scoring.extend - Self::zero::<V>(scoring) }
     }
 
     #[inline(always)]
-    fn row<V: Vector>(block: &mut Block<V>, scores: &[V; WORD], [mut h, gap]: [V; 2]) -> [V; 2] {
-        let mut gap = gap.max(block.floor);
-        for (column, &score) in scores.iter().enumerate() {
-            let matched = std::mem::replace(&mut block.diagonal[column], h).wrapping_add(score);
-            let arriving = gap.max(block.above[column]);
-            h = matched.max(arriving);
-            gap = arriving.max(matched.wrapping_sub(block.open)).wrapping_sub(block.extend);
-            block.above[column] = gap;
+    fn row<V: Vector>(block: &mut Block<V>, scores: &[V; WORD], left: [V; 2], first: bool, last: bool) -> [V; 2] {
+        // The gap state has not paid for opening yet.
+        let [mut h, mut gap] = left;
+        if first {
+            gap = gap.max(block.floor);
         }
-        block.best = block.best.max(gap);
-        [h, gap]
+        for column in [0, 2] {
+            let matched = std::mem::replace(&mut block.diagonal[column], h).wrapping_add(scores[column]);
+            gap = gap.max(matched).max(block.above[column]);
+            let closed = gap.wrapping_sub(block.open);
+            let next = std::mem::replace(&mut block.diagonal[column + 1], matched.max(closed));
+            let matched = next.wrapping_add(scores[column + 1]);
+            h = matched.max(closed);
+            gap = gap.max(matched);
+            block.above[column] = gap.wrapping_sub(block.extend);
+        }
+        if last {
+            block.best = block.best.max(gap);
+        }
+        [h, gap.wrapping_sub(block.block_extend)]
+    }
+}
+
+/// One query's rows across one block. `enter` is applied to what the block before left.
+#[inline(always)]
+fn sweep_block<R: Recurrence, V: Vector>(
+    block: &mut Block<V>,
+    profile: &[[V; WORD]; 32],
+    query: &[u8],
+    column: &mut [[V; 2]],
+    enter: impl Fn(V) -> V,
+) {
+    let ((pairs, odd), (left_pairs, left_odd)) = (query.as_chunks::<2>(), column.as_chunks_mut::<2>());
+    for (codes, [upper, lower]) in pairs.iter().zip(left_pairs) {
+        *upper = R::row(block, &profile[usize::from(codes[0] & 31)], [enter(upper[0]), enter(upper[1])], true, false);
+        *lower = R::row(block, &profile[usize::from(codes[1] & 31)], [enter(lower[0]), enter(lower[1])], false, true);
+    }
+    if let ([code], [left]) = (odd, left_odd) {
+        *left = R::row(block, &profile[usize::from(code & 31)], [enter(left[0]), enter(left[1])], true, true);
     }
 }
 
@@ -150,7 +193,11 @@ impl<R: Recurrence> Kernel for Sweep<'_, R> {
         let mut zero = V::splat(zero_cell);
         let (open, extend) = (V::splat(scoring.open), V::splat(scoring.extend));
         let first_gap = V::splat(scoring.open + scoring.extend);
-        let floor = V::splat(zero_cell + (WORD as i32 - 1) * scoring.extend);
+        let block_extend = V::splat(WORD as i32 * scoring.extend);
+        let floor = V::splat(zero_cell + scoring.open + scoring.extend);
+        let tables: [_; WORD] = std::array::from_fn(|column| {
+            scoring.rows.map(|row| row.map(|score| score.wrapping_add(R::shift(column, scoring) as i8)))
+        });
 
         let used = queries.iter().flat_map(|(query, _)| *query).fold(0u32, |used, code| used | 1 << code);
         let used: Vec<_> = (0..CODES).filter(|code| used >> code & 1 == 1).collect();
@@ -166,22 +213,24 @@ impl<R: Recurrence> Kernel for Sweep<'_, R> {
             stop.check()?;
             for &code in &used {
                 for column in 0..WORD {
-                    profile[code][column] = V::look_up(&scoring.rows[code], &codes[column * V::LANES..]);
+                    profile[code][column] = V::look_up(&tables[column][code], &codes[column * V::LANES..]);
                 }
             }
             for (((query, _), column), best) in queries.iter().zip(&mut columns).zip(&mut bests) {
-                let mut block =
-                    Block { diagonal: [zero; WORD], above: [zero; WORD], best: *best, open, extend, first_gap, floor };
-                let rows = query.iter().map(|&code| &profile[usize::from(code & 31)]).zip(column);
+                let (diagonal, above) = ([zero; WORD], [zero; WORD]);
+                let mut block = Block { diagonal, above, best: *best, open, extend, first_gap, block_extend, floor };
                 if let Some(cap) = restart {
                     block.best = block.best.min(cap);
-                    for (scores, left) in rows {
-                        *left = R::row(&mut block, scores, [left[0].min(cap), left[1].min(cap)]);
-                    }
+                    sweep_block::<R, V>(
+                        &mut block,
+                        &profile,
+                        query,
+                        column,
+                        #[inline(always)]
+                        |cell| cell.min(cap),
+                    );
                 } else {
-                    for (scores, left) in rows {
-                        *left = R::row(&mut block, scores, *left);
-                    }
+                    sweep_block::<R, V>(&mut block, &profile, query, column, |cell| cell);
                 }
                 *best = block.best;
             }
