@@ -2,16 +2,18 @@
 #include "search_rescore.cuh"
 #include "search_sweep.cuh"
 
-#define SWEEPS(rows, threads)                                                                                        \
-  KERNEL(sweep_bound_queries_##rows, Sweep, threads, 1) { Sweeper<Mode::Bound, Halves::TwoQueries, rows>(p).run(); }   \
-  KERNEL(sweep_exact_queries_##rows, Sweep, threads, 1) { Sweeper<Mode::Exact, Halves::TwoQueries, rows>(p).run(); }   \
-  KERNEL(sweep_bound_subjects_##rows, Sweep, threads, 1) { Sweeper<Mode::Bound, Halves::TwoSubjects, rows>(p).run(); } \
-  KERNEL(sweep_exact_subjects_##rows, Sweep, threads, 1) { Sweeper<Mode::Exact, Halves::TwoSubjects, rows>(p).run(); }
+#define SWEEP(name, mode, halves, rows, wide, threads)                                             \
+  KERNEL(name##_##rows, Sweep, threads, 1) { Sweeper<mode, halves, rows, wide, false>(p).run(); } \
+  KERNEL(name##_##rows##_usual, Sweep, threads, 1) { Sweeper<mode, halves, rows, wide, true>(p).run(); }
 
-SWEEPS(16, 512)
-SWEEPS(32, 512)
-SWEEPS(48, 384)
-SWEEPS(64, 256)
+SWEEP(sweep_bound_queries, Mode::Bound, Halves::TwoQueries, 24, 0, 512)
+SWEEP(sweep_bound_queries, Mode::Bound, Halves::TwoQueries, 36, 28, 512)
+SWEEP(sweep_bound_queries, Mode::Bound, Halves::TwoQueries, 48, 32, 384)
+SWEEP(sweep_bound_subjects, Mode::Bound, Halves::TwoSubjects, 24, 0, 512)
+SWEEP(sweep_bound_subjects, Mode::Bound, Halves::TwoSubjects, 48, 0, 384)
+SWEEP(sweep_exact_queries, Mode::Exact, Halves::TwoQueries, 16, 8, 512)
+SWEEP(sweep_exact_queries, Mode::Exact, Halves::TwoQueries, 32, 32, 384)
+SWEEP(sweep_exact_subjects, Mode::Exact, Halves::TwoSubjects, 16, 0, 512)
 
 KERNEL(rescore, Rescore, 128, 1) { rescore_pairs(p); }
 

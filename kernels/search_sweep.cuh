@@ -9,12 +9,17 @@
 //     lane 2                          [R x 4]
 //
 // The halves of a register are two strings of queries against one stretch, or (TwoSubjects) one string against two
-// stretches. Every query starts on a lane, so a half of a lane belongs to one query. A tile's last row reaches
-// the next tile through `carry`.
+// stretches. Every query starts on a lane, so a half of a lane belongs to one query.
+//
+// Each word in flight has a seat in shared memory, with its letters and its lowest row so far, which lane after lane
+// replaces. The group refills its seats once in as many steps as it has lanes, which keeps global memory out of the
+// hot loop. A tile's last row reaches the next tile through `carry`.
 //
 // Exact: Gotoh's recurrence (J Mol Biol 162:705, 1982), restarted at every piece. 3.5 max instructions a register.
-// Bound: the upper bound of docs/exactness.md, which ignores piece borders. 2 max instructions a register, and
-//        1/8 for the floor and the samples. It only flags pairs.
+// Bound: the upper bound of docs/exactness.md, which ignores piece borders. 5/3 max instructions a register, and
+//        1/6 for the floor and the samples. It only flags pairs.
+//
+// On an H100 the time follows the number of register operands more closely than the number of instructions.
 #pragma once
 #include "common.cuh"
 
@@ -23,9 +28,11 @@ enum class Halves { TwoQueries, TwoSubjects };
 
 // In the table, for a pair that needs the 32-bit kernel. It is above every score.
 constexpr u32 RESCORE = 0xffffffffu;
-// Steps between two rebases of the bound's frame.
+// The bound's frame is rebased soon after this many steps.
 constexpr u32 FRAME_STEPS = 256;
-constexpr int MOST_SAMPLES = 32;
+// Rows that share the bound's gap state, its floor and its sample.
+constexpr int POOL = 3;
+constexpr int MOST_POOLS = 16;
 
 // One half of one lane.
 struct Strip {
@@ -36,7 +43,25 @@ struct Strip {
   u32 limit;      // A value above this is reported.
 };
 
-// Constants marked "packed" hold one value in each half. With TwoSubjects the low half counts double.
+// Each of these holds one value in each half. With TwoSubjects the low half counts double.
+struct Costs {
+  u32 zero;  // What stands for a score of 0, so that no half goes negative.
+  u32 open, extend, minus_extend, first_gap;
+  u32 rise[MOST_POOLS], fall[MOST_POOLS];  // Plus and minus the frame at each pool's last cell.
+};
+
+// BLAST's default gaps as constants, which spares the hot loop an operand in every instruction that uses one.
+DEVICE Costs usual_costs(int low_weight) {
+  const auto packed = [=](int value) { return u32(u16(value)) << 16 | u16(value * low_weight); };
+  Costs costs = {packed(90), packed(11), packed(1), packed(-1), packed(12), {}, {}};
+#pragma unroll
+  for (int k = 0; k < MOST_POOLS; k++) {
+    costs.rise[k] = packed(POOL * k + POOL + 2);
+    costs.fall[k] = packed(-POOL * k - POOL - 2);
+  }
+  return costs;
+}
+
 struct Sweep {
   const u32* text;
   const u32* starts;  // In words, with one more entry for the end.
@@ -50,11 +75,9 @@ struct Sweep {
   u32 pieces, words;
   u32 group;  // Lanes in a group.
   u32 reads_carry, writes_carry;
-  int shift;  // Added to every score of the matrix.
-  u32 one;    // x * one + y keeps an addition off the pipe that does the maxima.
-  u32 zero;   // Packed: what stands for a score of 0, so that no half goes negative.
-  u32 open, extend, minus_extend, minus_first_gap, ceiling;  // Packed.
-  u32 rise[MOST_SAMPLES], fall[MOST_SAMPLES];                // Packed: +-the frame at each sampled cell.
+  int shift;    // Added to every score of the matrix.
+  u32 ceiling;  // In both halves.
+  Costs costs;
 };
 
 DEVICE u32 pack(u32 low, u32 high) { return high << 16 | low; }
@@ -89,33 +112,63 @@ struct Stretch {
   }
 };
 
-template <Mode MODE, Halves HALVES, int R, int SHARED = 1, int LATTICE = 4, int OPEN = 0> struct Sweeper {
+// Four cells of a row. `gap` is the vertical gap state, or the bound's single one.
+struct alignas(16) Row {
+  u32 H[4], gap[4];
+};
+
+// A group has two for each lane.
+struct Seat {
+  Row row;
+  u32 letters[2];
+};
+
+template <class Change> DEVICE Row changed(Row row, Change change) {
+#pragma unroll
+  for (int c = 0; c < 4; c++) row.H[c] = change(row.H[c]), row.gap[c] = change(row.gap[c]);
+  return row;
+}
+
+// The profile has a word for each of the first WIDE rows, and bytes for the rest. A word is added with two operands
+// and bytes with three, but words alone would use up the bandwidth of shared memory.
+template <Mode MODE, Halves HALVES, int R, int WIDE, bool USUAL_GAPS> struct Sweeper {
   static constexpr bool EXACT = MODE == Mode::Exact;
   static constexpr int STRETCHES = HALVES == Halves::TwoSubjects ? 2 : 1;
-  static constexpr int ROWS_PER_LOAD = 8 * STRETCHES, LOADS = R / ROWS_PER_LOAD;
+  static constexpr int SHARED = EXACT ? 1 : POOL;
+  static constexpr int NARROW_ROWS = 8 * STRETCHES, WIDE_LOADS = WIDE / 4;
+  static constexpr int LOADS = WIDE_LOADS + (R - WIDE + NARROW_ROWS - 1) / NARROW_ROWS;
   static constexpr u32 LETTER_BYTES = LOADS * WARP * sizeof(uint4);
+  static_assert(R % SHARED == 0 && WIDE % 4 == 0 && (WIDE == 0 || STRETCHES == 1));
 
   const Sweep& p;
+  const Costs costs;
   const u32 lane, rank;  // In the warp, and in the group.
+  // The lane's place in a load of the profile. It comes from a shuffle, or the compiler works it out in every step.
+  const u32 lane_bytes = __shfl_sync(ALL_LANES, lane * 16, lane);
   Stretch stretch[STRETCHES];
   u32 at;  // The word of this step, counted from the stretch's start. It wraps below zero.
   u32 joined, limit;
 
   // What stands for 0 in this lane's first cell. The bound's frame adds `extend` for every row and column.
   u32 floor;
-  // The last column. `gap` is the horizontal gap state, or the bound's single one.
-  u32 H[R], gap[R / SHARED];
-  // The row above the lane, replaced by the lane's own last row as the step goes.
-  u32 row_H[4], row_gap[4], corner;
-  u32 best;
-  u32 piece[STRETCHES], piece_end[STRETCHES];  // Exact only.
+  // The last column, and the cell above it. `gap` is the horizontal gap state, or the bound's single one.
+  u32 H[R], gap[R / SHARED], corner;
+  u32 best, piece[STRETCHES], piece_end[STRETCHES];  // Exact only.
 
-  DEVICE explicit Sweeper(const Sweep& p) : p(p), lane(threadIdx.x % WARP), rank(lane % p.group) {}
+  DEVICE explicit Sweeper(const Sweep& p)
+      : p(p), costs(USUAL_GAPS ? usual_costs(STRETCHES) : p.costs), lane(threadIdx.x % WARP), rank(lane % p.group) {}
+
+  // How much the frame rises over this many rows and words.
+  DEVICE u32 climb(u32 rows, u32 words) const { return EXACT ? 0 : (rows + 4 * words) * costs.extend; }
 
   DEVICE Strip strip(int half) const { return p.strips[rank * 2 + half]; }
 
+  static constexpr DEVICE int first_row(int load) {
+    return load < WIDE_LOADS ? 4 * load : WIDE + (load - WIDE_LOADS) * NARROW_ROWS;
+  }
+
   // profile[letter][load][lane], so that a warp's loads have no bank conflicts whatever its letters.
-  // With TwoQueries a row is the bytes (a + b, b), which the factors (1, 65535) turn into a and b << 16.
+  // With TwoQueries a narrow row is the bytes (a + b, b), which the factors (1, 65535) turn into a and b << 16.
   // With TwoSubjects it is the byte 2a, which the factors 1 and 32768 put in either half.
   DEVICE void build_profile() const {
     const Strip low = strip(0), high = strip(1);
@@ -125,11 +178,12 @@ template <Mode MODE, Halves HALVES, int R, int SHARED = 1, int LATTICE = 4, int 
       };
       u32 words[4] = {};
 #pragma unroll
-      for (int k = 0; k < ROWS_PER_LOAD; k++) {
-        const u32 row = load % LOADS * ROWS_PER_LOAD + k;
+      for (int k = 0; k < NARROW_ROWS; k++) {
+        const u32 row = first_row(load % LOADS) + k;
         const int a = score(low, row), b = STRETCHES == 2 ? a : score(high, row);
         if (STRETCHES == 2) words[k / 4] |= u32(u8(a + b)) << k % 4 * 8;
-        else words[k / 2] |= (u32(u8(a + b)) | u32(u8(b)) << 8) << k % 2 * 16;
+        else if (int(load % LOADS) >= WIDE_LOADS) words[k / 2] |= (u32(u8(a + b)) | u32(u8(b)) << 8) << k % 2 * 16;
+        else if (k < 4) words[k] = a + b * 65536;
       }
       shared_memory<uint4>()[load * WARP + lane] = {words[0], words[1], words[2], words[3]};
     }
@@ -140,41 +194,46 @@ template <Mode MODE, Halves HALVES, int R, int SHARED = 1, int LATTICE = 4, int 
   DEVICE void clear_column(u32 mask) {
 #pragma unroll
     for (int r = 0; r < R; r++) {
-      const u32 zero = EXACT ? floor : floor + p.rise[r / LATTICE];
+      const u32 zero = EXACT ? floor : floor + costs.rise[r / POOL];
       H[r] = select_bits(mask, zero, H[r]);
       if (r % SHARED == 0) gap[r / SHARED] = select_bits(mask, zero, gap[r / SHARED]);
     }
   }
 
-  DEVICE void clear_row(u32 mask) {
-    const u32 zero = EXACT ? floor : floor + p.rise[R / LATTICE - 1];
-#pragma unroll
-    for (int c = 0; c < 4; c++) row_H[c] = select_bits(mask, zero, row_H[c]), row_gap[c] = select_bits(mask, zero, row_gap[c]);
+  DEVICE void clear_row(Seat* seat, u32 mask) {
+    const u32 zero = floor + climb(R + 2, 0);
+    seat->row = changed(seat->row, [&](u32 cell) { return select_bits(mask, zero, cell); });
   }
 
-  DEVICE void compute(const u32 (&letters)[STRETCHES]) {
+  DEVICE void compute(Seat* seat) {
+    // Above a query's first row, scores are 0.
+    const u32 edge = floor + climb(2, 0);
+    Row row = changed(seat->row, [&](u32 cell) { return select_bits(joined, cell, edge); });
     if (!EXACT) {
 #pragma unroll
-      for (int r = 0; r < R; r += LATTICE) gap[r / SHARED] = __viaddmax_u16x2(floor, p.rise[r / LATTICE], gap[r / SHARED]);
+      for (int k = 0; k < R / POOL; k++) gap[k] = __viaddmax_u16x2(floor, costs.rise[k], gap[k]);
     }
 #pragma unroll
     for (int c = 0; c < 4; c++) {
       const uint4* scores[STRETCHES];
 #pragma unroll
       for (int s = 0; s < STRETCHES; s++) {
-        const u32 offset = dot2(c / 2, c % 2 ? LETTER_BYTES << 16 : LETTER_BYTES, letters[s], lane * sizeof(uint4));
+        const u32 offset = dot2(c / 2, c % 2 ? LETTER_BYTES << 16 : LETTER_BYTES, seat->letters[s], lane_bytes);
         scores[s] = reinterpret_cast<const uint4*>(shared_memory<char>() + offset);
       }
-      u32 diagonal = corner, above = row_gap[c], waiting = 0;
-      corner = row_H[c];
+      u32 diagonal = corner, above = row.gap[c], waiting = 0;
+      corner = row.H[c];
 #pragma unroll
       for (int load = 0; load < LOADS; load++) {
         const uint4 first = scores[0][load * WARP], second = scores[STRETCHES - 1][load * WARP];
 #pragma unroll
-        for (int k = 0; k < ROWS_PER_LOAD; k++) {
-          const int r = load * ROWS_PER_LOAD + k;
+        for (int k = 0; k < NARROW_ROWS; k++) {
+          const int r = first_row(load) + k;
+          if (r >= R || r >= first_row(load + 1)) continue;
           u32 matched;
-          if (STRETCHES == 2) {
+          if (r < WIDE) {
+            matched = diagonal + word_of(first, k);
+          } else if (STRETCHES == 2) {
             matched = dot2(k / 2 % 2, k % 2 ? 1u << 16 : 1u, word_of(first, k / 4), diagonal);
             matched = dot2(k / 2 % 2, k % 2 ? 32768u << 16 : 32768u, word_of(second, k / 4), matched);
           } else {
@@ -183,30 +242,31 @@ template <Mode MODE, Halves HALVES, int R, int SHARED = 1, int LATTICE = 4, int 
           diagonal = H[r];
           if (EXACT) {
             H[r] = __vimax3_u16x2(matched, gap[r], above);
-            const u32 opened = H[r] * p.one + p.minus_first_gap;
-            gap[r] = __vimax3_u16x2(gap[r] * p.one - p.extend, opened, floor);
-            above = __viaddmax_u16x2(above, p.minus_extend, opened);
+            const u32 opened = H[r] - costs.first_gap;
+            gap[r] = __vimax3_u16x2(gap[r] - costs.extend, opened, costs.zero);
+            above = __viaddmax_u16x2(above, costs.minus_extend, opened);
             if (r % 2) best = __vimax3_u16x2(best, H[r], H[r - 1]);
           } else {
-            if (r % SHARED == 0) above = __vimax3_u16x2(above, gap[r / SHARED], matched);
-            else if (r % SHARED % 2) waiting = matched;
-            else above = __vimax3_u16x2(above, waiting, matched);
-            if (r % SHARED == SHARED - 1) gap[r / SHARED] = above;
-            H[r] = __viaddmax_u16x2(matched, OPEN ? pack(OPEN * STRETCHES, OPEN) : p.open, above);
+            // Only rows below the middle one can end a gap that starts there, so it waits for the last.
+            if (r % POOL == 0) above = __vimax3_u16x2(above, gap[r / POOL], matched);
+            if (r % POOL == 1) waiting = matched;
+            if (r % POOL == 2) gap[r / POOL] = above = __vimax3_u16x2(above, waiting, matched);
+            H[r] = __viaddmax_u16x2(matched, costs.open, above);
           }
         }
       }
-      row_H[c] = H[R - 1];
-      row_gap[c] = above;
+      row.H[c] = H[R - 1];
+      row.gap[c] = above;
     }
+    seat->row = row;
   }
 
   // A flagged half restarts from 0: its pair is rescored anyway, and so no value can grow until it overflows.
-  DEVICE void flag_high_samples() {
-    const u32 most = floor * p.one + limit;
+  DEVICE void flag_high_samples(Seat* seat) {
+    const u32 most = floor + limit;
     u32 sample = most;
 #pragma unroll
-    for (int r = LATTICE - 1; r < R; r += LATTICE) sample = __viaddmax_u16x2(gap[r / SHARED], p.fall[r / LATTICE], sample);
+    for (int k = 0; k < R / POOL; k++) sample = __viaddmax_u16x2(gap[k], costs.fall[k], sample);
     if (sample == most) return;
     u32 flagged = 0;
 #pragma unroll
@@ -215,15 +275,15 @@ template <Mode MODE, Halves HALVES, int R, int SHARED = 1, int LATTICE = 4, int 
       flagged |= half_mask(half);
       const Stretch& own = stretch[half % STRETCHES];
       if (at >= own.words) continue;
-      const u32 piece = piece_from(p.starts, own.first_piece, own.end_piece, own.first_word + at + 1) - 1;
+      const u32 piece = piece_from(p.starts, 0, p.pieces, own.first_word + at + 1) - 1;
       report(p, strip(half).table_row + piece, RESCORE);
     }
     clear_column(flagged);
-    clear_row(flagged);
+    clear_row(seat, flagged);
   }
 
   // Reports and restarts the halves that have finished a piece or are about to overflow.
-  DEVICE void close_pieces() {
+  DEVICE void close_pieces(Seat* seat) {
     const u32 overflow = __vmaxu2(best, p.ceiling) ^ p.ceiling;
     if (!overflow && at != piece_end[0] && at != piece_end[STRETCHES - 1]) return;
     u32 closed = 0;
@@ -233,7 +293,7 @@ template <Mode MODE, Halves HALVES, int R, int SHARED = 1, int LATTICE = 4, int 
       const bool overflowed = half_of(overflow, half);
       if (!overflowed && at != piece_end[s]) continue;
       closed |= half_mask(half);
-      if (overflowed) clear_row(half_mask(half));
+      if (overflowed) clear_row(seat, half_mask(half));
       const u32 score = (half_of(best, half) - half_of(floor, half)) / (half ? 1 : STRETCHES);
       if (at < stretch[s].words && (overflowed || score > half_of(limit, half))) {
         report(p, strip(half).table_row + piece[s], overflowed ? RESCORE : score);
@@ -254,115 +314,121 @@ template <Mode MODE, Halves HALVES, int R, int SHARED = 1, int LATTICE = 4, int 
     piece_end[s] = index < stretch[s].end_piece ? p.starts[index + 1] - 1 - stretch[s].first_word : NEVER;
   }
 
-  // The carry holds a row without its frame. Two stretches lie at different words, so each stores its own halves,
+  // The carry holds rows without their frame. Two stretches lie at different words, so each has its own halves there,
   // at single weight: the next tile may see the same word in the other half.
-  DEVICE void write_carry() const {
-    const u32 unframe = EXACT ? 0 : p.zero - floor - R * p.extend;
-    u32 h[4], g[4];
-#pragma unroll
-    for (int c = 0; c < 4; c++) h[c] = row_H[c] * p.one + unframe, g[c] = row_gap[c] * p.one + unframe;
+  DEVICE void write_carry(u32 word, const Row& row) const {
 #pragma unroll
     for (int s = 0; s < STRETCHES; s++) {
-      if (at >= stretch[s].words) continue;
-      uint4* target = p.carry + 2 * (stretch[s].first_word + at);
-      const auto both = [&](int c) { return s ? __byte_perm(h[c], g[c], 0x7632) : __byte_perm(h[c], g[c], 0x5410) / 2; };
-      if (STRETCHES == 2) target[0] = {both(0), both(1), both(2), both(3)};
-      else target[0] = {h[0], h[1], h[2], h[3]}, target[1] = {g[0], g[1], g[2], g[3]};
-    }
-  }
-
-  // Loads what the step at `word` needs. Outside its stretch a lane sees padding, and the last carry again.
-  DEVICE void fetch(u32 word, u32 (&letters)[STRETCHES], uint4 (&carried)[2]) const {
-#pragma unroll
-    for (int s = 0; s < STRETCHES; s++) {
-      const bool inside = word < stretch[s].words;
-      const u32 index = stretch[s].first_word + word;
-      letters[s] = inside ? __ldg(p.text + index) : 0;
-      if (inside && rank == 0 && p.reads_carry) {
-        carried[s] = p.carry[2 * index];
-        if (STRETCHES == 1) carried[1] = p.carry[2 * index + 1];
+      if (word >= stretch[s].words) continue;
+      uint4* target = p.carry + 2 * (stretch[s].first_word + word);
+      const auto both = [&](int c) { return pack(half_of(row.H[c], s), half_of(row.gap[c], s)) / (s ? 1 : 2); };
+      if (STRETCHES == 2) {
+        target[0] = {both(0), both(1), both(2), both(3)};
+      } else {
+        target[0] = {row.H[0], row.H[1], row.H[2], row.H[3]};
+        target[1] = {row.gap[0], row.gap[1], row.gap[2], row.gap[3]};
       }
     }
   }
 
-  // Takes the row above from the previous lane or the carry. Above a query's first row, scores are 0.
-  DEVICE void receive_row(const uint4 (&carried)[2]) {
-    const u32 reframe = floor - p.zero, edge = EXACT ? floor : floor + 2 * p.extend;
+  DEVICE Row read_carry(u32 word) const {
+    const u32 zero = half_of(costs.zero, 1) * 0x10001;
+    uint4 stored[2];
+#pragma unroll
+    for (int k = 0; k < 2; k++) {
+      const Stretch& own = stretch[k % STRETCHES];
+      stored[k] = {zero, zero, zero, zero};
+      if (p.reads_carry && word < own.words) stored[k] = p.carry[2 * (own.first_word + word) + (STRETCHES == 2 ? 0 : k)];
+    }
+    Row row;
 #pragma unroll
     for (int c = 0; c < 4; c++) {
-      u32 h = __shfl_up_sync(ALL_LANES, row_H[c], 1), g = __shfl_up_sync(ALL_LANES, row_gap[c], 1);
-      if (rank == 0) {
-        const u32 first = word_of(carried[0], c) * STRETCHES, second = word_of(carried[1], c);
-        h = (STRETCHES == 2 ? __byte_perm(first, second, 0x5410) : first) * p.one + reframe;
-        g = (STRETCHES == 2 ? __byte_perm(first, second, 0x7632) : second) * p.one + reframe;
-      }
-      row_H[c] = select_bits(joined, h, edge);
-      row_gap[c] = select_bits(joined, g, edge);
+      const u32 first = word_of(stored[0], c), second = word_of(stored[1], c);
+      row.H[c] = STRETCHES == 2 ? __byte_perm(2 * first, second, 0x5410) : first;
+      row.gap[c] = STRETCHES == 2 ? __byte_perm(2 * first, second, 0x7632) : second;
+    }
+    return row;
+  }
+
+  // Moves a word from the upper half of the group's seats to the lower, and seats a new one.
+  // Outside its stretch a lane sees padding.
+  DEVICE void refill(Seat* lower, u32 word, u32 frame, u32 rebased) {
+    Seat* upper = lower + p.group;
+    const Row arriving = changed(read_carry(word), [&](u32 cell) { return cell + frame; });
+#pragma unroll
+    for (int s = 0; s < STRETCHES; s++) {
+      lower->letters[s] = upper->letters[s];
+      upper->letters[s] = word < stretch[s].words ? __ldg(p.text + stretch[s].first_word + word) : 0;
+    }
+    lower->row = changed(upper->row, [&](u32 cell) { return cell - rebased; });
+    upper->row = arriving;
+  }
+
+  DEVICE void rebase(u32 by) {
+    floor -= by, corner -= by;
+#pragma unroll
+    for (int r = 0; r < R; r++) {
+      H[r] -= by;
+      if (r % SHARED == 0) gap[r / SHARED] -= by;
     }
   }
 
-  DEVICE void rebase() {
-    const u32 risen = FRAME_STEPS * 4 * p.extend;
-    floor -= risen, corner -= risen;
+  // Gives the words in the warp's longest stretch.
+  DEVICE u32 choose_stretches(bool spare) {
+    const u32 groups = WARP / p.group, warps = blockDim.x / WARP, count = gridDim.x * warps * groups * STRETCHES;
+    const u32 first = ((blockIdx.x * warps + threadIdx.x / WARP) * groups + lane / p.group) * STRETCHES;
+    u32 longest = 0;
 #pragma unroll
-    for (int r = 0; r < R; r++) {
-      H[r] -= risen;
-      if (r % SHARED == 0) gap[r / SHARED] -= risen;
+    for (int s = 0; s < STRETCHES; s++) {
+      stretch[s] = Stretch(p, spare ? count : first + s, count);
+      longest = max(longest, stretch[s].words);
+      if (EXACT) enter_piece(s, stretch[s].first_piece);
     }
-#pragma unroll
-    for (int c = 0; c < 4; c++) row_H[c] -= risen, row_gap[c] -= risen;
+    for (u32 bit = 1; bit < WARP; bit *= 2) longest = max(longest, __shfl_xor_sync(ALL_LANES, longest, bit));
+    return longest;
   }
 
   DEVICE void run() {
     build_profile();
-    const u32 groups = WARP / p.group, warps = blockDim.x / WARP, count = gridDim.x * warps * groups * STRETCHES;
-    const u32 first = ((blockIdx.x * warps + threadIdx.x / WARP) * groups + lane / p.group) * STRETCHES;
-    const bool spare = lane / p.group >= groups;
-    u32 steps = 0;
-#pragma unroll
-    for (int s = 0; s < STRETCHES; s++) {
-      stretch[s] = Stretch(p, spare ? count : first + s, count);
-      steps = max(steps, stretch[s].words);
-      if (EXACT) enter_piece(s, stretch[s].first_piece);
-    }
-    for (u32 bit = 1; bit < WARP; bit *= 2) steps = max(steps, __shfl_xor_sync(ALL_LANES, steps, bit));
-    if (steps == 0) return;
-    steps += p.group - 1;
-
+    // Lanes that make no whole group leave.
+    const bool spare = lane - rank + p.group > WARP;
+    const u32 words = choose_stretches(spare), group = p.group;
+    if (words == 0 || spare) return;
+    Seat* own_seat = reinterpret_cast<Seat*>(shared_memory<char>() + CODES * LETTER_BYTES) + 2 * threadIdx.x - rank;
     joined = pack(strip(0).joined ? 0xffff : 0, strip(1).joined ? 0xffff : 0);
     limit = pack(strip(0).limit * (EXACT ? 1 : STRETCHES), strip(1).limit);
-    const bool writes_carry = p.writes_carry && rank == p.group - 1;
 
     // Start as if a step before the first had just been cleared.
-    floor = p.zero + (EXACT ? 0 : rank * (R - 4) * p.extend);
-    clear_column(~0u);
-    clear_row(~0u);
-    if (!EXACT) floor += 4 * p.extend;
-    best = corner = floor;
     at = 0 - rank;
-    u32 letters[STRETCHES];
-    const u32 zero = half_of(p.zero, 1) * 0x10001;
-    uint4 carried[2] = {{zero, zero, zero, zero}, {zero, zero, zero, zero}};
-    fetch(at, letters, carried);
-
-    for (;;) {
-      const u32 stint = EXACT ? steps : min(steps, FRAME_STEPS);
-#pragma unroll 1
-      for (const u32 end = at + stint; at != end; at++) {
-        receive_row(carried);
-        u32 current[STRETCHES];
+    floor = costs.zero + climb(rank * R, at);
+    clear_column(~0u);
+    best = corner = floor += climb(0, 1);
+    const u32 reader = group - rank, edge = costs.zero + climb(reader * R + 2, 1 - reader);
+    own_seat[group].row = changed(Row{}, [&](u32) { return edge; });
 #pragma unroll
-        for (int s = 0; s < STRETCHES; s++) current[s] = letters[s];
-        fetch(at + 1, letters, carried);
-        compute(current);
-        if (EXACT) close_pieces();
-        else flag_high_samples();
-        if (writes_carry) write_carry();
-        if (!EXACT) floor += 4 * p.extend;
+    for (int s = 0; s < STRETCHES; s++) own_seat[group].letters[s] = 0;
+
+    // `first` is the top lane's word at the start of a stint, and `risen` counts its words since the last rebase.
+    for (u32 first = 0, risen = 0; first < words + group - 1; first += group, risen += group) {
+      const u32 rebased = !EXACT && risen >= FRAME_STEPS ? climb(0, risen) : 0;
+      if (risen >= FRAME_STEPS) rebase(rebased), risen = 0;
+      refill(own_seat, first + rank, climb(0, risen + rank + 1), rebased);
+      __syncwarp();
+      Seat* seat = own_seat + group - 2 * rank;
+#pragma unroll 1
+      for (u32 left = group; left > 0; left--, seat++, at++) {
+        compute(seat);
+        if (EXACT) close_pieces(seat);
+        else flag_high_samples(seat);
+        floor += climb(0, 1);
+        __syncwarp();
       }
-      steps -= stint;
-      if (steps == 0) return;
-      rebase();
+      if (p.writes_carry) {
+        // The last lane has been at the seats from the second to the first of the upper half.
+        const u32 behind = rank ? group - rank : 0, frame = climb(group * R, risen + 1 - behind);
+        const Row finished = own_seat[rank ? 0 : group].row;
+        write_carry(first - behind, changed(finished, [&](u32 cell) { return cell - frame; }));
+      }
     }
   }
 };

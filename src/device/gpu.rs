@@ -6,7 +6,7 @@ use cudarc::driver::{CudaContext, CudaFunction, CudaModule, DriverError};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 /// The first driver that loads our fatbins, as CUDA writes versions.
 const OLDEST_DRIVER: i32 = 12_000;
@@ -37,6 +37,9 @@ pub struct Module {
 #[derive(Clone)]
 pub struct Kernel(pub(super) CudaFunction);
 
+/// Held by one slot of a device at a time.
+pub type Turn<'a> = MutexGuard<'a, ()>;
+
 pub struct Gpu {
     pub(super) context: Arc<CudaContext>,
     pub name: String,
@@ -48,6 +51,7 @@ pub struct Gpu {
     /// Bytes that buffers may still take.
     allowance: AtomicUsize,
     modules: Mutex<HashMap<&'static str, Arc<CudaModule>>>,
+    turn: Mutex<()>,
 }
 
 impl Gpu {
@@ -97,12 +101,18 @@ impl Gpu {
                 as usize,
             allowance: AtomicUsize::new(allowance.unwrap_or(usize::MAX)),
             modules: Mutex::default(),
+            turn: Mutex::default(),
             context,
         }))
     }
 
     pub fn ordinal(&self) -> usize {
         self.context.ordinal()
+    }
+
+    /// Slots that start together stay in step, and then idle together. Taking turns staggers them.
+    pub fn take_turn(&self) -> Turn<'_> {
+        self.turn.lock().expect("no panic under this lock")
     }
 
     /// Looks a kernel up, and lets it have `shared_bytes` of dynamic shared memory. A module is loaded once.

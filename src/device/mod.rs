@@ -5,7 +5,7 @@ mod host_buffer;
 mod simd;
 mod slot;
 
-pub use gpu::{Gpu, Kernel, Module};
+pub use gpu::{Gpu, Kernel, Module, Turn};
 pub use host_buffer::HostBuffer;
 pub use simd::Simd;
 pub use slot::{Buffer, DevicePointer, Grid, Slot};

@@ -37,13 +37,12 @@ pub fn check(backend: &Backend, pool: &rayon::ThreadPool, seed: u64) -> Result<u
                 [Sweep::Bound, Sweep::Bound, Sweep::Exact].into_iter().try_for_each(|sweep| run(sweep, None))?
             }
             // With no shape, the 32-bit kernel takes every pair.
-            Backend::Gpu(gpus) => (Shape::all().filter(|shape| shape.fits(&gpus[0])).map(Some).chain([None]))
-                .try_for_each(|shape| {
-                    run(
-                        if shape.is_some_and(|shape| shape.mode == Mode::Bound) { Sweep::Bound } else { Sweep::Exact },
-                        shape,
-                    )
-                })?,
+            Backend::Gpu(gpus) => (Shape::all_for(&gpus[0]).map(Some).chain([None])).try_for_each(|shape| {
+                run(
+                    if shape.is_some_and(|shape| shape.mode == Mode::Bound) { Sweep::Bound } else { Sweep::Exact },
+                    shape,
+                )
+            })?,
         }
     }
     Ok(comparisons)
@@ -57,7 +56,7 @@ fn all_cases(random: &mut Rng) -> Result<Vec<Case>> {
     let mut all = Vec::new();
     for scoring in cases::schemes(random).into_iter().chain(["BLOSUM45", "PAM30"].map(built_in)) {
         let mut queries = Vec::new();
-        for border in [1, 4, 16, 24, 32, 48, 64, 96, 128] {
+        for border in [1, 4, 16, 24, 32, 36, 48, 72, 96] {
             let len = (border + random.usize(..3)).max(2) - 1;
             queries.push(letters(random, len));
         }
@@ -66,7 +65,7 @@ fn all_cases(random: &mut Rng) -> Result<Vec<Case>> {
     }
 
     // Every shape's tiles end at one of these lengths.
-    let queries: Vec<_> = [255, 257, 511, 512, 769, 1024, 1025, 1536, 1537, 2047, 2049, 2304, 3073]
+    let queries: Vec<_> = [255, 257, 511, 512, 769, 1024, 1025, 1151, 1153, 1536, 1537, 2304, 3073]
         .map(|len| letters(random, len))
         .into();
     let records = relatives(random, &queries, 26, 48);
@@ -74,14 +73,18 @@ fn all_cases(random: &mut Rng) -> Result<Vec<Case>> {
 
     let query = letters(random, 3100);
     let across = |border: usize| [&query[border - 30..border - 2], &query[border + 3..border + 25]].concat();
-    let records: Vec<_> = [512, 768, 1024, 1536, 2048, 2304, 3072].map(across).into();
-    all.push(Case::new("gaps across tiles", built_in("BLOSUM62"), vec![query], &records)?);
+    let records: Vec<_> = [512, 768, 1024, 1152, 1536, 2048, 2304, 3072].map(across).into();
+    for matrix in ["BLOSUM62", "BLOSUM45"] {
+        all.push(Case::new("gaps across tiles", built_in(matrix), vec![query.clone()], &records)?);
+    }
 
     let queries = vec![letters(random, 150), letters(random, 70)];
     let records: Vec<_> = (1020..1024)
         .map(|len| [letters(random, len - 40), queries[len % 2].clone(), letters(random, 1100)].concat())
         .collect();
-    all.push(Case::new("long records", built_in("BLOSUM50"), queries, &records)?);
+    for matrix in ["BLOSUM62", "BLOSUM50"] {
+        all.push(Case::new("long records", built_in(matrix), queries.clone(), &records)?);
+    }
 
     let queries = vec![letters(random, 1150), letters(random, 100)];
     let mut records: Vec<_> =
@@ -157,7 +160,7 @@ impl Case {
         let mut found = worker.collect(&self.batch, pool)?.concat();
         found.sort_unstable();
         if let Some(at) = (0..found.len().max(expected.len())).find(|&at| found.get(at) != expected.get(at)) {
-            let kernel = shape.map_or_else(|| format!("{sweep:?}"), |shape| shape.kernel_name());
+            let kernel = shape.map_or_else(|| format!("{sweep:?}"), |shape| shape.kernel_name(&self.scoring));
             let (name, open, extend) = (self.name, self.scoring.gap_open, self.scoring.gap_extend);
             let (found, expected) = (found.get(at), expected.get(at));
             return Err(Error::Check(format!(

@@ -161,8 +161,9 @@ impl Job for Pass<'_> {
         let overlap = span.filter(|&span| span <= LONGEST_PIECE / 2);
         let piece =
             overlap.map_or(LONGEST_UNCUT, |overlap| batch_size.min(USUAL_PIECE).max(4 * overlap).min(LONGEST_PIECE));
-        // A GPU needs thresholds before it sweeps, and gets them cheaply from small first batches.
-        let first_batch = if backend.is_gpu() { 1 << 18 } else { batch_size };
+        // A GPU needs thresholds before it can use the bound, and until then reports the score of every pair.
+        let few_pairs = ((1 << 30) / self.queries.len()).max(1 << 18);
+        let first_batch = if backend.is_gpu() { few_pairs.min(batch_size / 4) } else { batch_size };
         Layout { batch: batch_size, first_batch, piece, overlap }
     }
 
@@ -175,7 +176,7 @@ impl Job for Pass<'_> {
     }
 
     fn gpu_worker(&self, slot: Slot, layout: &Layout) -> Result<Box<dyn Worker<Self::Found> + '_>> {
-        let shapes: Vec<_> = Shape::all().filter(|shape| shape.fits(&slot.gpu)).collect();
-        Ok(Box::new(GpuWorker::new(self, slot, layout, shapes.into_iter())?))
+        let shapes = Shape::all_for(&slot.gpu);
+        Ok(Box::new(GpuWorker::new(self, slot, layout, shapes)?))
     }
 }

@@ -50,6 +50,7 @@ pub struct Thresholds {
     least: Vec<AtomicI32>,
     query_lens: Vec<usize>,
     significance: Option<Significance>,
+    min_score: i32,
     letters_seen: Mutex<u64>,
 }
 
@@ -59,8 +60,14 @@ impl Thresholds {
             least: queries.iter().map(|_| AtomicI32::new(min_score)).collect(),
             query_lens: queries.iter().map(|query| query.len()).collect(),
             significance,
+            min_score,
             letters_seen: Mutex::new(0),
         }
+    }
+
+    /// Whether the thresholds mean something before any hit has been found.
+    pub fn have_cutoff(&self) -> bool {
+        self.significance.is_some() || self.min_score > 1
     }
 
     pub fn get(&self, query: usize) -> i32 {

@@ -18,7 +18,7 @@ void* shared;
 namespace {
 constexpr size_t STACK_BYTES = 128 << 10;
 
-enum class State { Ready, AtWarp, AtBlock, Done };
+enum class State { Ready, AtWarp, AtRestOfWarp, AtBlock, Done };
 
 struct Fiber {
   jmp_buf context;
@@ -73,13 +73,14 @@ __attribute__((noinline)) void add_fiber() {
 // Runs a warp until it ends or reaches a barrier, and says whether it reached one.
 bool run_warp(uint32_t first) {
   for (;;) {
-    uint32_t counts[4] = {};
+    uint32_t counts[5] = {};
     for (uint32_t thread = first; thread < first + 32; thread++) {
       if (fibers[thread]->state != State::Done) resume(thread);
       counts[int(fibers[thread]->state)]++;
     }
-    if (counts[int(State::AtWarp)] == 0) return counts[int(State::AtBlock)] > 0;
-    if (counts[int(State::AtWarp)] != 32) fail("only some lanes reached a warp-wide call");
+    const uint32_t exchanging = counts[int(State::AtWarp)], meeting = counts[int(State::AtRestOfWarp)];
+    if (exchanging + meeting == 0) return counts[int(State::AtBlock)] > 0;
+    if (exchanging != 32 && meeting + counts[int(State::Done)] != 32) fail("only some lanes reached a warp-wide call");
   }
 }
 }  // namespace
@@ -91,6 +92,8 @@ const uint64_t* meet_warp(uint32_t mask, uint64_t value) {
   yield(State::AtWarp);
   return values;
 }
+
+void meet_rest_of_warp() { yield(State::AtRestOfWarp); }
 
 void meet_block() { yield(State::AtBlock); }
 

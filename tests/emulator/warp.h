@@ -32,6 +32,8 @@ struct Kernel {
 extern void* shared;
 // Waits for the rest of the warp, and gives the value of each of its lanes.
 const uint64_t* meet_warp(uint32_t mask, uint64_t value);
+// Lanes that have returned are not waited for.
+void meet_rest_of_warp();
 void meet_block();
 
 template <class T> T read_lane(uint32_t mask, T value, uint32_t lane) {
@@ -57,7 +59,7 @@ template <class T> T __ldg(const T* address) { return *address; }
 template <class T> T __ldcg(const T* address) { return *address; }
 inline void __threadfence() {}
 inline void __syncthreads() { emulator::meet_block(); }
-inline void __syncwarp(uint32_t mask = ~0u) { emulator::meet_warp(mask, 0); }
+inline void __syncwarp() { emulator::meet_rest_of_warp(); }
 
 template <class T> T __shfl_sync(uint32_t mask, T value, uint32_t lane, uint32_t width = 32) {
   return emulator::read_lane(mask, value, threadIdx.x / width * width + lane % width);

@@ -6,7 +6,8 @@ use bytemuck::{Pod, Zeroable};
 
 /// As in `kernels/search_sweep.cuh`.
 const FRAME_STEPS: i32 = 256;
-const MOST_SAMPLES: usize = 32;
+const POOL: i32 = 3;
+const MOST_POOLS: usize = 16;
 /// A profile byte holds the sum of two shifted scores.
 const PROFILE_RANGE: std::ops::RangeInclusive<i32> = -64..=63;
 /// With less room than this above 0, most real hits would overflow.
@@ -17,15 +18,14 @@ const LEAST_CEILING: i32 = 1000;
 #[repr(C)]
 pub struct Constants {
     shift: i32,
-    one: u32,
+    ceiling: u32,
     zero: u32,
     open: u32,
     extend: u32,
     minus_extend: u32,
-    minus_first_gap: u32,
-    ceiling: u32,
-    rise: [u32; MOST_SAMPLES],
-    fall: [u32; MOST_SAMPLES],
+    first_gap: u32,
+    rise: [u32; MOST_POOLS],
+    fall: [u32; MOST_POOLS],
 }
 
 #[derive(Clone, Copy)]
@@ -40,12 +40,12 @@ pub struct Frame {
 impl Frame {
     /// The one predicate that says whether this shape is right for this scheme.
     pub fn new(shape: Shape, scoring: &Scoring) -> Option<Self> {
-        let (open, extend, lattice) = (scoring.gap_open, scoring.gap_extend, shape.lattice() as i32);
+        let (open, extend) = (scoring.gap_open, scoring.gap_extend);
         let (shift, slack, climb) = match shape.mode {
             Mode::Exact => (0, 0, 0),
             Mode::Bound => {
-                let rows_and_columns = (WARP * shape.rows) as i32 + 4 * (FRAME_STEPS + 4);
-                (2 * extend - open, open + (lattice + 2) * extend, extend * rows_and_columns)
+                let rows_and_columns = (WARP * shape.rows) as i32 + 4 * (FRAME_STEPS + 2 * WARP as i32 + 4);
+                (2 * extend - open, open + (POOL + 2) * extend, extend * rows_and_columns)
             }
         };
         let shifted = [scoring.matrix.lowest(), scoring.matrix.highest()].map(|score| score + shift);
@@ -57,16 +57,15 @@ impl Frame {
             return None;
         }
         let packed = |value: i32| u32::from((value * low_weight) as u16) | u32::from(value as u16) << 16;
-        let sampled = |k: usize| extend * (lattice * k as i32 + lattice + 2);
+        let sampled = |k: usize| extend * (POOL * k as i32 + POOL + 2);
         let constants = Constants {
             shift,
-            one: 1,
+            ceiling: packed(zero + ceiling),
             zero: packed(zero),
             open: packed(open),
             extend: packed(extend),
             minus_extend: packed(-extend),
-            minus_first_gap: packed(open + extend).wrapping_neg(),
-            ceiling: packed(zero + ceiling),
+            first_gap: packed(open + extend),
             rise: std::array::from_fn(|k| packed(sampled(k))),
             fall: std::array::from_fn(|k| packed(-sampled(k))),
         };

@@ -1,11 +1,11 @@
 //! One slot's device memory, and the launches of `kernels/search.cu`.
 
 use super::frame::Constants;
-use super::shapes::{Shape, WARP};
+use super::shapes::WARP;
 use super::tiles::{Strip, Tile};
 use crate::bio::alphabet::{CODES, WORD};
 use crate::bio::scoring::Scoring;
-use crate::device::{Buffer, DevicePointer, Grid, Kernel, Module, Slot};
+use crate::device::{Buffer, DevicePointer, Grid, Kernel, Module, Slot, Turn};
 use crate::error::Result;
 use crate::pipeline::{Batch, Layout};
 use bytemuck::{Pod, Zeroable};
@@ -38,7 +38,6 @@ struct Sweep {
     reads_carry: u32,
     writes_carry: u32,
     constants: Constants,
-    padding: u32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -76,7 +75,8 @@ struct Rescore {
     extend: i32,
 }
 
-pub struct Launcher {
+pub struct Launcher<'a> {
+    scoring: &'a Scoring,
     slot: Slot,
     kernels: HashMap<String, Kernel>,
     queries: Buffer<u8>,
@@ -95,12 +95,13 @@ pub struct Launcher {
     words: usize,
 }
 
-impl Launcher {
-    pub fn new(slot: Slot, layout: &Layout, letters: &[u8], queries: usize, scoring: &Scoring) -> Result<Self> {
+impl<'a> Launcher<'a> {
+    pub fn new(slot: Slot, layout: &Layout, letters: &[u8], queries: usize, scoring: &'a Scoring) -> Result<Self> {
         let entries = (queries * layout.most_pieces()).min(layout.capacity() / 2).max(layout.most_pieces());
         let mut table = slot.allocate(entries)?;
         slot.zero(&mut table, 0..entries)?;
         Ok(Self {
+            scoring,
             kernels: HashMap::new(),
             queries: slot.buffer_of(letters)?,
             matrix: slot.buffer_of(scoring.matrix.rows().as_flattened())?,
@@ -149,13 +150,18 @@ impl Launcher {
     }
 
     /// Runs the tiles over the loaded batch, and gives each reported table entry with its value.
-    pub fn sweep(&mut self, tiles: &[Tile]) -> Result<Vec<(u32, u32)>> {
+    /// A `turn` is given up halfway, so that the next slot's sweep covers what follows this one.
+    pub fn sweep(&mut self, tiles: &[Tile], mut turn: Option<Turn>) -> Result<Vec<(u32, u32)>> {
         self.slot.zero(&mut self.counter, 0..1)?;
         for (part, some) in tiles.chunks(TILES_AT_ONCE).enumerate() {
             let strips: Vec<_> = some.iter().flat_map(|tile| &tile.strips).copied().collect();
             self.slot.upload(&strips, &mut self.strips)?;
             let mut first_strip = 0;
             for (index, tile) in (part * TILES_AT_ONCE..).zip(some) {
+                if index == tiles.len() / 2 && turn.is_some() {
+                    self.slot.wait()?;
+                    turn = None;
+                }
                 self.sweep_tile(tile, first_strip, tiles.get(index + 1).is_some_and(Tile::continues))?;
                 first_strip += tile.strips.len();
             }
@@ -165,7 +171,7 @@ impl Launcher {
 
     fn sweep_tile(&mut self, tile: &Tile, first_strip: usize, writes_carry: bool) -> Result<()> {
         let (shape, group) = (tile.shape, tile.strips.len());
-        let stretches_per_block = shape.threads / WARP * (WARP / group) * shape.stretches();
+        let stretches_per_block = shape.warps * (WARP / group) * shape.stretches();
         let blocks = self.pieces.div_ceil(stretches_per_block).min(self.slot.gpu.multiprocessors);
         let parameters = Sweep {
             text: self.text.pointer(),
@@ -183,11 +189,10 @@ impl Launcher {
             reads_carry: tile.continues().into(),
             writes_carry: writes_carry.into(),
             constants: tile.frame.constants,
-            padding: 0,
         };
-        let grid = Grid { blocks, threads: shape.threads, shared_bytes: shape.shared_bytes() };
+        let grid = Grid { blocks, threads: shape.warps * WARP, shared_bytes: shape.shared_bytes() };
         // SAFETY: the carry is as long as the text, the list as long as the table, and strips name rows of the table.
-        unsafe { self.launch(shape.kernel_name(), grid, &parameters) }
+        unsafe { self.launch(shape.kernel_name(self.scoring), grid, &parameters) }
     }
 
     fn harvest(&mut self) -> Result<Vec<(u32, u32)>> {
@@ -205,7 +210,7 @@ impl Launcher {
     }
 
     /// The exact score of each pair of the loaded batch. The costliest should come first.
-    pub fn rescore(&mut self, pairs: &[Pair], scoring: &Scoring) -> Result<Vec<u32>> {
+    pub fn rescore(&mut self, pairs: &[Pair]) -> Result<Vec<u32>> {
         let mut scores = Vec::with_capacity(pairs.len());
         for some in pairs.chunks(self.pairs.len()) {
             let border_len = some.iter().map(|pair| pair.subject_len).fold(1, u32::max);
@@ -223,8 +228,8 @@ impl Launcher {
                 next_pair: self.counter.pointer(),
                 pair_count: some.len() as u32,
                 border_len,
-                first_gap: scoring.gap_open + scoring.gap_extend,
-                extend: scoring.gap_extend,
+                first_gap: self.scoring.gap_open + self.scoring.gap_extend,
+                extend: self.scoring.gap_extend,
             };
             let grid = Grid { blocks: warps * WARP / threads, threads, shared_bytes: RESCORE_SHARED };
             // SAFETY: the pairs lie in the letters and the text, and the carry has a border for each warp.

@@ -8,28 +8,40 @@ mod tiles;
 pub use shapes::{Mode, Shape};
 
 use super::pass::{Candidate, Pass, Scored, Sweep, send};
-use crate::device::Slot;
+use crate::device::{Gpu, Slot, Turn};
 use crate::error::Result;
 use crate::pipeline::{Batch, Layout, Sink, Worker};
 use frame::Frame;
 use launcher::{Launcher, Pair, RESCORE, RESCORE_BAND};
 use std::ops::Range;
+use std::sync::Arc;
 use tiles::Rows;
 
 /// Cells between two looks at the stop flag and the thresholds: about a third of a second on an H100.
 const UNIT_CELLS: usize = 1 << 42;
 /// The bound's time as a share of an exact sweep's.
-const BOUND_COST: f64 = 0.5;
+const BOUND_COST: f64 = 0.48;
 /// Rescoring a cell takes about this many times as long as sweeping it exactly.
-const RESCORE_COST: f64 = 3.5;
+const RESCORE_COST: f64 = 3.0;
+/// A threshold from fewer records than this for each hit kept lets the bound flag too many.
+const RECORDS_PER_HIT: u64 = 256;
 
 pub struct GpuWorker<'a> {
     pass: &'a Pass<'a>,
-    launcher: Launcher,
+    gpu: Arc<Gpu>,
+    launcher: Launcher<'a>,
     bound: Vec<(Shape, Frame)>,
     exact: Vec<(Shape, Frame)>,
     /// Where each query starts among the letters on the device.
     letters: Vec<u32>,
+}
+
+/// Some queries against one batch. They are numbered from 0 here, as rows of the table.
+struct Unit<'a> {
+    queries: Range<usize>,
+    thresholds: Vec<i32>,
+    reports: Vec<Reports>,
+    batch: &'a Batch,
 }
 
 /// What a sweep said of one query.
@@ -43,13 +55,14 @@ struct Reports {
 impl<'a> GpuWorker<'a> {
     /// Uses those of `shapes` that suit the scheme. With none, every pair is rescored.
     pub fn new(pass: &'a Pass, slot: Slot, layout: &Layout, shapes: impl Iterator<Item = Shape>) -> Result<Self> {
+        let gpu = slot.gpu.clone();
         let launcher = Launcher::new(slot, layout, &pass.queries.concat(), pass.queries.len(), pass.scoring)?;
         let (bound, exact) = shapes
             .filter_map(|shape| Some((shape, Frame::new(shape, pass.scoring)?)))
             .partition(|(shape, _)| shape.mode == Mode::Bound);
         let letters =
             pass.queries.iter().scan(0, |next, query| Some(std::mem::replace(next, *next + query.len() as u32)));
-        Ok(Self { pass, launcher, bound, exact, letters: letters.collect() })
+        Ok(Self { pass, gpu, launcher, bound, exact, letters: letters.collect() })
     }
 
     fn unit_from(&self, first: usize, batch: &Batch) -> Range<usize> {
@@ -62,48 +75,47 @@ impl<'a> GpuWorker<'a> {
     }
 
     fn scan_unit(&mut self, unit: Range<usize>, batch: &Batch) -> Result<Vec<Candidate>> {
-        let pass = self.pass;
+        let (pass, gpu) = (self.pass, self.gpu.clone());
+        let mut turn = Some(gpu.take_turn());
         let thresholds: Vec<_> = unit.clone().map(|query| pass.thresholds.get(query)).collect();
-        let mut reports = vec![Reports::default(); unit.len()];
-        let (bounded, mut exact): (Vec<_>, Vec<_>) = (0..unit.len()).partition(|&row| {
-            let tells_apart = |(_, frame): &(Shape, Frame)| frame.limit(thresholds[row]).is_some();
+        let mut unit = Unit { reports: vec![Reports::default(); unit.len()], queries: unit, thresholds, batch };
+        let earlier_records = batch.end.totals.records.saturating_sub(batch.pieces.len() as u64);
+        let promising = pass.thresholds.have_cutoff() || earlier_records / RECORDS_PER_HIT >= pass.keep as u64;
+        let (bounded, mut exact): (Vec<_>, Vec<_>) = (0..unit.queries.len()).partition(|&row| {
+            let tells_apart = |(_, frame): &(Shape, Frame)| frame.limit(unit.thresholds[row]).is_some();
             !self.bound.is_empty()
                 && self.bound.iter().all(tells_apart)
-                && pass.tries_bound(unit.start + row, batch, true)
+                && pass.tries_bound(unit.queries.start + row, batch, promising)
         });
+        // The next batch does better to wait for the thresholds that the first one sets.
+        let _whole_turn = turn.take_if(|_| earlier_records == 0);
 
-        self.sweep(Mode::Bound, &bounded, unit.start, &thresholds, batch, &mut reports)?;
+        self.sweep(Mode::Bound, &bounded, &mut unit, &mut turn)?;
         for row in bounded {
-            let len = pass.queries[unit.start + row].len();
-            let flagged: u64 =
-                reports[row].flagged.iter().map(|&piece| u64::from(batch.pieces[piece as usize].len)).sum();
-            let share = flagged as f64 / batch.text().len() as f64;
+            let (query, flagged) = (unit.queries.start + row, &mut unit.reports[row].flagged);
+            let residues: u64 = flagged.iter().map(|&piece| u64::from(batch.pieces[piece as usize].len)).sum();
+            let (len, share) = (pass.queries[query].len(), residues as f64 / batch.text().len() as f64);
             let cost = share * RESCORE_COST * len.next_multiple_of(RESCORE_BAND) as f64 / len as f64;
-            pass.note_bound(unit.start + row, batch, BOUND_COST + cost);
+            pass.note_bound(query, batch, BOUND_COST + cost);
             if cost > 1.0 && pass.sweep == Sweep::Auto && !self.exact.is_empty() {
-                reports[row].flagged.clear();
+                flagged.clear();
                 exact.push(row);
             }
         }
         if self.exact.is_empty() {
-            exact.iter().for_each(|&row| reports[row].flagged = (0..batch.pieces.len() as u32).collect());
+            exact.iter().for_each(|&row| unit.reports[row].flagged = (0..batch.pieces.len() as u32).collect());
         } else {
-            self.sweep(Mode::Exact, &exact, unit.start, &thresholds, batch, &mut reports)?;
+            self.sweep(Mode::Exact, &exact, &mut unit, &mut turn)?;
         }
-        self.rescore(unit.start, batch, &mut reports)?;
-        Ok(unit.zip(reports).flat_map(|(query, reports)| pass.select(query, batch, reports.scored)).collect())
+        drop(turn);
+        self.rescore(&mut unit)?;
+        let select = |(query, reports): (_, Reports)| pass.select(query, batch, reports.scored);
+        Ok(unit.queries.zip(unit.reports).flat_map(select).collect())
     }
 
-    /// Sweeps the queries `first + row`, and adds to their reports.
-    fn sweep(
-        &mut self,
-        mode: Mode,
-        rows: &[usize],
-        first: usize,
-        thresholds: &[i32],
-        batch: &Batch,
-        reports: &mut [Reports],
-    ) -> Result<()> {
+    /// Sweeps these of the unit's queries, and adds to their reports.
+    fn sweep(&mut self, mode: Mode, rows: &[usize], unit: &mut Unit, turn: &mut Option<Turn>) -> Result<()> {
+        let Unit { queries: Range { start: first, .. }, ref thresholds, ref mut reports, batch } = *unit;
         if rows.is_empty() {
             return Ok(());
         }
@@ -122,7 +134,7 @@ impl<'a> GpuWorker<'a> {
         };
         counter.add(queries.iter().map(|query| query.len).sum(), batch.text().len());
         let tiles = tiles::plan(kernels, queries, self.launcher.words_per_multiprocessor());
-        for (entry, value) in self.launcher.sweep(&tiles)? {
+        for (entry, value) in self.launcher.sweep(&tiles, turn.take())? {
             let (reports, piece) = (&mut reports[(entry / pieces) as usize], entry % pieces);
             match value {
                 RESCORE => reports.flagged.push(piece),
@@ -132,7 +144,8 @@ impl<'a> GpuWorker<'a> {
         Ok(())
     }
 
-    fn rescore(&mut self, first: usize, batch: &Batch, reports: &mut [Reports]) -> Result<()> {
+    fn rescore(&mut self, unit: &mut Unit) -> Result<()> {
+        let Unit { queries: Range { start: first, .. }, ref mut reports, batch, .. } = *unit;
         let mut flagged = Vec::new();
         for (row, reports) in reports.iter().enumerate() {
             let (query, query_len) = (self.letters[first + row], self.pass.queries[first + row].len() as u32);
@@ -146,7 +159,7 @@ impl<'a> GpuWorker<'a> {
             std::cmp::Reverse(u64::from(pair.query_len) * u64::from(pair.subject_len))
         });
         let pairs: Vec<_> = flagged.iter().map(|(pair, ..)| *pair).collect();
-        for ((_, row, piece), score) in flagged.into_iter().zip(self.launcher.rescore(&pairs, self.pass.scoring)?) {
+        for ((_, row, piece), score) in flagged.into_iter().zip(self.launcher.rescore(&pairs)?) {
             reports[row].scored.push(Scored { piece, score: score as i32 });
         }
         Ok(())

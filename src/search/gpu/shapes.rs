@@ -1,46 +1,68 @@
 //! The sweep kernels of `kernels/search.cu`, and how long each takes.
 
 use crate::bio::alphabet::CODES;
+use crate::bio::scoring::Scoring;
 use crate::device::Gpu;
 
 pub const WARP: usize = 32;
+/// Shared memory for a warp's seats.
+const SEAT_BYTES: usize = 2 * WARP * 48;
+/// Fewer leave some of a multiprocessor's schedulers idle.
+const FEWEST_WARPS: usize = 4;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
     Bound,
     Exact,
 }
 
 /// What the two halves of a register hold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Halves {
     TwoQueries,
     TwoSubjects,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug)]
 pub struct Shape {
     pub mode: Mode,
     pub halves: Halves,
     /// Query rows in a lane.
     pub rows: usize,
-    pub threads: usize,
+    /// Rows that have a whole word in the profile.
+    wide_rows: usize,
+    pub warps: usize,
+    /// Of full tiles on an H100.
+    tcups: f64,
 }
 
 impl Shape {
-    pub fn all() -> impl Iterator<Item = Self> {
-        let sizes = [(16, 512), (32, 512), (48, 384), (64, 256)];
-        [Mode::Bound, Mode::Exact].into_iter().flat_map(move |mode| {
-            [Halves::TwoQueries, Halves::TwoSubjects]
-                .into_iter()
-                .flat_map(move |halves| sizes.map(|(rows, threads)| Self { mode, halves, rows, threads }))
+    /// Those that this GPU's shared memory can hold, with as many warps as it has room for.
+    pub fn all_for(gpu: &Gpu) -> impl Iterator<Item = Self> + use<> {
+        use {Halves::*, Mode::*};
+        let shared_memory = gpu.shared_memory;
+        let shapes = [
+            (Bound, TwoQueries, 24, 0, 16, 12.9),
+            (Bound, TwoQueries, 36, 28, 16, 14.1),
+            (Bound, TwoQueries, 48, 32, 12, 14.3),
+            (Bound, TwoSubjects, 24, 0, 16, 9.5),
+            (Bound, TwoSubjects, 48, 0, 12, 10.0),
+            (Exact, TwoQueries, 16, 8, 16, 6.5),
+            (Exact, TwoQueries, 32, 32, 12, 6.9),
+            (Exact, TwoSubjects, 16, 0, 16, 5.1),
+        ];
+        shapes.into_iter().filter_map(move |(mode, halves, rows, wide_rows, warps, tcups)| {
+            let shape = Self { mode, halves, rows, wide_rows, warps, tcups };
+            let warps = (shared_memory.checked_sub(shape.profile_bytes())? / SEAT_BYTES).min(warps);
+            (warps >= FEWEST_WARPS).then_some(Self { warps, ..shape })
         })
     }
 
-    pub fn kernel_name(&self) -> String {
+    pub fn kernel_name(&self, scoring: &Scoring) -> String {
         let mode = if self.mode == Mode::Bound { "bound" } else { "exact" };
         let halves = if self.halves == Halves::TwoQueries { "queries" } else { "subjects" };
-        format!("sweep_{mode}_{halves}_{}", self.rows)
+        let gaps = if (scoring.gap_open, scoring.gap_extend) == (11, 1) { "_usual" } else { "" };
+        format!("sweep_{mode}_{halves}_{}{gaps}", self.rows)
     }
 
     /// Stretches of text that one group of lanes sweeps at once.
@@ -48,33 +70,23 @@ impl Shape {
         if self.halves == Halves::TwoQueries { 1 } else { 2 }
     }
 
+    fn profile_bytes(&self) -> usize {
+        let loads = self.wide_rows / 4 + (self.rows - self.wide_rows).div_ceil(8 * self.stretches());
+        CODES * loads * WARP * 16
+    }
+
     pub fn shared_bytes(&self) -> usize {
-        CODES * WARP * self.rows * 2 / self.stretches()
-    }
-
-    pub fn fits(&self, gpu: &Gpu) -> bool {
-        self.shared_bytes() <= gpu.shared_memory
-    }
-
-    /// Rows between the bound's samples.
-    pub fn lattice(&self) -> usize {
-        4
+        self.profile_bytes() + self.warps * SEAT_BYTES
     }
 
     /// Time for one tile over `words` of text for each multiprocessor, in arbitrary units.
     pub fn tile_time(&self, group: usize, words: f64) -> f64 {
-        // Work around the cells, as rows, and the time of one row; both measured on an H100.
-        const OVERHEAD_ROWS: f64 = 5.0;
-        let row_time = match (self.mode, self.halves) {
-            (Mode::Bound, Halves::TwoQueries) => 1.0,
-            (Mode::Bound, Halves::TwoSubjects) => 1.3,
-            (Mode::Exact, Halves::TwoQueries) => 2.0,
-            (Mode::Exact, Halves::TwoSubjects) => 2.3,
-        };
         // Stretches end on piece borders, and a warp takes as long as its longest.
         const UNEVEN_WORDS: f64 = 100.0;
-        let (warps, stretches) = ((self.threads / WARP) as f64, (WARP / group * self.stretches()) as f64);
+        // Refilling the seats, as a share of a step.
+        const REFILL: f64 = 0.3;
+        let (warps, stretches) = (self.warps as f64, (WARP / group * self.stretches()) as f64);
         let steps = words / (warps * stretches) + group as f64 + UNEVEN_WORDS * (1.0 + stretches.log2());
-        warps * steps * row_time * (self.rows as f64 + OVERHEAD_ROWS)
+        warps * steps * (1.0 + REFILL / group as f64) * self.rows as f64 / self.tcups
     }
 }
