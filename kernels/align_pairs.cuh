@@ -41,7 +41,8 @@ struct Pairs {
 
 DEVICE u32 warp_max(u32 value) {
   for (u32 bit = 1; bit < WARP; bit *= 2) value = max(value, __shfl_xor_sync(ALL_LANES, value, bit));
-  return value;
+  // Tells the compiler that the lanes agree. Loops over this then keep the costs in uniform registers.
+  return __shfl_sync(ALL_LANES, value, 0);
 }
 
 template <bool IS_LOCAL, bool TRACES, int PLANES> struct PairAligner {

@@ -137,13 +137,12 @@ template <Finds FINDS, bool TRACES, int PLANES> struct Strip {
     Moves moves = {0, 0};
 #pragma unroll
     for (int r = 0; r < ROWS; r++) {
-      const u32 factor = r % 2 ? 1u << 16 : 1u;
-      int paired = dot2(r / 2 % 2, factor, word_of(low, r / 4), diagonal);
-      if (PLANES == 2) paired = dot2(r / 2 % 2, factor << 8, word_of(high, r / 4), paired + 128);
+      int paired = __dp4a(int(word_of(low, r / 4)), 1 << r % 4 * 8, diagonal);
+      if (PLANES == 2) paired = dot2(r / 2 % 2, r % 2 ? 256u << 16 : 256u, word_of(high, r / 4), paired + 128);
       diagonal = H[r];
       H[r] = FINDS == Finds::Nothing ? __vimax3_s32(paired, E[r], F) : __vimax3_s32_relu(paired, E[r], F);
       if (TRACES) moves.source = note_less(note_less(moves.source, paired, H[r]), E[r], H[r]);
-      const int opened = H[r] * costs.one - costs.first_gap;
+      const int opened = H[r] - costs.first_gap;
       E[r] = __viaddmax_s32(E[r], -costs.extend, opened);
       F = __viaddmax_s32(F, -costs.extend, opened);
       if (TRACES) moves.gaps = note_less(note_less(moves.gaps, opened, E[r]), opened, F);

@@ -112,7 +112,7 @@ def time_long_pair(bench: Bench, workload: str, backend: str, length: int) -> No
 
 def on_cpu(bench: Bench) -> None:
     check_against_reference(bench, "cpu")
-    subset = every_nth(bench, 16 if bench.threads < 8 else 6)
+    subset = every_nth(bench, 16 if bench.threads < 8 else 8)
     work = cells_of_all_pairs(subset) / 1e9
     for result, outfmt in [("scores", SCORES), ("traceback", f"{SCORES} cigar"), ("identity", f"{SCORES} pident")]:
         if not bench.wants(workload := f"scop40 subset {result}"):

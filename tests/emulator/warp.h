@@ -106,6 +106,11 @@ inline uint32_t dot2(int pair, uint32_t factors, uint32_t bytes, uint32_t sum) {
   bytes >>= 16 * pair;
   return sum + (factors & 0xffff) * int8_t(bytes) + (factors >> 16) * int8_t(bytes >> 8);
 }
+inline int __dp4a(int a, int b, int sum) {
+  uint32_t total = sum;
+  for (int shift = 0; shift < 32; shift += 8) total += int8_t(a >> shift) * int8_t(b >> shift);
+  return total;
+}
 inline int __dp2a_lo(int halves, int bytes, int sum) {
   return sum + int16_t(halves) * int8_t(bytes) + int16_t(halves >> 16) * int8_t(bytes >> 8);
 }
