@@ -79,6 +79,7 @@ fn all_cases(random: &mut Rng) -> Result<Vec<Case>> {
     let recipes = [
         ("short and long sites", dna(0), literal, 40, 1..45, 9000),
         ("many 20-mers", dna(0), literal, 150, 20..21, 5000),
+        ("barcodes after an adapter", dna(0), Style::Barcoded, 200, 45..70, 5000),
         ("one long sequence", dna(0), literal, 1, 300..2500, 35_000),
         ("literal codes", Rules { syntax: Syntax::Literal, strands: Strands::Minus, ..dna(1) }, vague, 10, 6..30, 3000),
         ("IUPAC codes", dna(0), vague, 30, 3..80, 5000),
@@ -147,6 +148,8 @@ enum Style {
     Literal,
     Ambiguous,
     Prosite,
+    /// One stretch of the text, with a few changes near its end.
+    Barcoded,
 }
 
 impl Style {
@@ -170,6 +173,11 @@ impl Style {
             Self::Literal => model.collect(),
             Self::Ambiguous => {
                 model.map(|it| if random.u8(..9) == 0 { vague[random.usize(..vague.len())] } else { it }).collect()
+            }
+            Self::Barcoded => {
+                let mut oligo = records.iter().max_by_key(|record| record.len()).expect("a record")[..len].to_vec();
+                (0..random.u8(..3)).for_each(|_| oligo[random.usize(35..len)] = letter(random, sequence_type));
+                oligo.into_iter().map(decode).collect()
             }
             Self::Prosite => prosite(random, sequence_type, model.collect(), place).into_bytes(),
         }

@@ -18,6 +18,8 @@ pub struct Patterns {
     bytes: Vec<u8>,
     /// Where each name and each text ends.
     ends: Vec<(usize, usize)>,
+    /// The first pattern of each list or table, which may be its header.
+    first_rows: Vec<usize>,
     /// Those that were read.
     #[serde(skip)]
     pub files: Vec<PathBuf>,
@@ -36,6 +38,10 @@ impl Patterns {
 
     pub fn text(&self, index: usize) -> &[u8] {
         &self.bytes[self.ends[index].0..self.ends[index].1]
+    }
+
+    pub fn is_first_row(&self, index: usize) -> bool {
+        self.first_rows.contains(&index)
     }
 
     /// For a checkpoint to recognise them by.
@@ -117,6 +123,7 @@ impl Patterns {
     }
 
     fn read_list(&mut self, content: &[u8]) -> Result<Flaws> {
+        self.first_rows.push(self.len());
         for line in lines(content).filter(|line| line[0] != b'#') {
             // Spreadsheets pad rows with empty cells, and quote a cell that holds a comma.
             let mut cells = line.trim_ascii_end().split(|&byte| byte == b'\t').map(unquoted);

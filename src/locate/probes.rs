@@ -8,11 +8,12 @@ use super::patterns::Patterns;
 use super::syntax::{Anchor, Element, Fault, Motif, Parser, Syntax};
 use crate::error::{Error, Result};
 use rayon::prelude::*;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub const MOST_MISMATCHES: u8 = 63;
 /// Over all probes. Each takes four bytes.
 const MOST_POSITIONS: usize = 2_000_000_000;
-const PATTERNS_PER_TASK: usize = 4096;
+const PATTERNS_PER_PART: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
 pub enum Strands {
@@ -91,7 +92,7 @@ pub struct Probe {
     pub pattern: u32,
     first: u32,
     len: u32,
-    /// Its place among the automata, if its length varies.
+    /// Its place among its part's automata, if its length varies.
     automaton: u32,
     pub minus: bool,
     pub at_start: bool,
@@ -100,71 +101,77 @@ pub struct Probe {
 
 const NO_AUTOMATON: u32 = u32::MAX;
 
-/// In the order of pattern and strand.
+/// The probes of [`PATTERNS_PER_PART`] patterns, compiled by one task.
 #[derive(Default)]
+struct Part {
+    list: Vec<Probe>,
+    positions: Vec<Position>,
+    automata: Vec<Automaton>,
+}
+
 pub struct Probes {
+    /// In the order of pattern and strand.
     pub list: Vec<Probe>,
     pub mismatches: u8,
     /// The longest span of a match.
     pub longest: usize,
-    positions: Vec<Position>,
-    automata: Vec<Automaton>,
+    parts: Vec<Part>,
 }
 
 impl Probes {
     /// Runs on the current thread pool.
     pub fn compile(patterns: &Patterns, rules: &Rules) -> Result<Self> {
+        const COUNTED_AT_ONCE: usize = 1 << 16;
         let (parser, pam) = (Parser::new(rules.alphabet.clone(), rules.syntax), rules.pam_classes()?);
-        let positions = std::sync::atomic::AtomicUsize::new(0);
+        let positions = AtomicUsize::new(0);
         let compile_from = |first: usize| {
-            let (mut part, mut motif) = (Self::default(), Motif::default());
-            for index in first..patterns.len().min(first + PATTERNS_PER_TASK) {
-                parser.parse(patterns.text(index), &mut motif).and_then(|()| admit(&motif, rules)).map_err(
-                    |fault| {
-                        let name = String::from_utf8_lossy(patterns.name(index));
-                        let (name, number, at) =
-                            (name.escape_debug().take(80).collect::<String>(), index + 1, fault.at + 1);
-                        Error::Input(format!("pattern {number} ({name}), position {at}: {}", fault.problem))
-                    },
-                )?;
-                let before = part.positions.len();
+            let (mut part, mut motif, mut counted) = (Part::default(), Motif::default(), 0);
+            let end = patterns.len().min(first + PATTERNS_PER_PART);
+            for index in first..end {
+                let parsed = parser.parse(patterns.text(index), &mut motif).and_then(|()| admit(&motif, rules));
+                parsed.map_err(|fault| explain(&fault, patterns, index))?;
                 part.add(index as u32, &motif, &pam, rules);
-                let added = part.positions.len() - before;
-                // Short patterns are counted together, which keeps the threads off each other's cache line.
-                if before >> 16 != part.positions.len() >> 16
-                    && positions.fetch_add(added.max(1 << 16), std::sync::atomic::Ordering::Relaxed) > MOST_POSITIONS
-                {
-                    return Err(too_many_positions());
+                let added = part.positions.len() - counted;
+                if added >= COUNTED_AT_ONCE || index + 1 == end {
+                    counted += added;
+                    if positions.fetch_add(added, Relaxed) + added > MOST_POSITIONS {
+                        return Err(too_many_positions());
+                    }
                 }
             }
+            part.positions.shrink_to_fit();
             Ok(part)
         };
-        let parts: Vec<_> = (0..patterns.len()).into_par_iter().step_by(PATTERNS_PER_TASK).map(compile_from).collect();
-        Self::join(parts.into_iter().collect::<Result<_>>()?, rules.mismatches)
+        // Collected first, so that the error is that of the first bad pattern.
+        let parts: Vec<_> = (0..patterns.len()).into_par_iter().step_by(PATTERNS_PER_PART).map(compile_from).collect();
+        let mut parts = parts.into_iter().collect::<Result<Vec<_>>>()?;
+        let mut list = Vec::with_capacity(parts.iter().map(|part| part.list.len()).sum());
+        parts.iter_mut().for_each(|part| list.extend(std::mem::take(&mut part.list)));
+        let longest = list.iter().map(|probe| probe.len as usize).max().unwrap_or(1);
+        Ok(Self { list, mismatches: rules.mismatches, longest, parts })
     }
 
-    fn join(parts: Vec<Self>, mismatches: u8) -> Result<Self> {
-        let mut all = Self { mismatches, ..Self::default() };
-        let positions = parts.iter().map(|part| part.positions.len()).sum();
-        if positions > MOST_POSITIONS {
-            return Err(too_many_positions());
-        }
-        all.positions.reserve_exact(positions);
-        all.list.reserve_exact(parts.iter().map(|part| part.list.len()).sum());
-        for part in parts {
-            let (positions, automata) = (all.positions.len() as u32, all.automata.len() as u32);
-            all.list.extend(part.list.iter().map(|probe| Probe {
-                first: probe.first + positions,
-                automaton: probe.automaton.saturating_add(automata),
-                ..*probe
-            }));
-            all.positions.extend(part.positions);
-            all.automata.extend(part.automata);
-            all.longest = all.longest.max(part.longest);
-        }
-        Ok(all)
+    fn part(&self, probe: &Probe) -> &Part {
+        &self.parts[probe.pattern as usize / PATTERNS_PER_PART]
     }
 
+    pub fn positions(&self, probe: &Probe) -> &[Position] {
+        &self.part(probe).positions[probe.first as usize..][..probe.len as usize]
+    }
+
+    /// The positions before the first optional one, which lie at a known distance from a match's start.
+    pub fn head(&self, probe: &Probe) -> &[Position] {
+        let positions = self.positions(probe);
+        self.automaton(probe).map_or(positions, |automaton| &positions[..automaton.head])
+    }
+
+    /// `None` for a probe of fixed length.
+    pub fn automaton(&self, probe: &Probe) -> Option<&Automaton> {
+        self.part(probe).automata.get(probe.automaton as usize)
+    }
+}
+
+impl Part {
     fn add(&mut self, pattern: u32, motif: &Motif, pam: &[Class], rules: &Rules) {
         // Each way to meet an anchor: how many elements it drops, and whether the record must end there.
         let ways = |anchor| match anchor {
@@ -190,7 +197,6 @@ impl Probes {
                     }
                     let (at_start, at_end) = if minus { (bound_last, bound_first) } else { (bound_first, bound_last) };
                     let (first, len) = (first as u32, positions.len() as u32);
-                    self.longest = self.longest.max(positions.len());
                     self.list.push(Probe { pattern, first, len, automaton, minus, at_start, at_end });
                 }
             }
@@ -209,21 +215,13 @@ impl Probes {
         self.positions[first..].iter_mut().rev().take(rules.fixed_3prime).for_each(|it| it.0 |= Position::STRICT);
         self.positions.extend(pam_on(PamSide::ThreePrime));
     }
+}
 
-    pub fn positions(&self, probe: &Probe) -> &[Position] {
-        &self.positions[probe.first as usize..][..probe.len as usize]
-    }
-
-    /// The positions before the first optional one, which lie at a known distance from a match's start.
-    pub fn head(&self, probe: &Probe) -> &[Position] {
-        let positions = self.positions(probe);
-        self.automaton(probe).map_or(positions, |automaton| &positions[..automaton.head])
-    }
-
-    /// `None` for a probe of fixed length.
-    pub fn automaton(&self, probe: &Probe) -> Option<&Automaton> {
-        self.automata.get(probe.automaton as usize)
-    }
+fn explain(fault: &Fault, patterns: &Patterns, index: usize) -> Error {
+    let name: String =
+        String::from_utf8_lossy(patterns.name(index)).chars().filter(|c| !c.is_control()).take(80).collect();
+    let hint = if patterns.is_first_row(index) { "; if that line is a header, put `#` before it" } else { "" };
+    Error::Input(format!("pattern {} ({name}), position {}: {}{hint}", index + 1, fault.at + 1, fault.problem))
 }
 
 fn admit(motif: &Motif, rules: &Rules) -> Result<(), Fault> {

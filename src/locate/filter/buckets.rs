@@ -1,10 +1,11 @@
 //! Wu-Manber's HASH and PREFIX tables: from a window of text to the probes that may match around it.
 
+use super::crowds::disperse;
 use super::shortlist::{Shortlist, prefetch};
 use super::symbols::{Packed, Symbols};
 use super::{Candidates, Filters};
 use crate::locate::confirm::Full;
-use crate::locate::probes::Position;
+use crate::locate::probes::{Position, Probes};
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
@@ -118,10 +119,14 @@ impl<'a> Lookup<'a> {
 }
 
 impl Buckets {
-    pub fn new(window: usize, mut seeds: Vec<Seed>, symbols: &Symbols) -> Self {
+    pub fn new(window: usize, mut seeds: Vec<Seed>, probes: &Probes, symbols: &Symbols) -> Self {
         // Sparse buckets save comparisons, as long as their starts stay in the cache.
         let hash = Hash::new(window, seeds.len() * if seeds.len() < 1 << 18 { 4 } else { 1 }, symbols);
-        seeds.par_sort_unstable_by_key(|seed| hash.of(seed.key) as u32);
+        let sort = |seeds: &mut [Seed]| seeds.par_sort_unstable_by_key(|seed| hash.of(seed.key) as u32);
+        sort(&mut seeds);
+        if probes.mismatches == 0 && disperse(&mut seeds, hash, window, probes, symbols) {
+            sort(&mut seeds);
+        }
         let mut starts = vec![0; hash.places() + 1];
         seeds.iter().for_each(|seed| starts[hash.of(seed.key) + 1] += 1);
         (1..starts.len()).for_each(|bucket| starts[bucket] += starts[bucket - 1]);

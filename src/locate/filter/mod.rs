@@ -8,6 +8,7 @@
 
 mod buckets;
 mod cost;
+mod crowds;
 mod plan;
 mod planes;
 mod sampled;
@@ -125,7 +126,7 @@ impl Filters {
                 }
                 seeds
             };
-            Buckets::new(window, choices().fold(Vec::new, add).collect::<Vec<_>>().concat(), &symbols)
+            Buckets::new(window, choices().fold(Vec::new, add).collect::<Vec<_>>().concat(), probes, &symbols)
         };
         let buckets = lengths.into_iter().map(buckets_of).collect();
         let prefixes = probes.list.par_iter().map(|probe| Prefix::new(probes.head(probe), &symbols)).collect();
