@@ -11,7 +11,7 @@ struct Pair {
 
 struct Rescore {
   const u8* text;
-  const u8* queries;
+  const u32* queries;  // For each position, its row of the matrix.
   const int16_t* matrix;
   const Pair* pairs;
   u32* scores;

@@ -65,7 +65,7 @@ DEVICE Costs usual_costs(int low_weight) {
 struct Sweep {
   const u32* text;
   const u32* starts;  // In words, with one more entry for the end.
-  const u8* queries;
+  const u32* queries;  // For each position, its row of the matrix.
   const int16_t* matrix;
   const Strip* strips;  // [lane][half]
   uint4* carry;         // Two a word.

@@ -2,21 +2,11 @@
 
 mod common;
 use common::scalar::Costs;
-use common::{AMINO_ACIDS, Outcome, Sandbox, fasta, mutated, random_letters, rows};
+use common::{AMINO_ACIDS, Outcome, Sandbox, WAYS_TO_RUN, fasta, mutated, random_letters, rows};
 use fastrand::Rng;
 use std::cmp::Reverse;
 
 const SEARCH: &str = "search -q q.fa -d db.fa --query-type protein --db-type protein --comp-based-stats 0";
-/// None of these may change a byte.
-const WAYS_TO_RUN: [&str; 7] = [
-    "--backend cpu --threads 1 --sweep exact",
-    "--backend cpu --threads 3 --batch-size 700 --sweep bound",
-    "--backend cpu --simd portable --batch-size 2K",
-    "--backend gpu",
-    "--backend gpu --batch-size 3K --sweep bound",
-    "--backend gpu --batch-size 5K --sweep exact",
-    "--backend gpu --batch-size 4K --devices 0,0",
-];
 
 struct Case {
     sandbox: Sandbox,

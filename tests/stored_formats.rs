@@ -7,7 +7,7 @@ use common::{Outcome, Sandbox, ends_with};
 #[test]
 fn checkpoints_of_version_1_resume() {
     for (folder, job, place) in [
-        ("search", "search -q q.fa -d db.fa --comp-based-stats 0 -k 20", "record 9, after residue 436"),
+        ("search", "search -q q.fa -d db.fa --comp-based-stats 0 -k 20", "record 9, after residue 763"),
         ("locate", "locate -p AC W -d db.fa", "record "),
         ("align", "align db.fa q.fa", "record "),
         ("shard", "locate -p AC W -d db.fa --shard 1/2", "record "),

@@ -59,7 +59,7 @@ impl std::str::FromStr for Output {
         match text.trim() {
             "sam" => Ok(Self::Sam),
             "phylip" => Ok(Self::Phylip),
-            _ => text.parse().map(Self::Alignments).map_err(|cause: String| cause + "; align also has sam and phylip"),
+            _ => text.parse().map(Self::Alignments).map_err(|cause: String| cause + "; align also has phylip"),
         }
     }
 }
@@ -245,14 +245,7 @@ impl Align {
             return Ok(head);
         }
         let (mut header, files) = (sam::Header::new(), inputs.subjects());
-        let mut add = |reference: &Record| {
-            header.add(reference).map_err(|name| {
-                let (path, number) = (reference.file.display(), reference.index + 1);
-                Error::Input(format!(
-                    "{path}, record {number}: another sequence is named {name} too, which SAM forbids; rename one"
-                ))
-            })
-        };
+        let mut add = |reference: &Record| header.add(reference).map_err(Error::Input);
         match self.pairs {
             PairChoice::All => held.iter().try_for_each(add)?,
             PairChoice::Zip => files.sequences(&run.stop)?.try_for_each(|sequence| add(&record(&sequence?, files)))?,
@@ -287,5 +280,6 @@ fn record<'a>(sequence: &'a Sequence, files: &'a Files) -> Record<'a> {
         len: residues.len() as u64,
         residues,
         offset: 0,
+        reading: Default::default(),
     }
 }

@@ -151,6 +151,7 @@ impl Worker<Found> for PassWorker<'_> {
                 len: residues.len() as u64,
                 residues,
                 offset: 0,
+                reading: Default::default(),
             }
         };
         let queries: Vec<_> = batch.pieces.iter().map(query).collect();

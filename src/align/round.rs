@@ -6,6 +6,7 @@ use super::plot::Plot;
 use super::reducer::{Found, Tally};
 use super::shard::frame_of;
 use super::solver::Solver;
+use crate::bio::statistics::Space;
 use crate::error::{Error, Result};
 use crate::output::{Hit, Record, sam};
 use crate::pairwise::{Alignment, Detail, Ends, Identity, Method, Outcome, Pairs};
@@ -148,8 +149,9 @@ impl Round<'_> {
             let mut text = Vec::with_capacity(CHUNK_BYTES);
             for (place, row, column) in self.wanted(places) {
                 let ((score, alignment), query, subject) = (found(place), self.queries[row], self.subjects[column]);
-                let evalue = statistics.map(|statistics| statistics.evalue(score, query.len, subject.len, subject.len));
-                let bits = statistics.map(|statistics| statistics.bits(score));
+                let space = Space { query: query.len, subject: subject.len, letters: subject.len, records: 1 };
+                let evalue = statistics.map(|statistics| statistics.evalue(score.into(), space));
+                let bits = statistics.map(|statistics| statistics.bits(score.into()));
                 let (hit, columns) =
                     (Hit { query, subject, score, evalue, bits, alignment }, self.pairs.subjects_of(row));
                 if let Some(&primary) = primaries.get(row) {

@@ -9,6 +9,9 @@ pub const STOP: u8 = 27;
 /// Sequences in a batch are padded to a multiple of this, so that a 32-bit word never holds two.
 pub const WORD: usize = 4;
 
+/// The codes of the twenty, in BLAST's order: ARNDCQEGHILKMFPSTWYV.
+pub const AMINO_ACIDS: [u8; 20] = [1, 18, 14, 4, 3, 17, 5, 7, 8, 9, 12, 11, 13, 6, 16, 19, 20, 23, 25, 22];
+
 pub const fn encode(letter: u8) -> Option<u8> {
     match letter {
         b'A'..=b'Z' | b'a'..=b'z' => Some(letter & 31),

@@ -1,6 +1,8 @@
 //! Substitution matrices over the codes of [`super::alphabet`].
 
 use super::alphabet::{CODES, code, encode};
+use super::nucleotide::bases;
+use std::ops::Range;
 
 /// BLAST's matrices (NCBI, public domain), each with BLAST's default gap open and extend costs.
 pub const BUILT_IN: [(&str, &str, (i32, i32)); 8] = [
@@ -19,6 +21,9 @@ pub const BUILT_IN: [(&str, &str, (i32, i32)); 8] = [
 pub struct Matrix {
     rows: [[i16; 32]; CODES],
     u_is_t: bool,
+    /// A profile's rows, one for each position of its one query. `rows` then only spans their range of scores.
+    #[serde(skip)]
+    profile: Option<Vec<[i16; 32]>>,
 }
 
 impl Matrix {
@@ -33,12 +38,47 @@ impl Matrix {
                 rows[usize::from(a)][usize::from(b)] = score(a, b);
             }
         }
-        Self { rows, u_is_t: false }
+        Self { rows, u_is_t: false, profile: None }
     }
 
     /// One score for equal letters and one for all other pairs.
     pub fn uniform(matched: i16, mismatched: i16) -> Self {
         Self::from_fn(|a, b| if a == b { matched } else { mismatched })
+    }
+
+    /// As in blastn: where two codes have a base in common, the mean over the bases of the more ambiguous one.
+    pub fn for_bases(matched: i16, mismatched: i16) -> Self {
+        let score = |a, b| {
+            let choices = f64::from(bases(a).count_ones().max(bases(b).count_ones()));
+            let mean = (f64::from(matched) + (choices - 1.0) * f64::from(mismatched)) / choices;
+            if bases(a) & bases(b) == 0 { mismatched } else { mean.round() as i16 }
+        };
+        Self::from_fn(score).with_u_as_t()
+    }
+
+    /// Scores by the query's position instead of its letter.
+    pub fn of_profile(rows: &[[i16; 32]]) -> Self {
+        let scores = || rows.iter().flat_map(|row| &row[1..CODES]).copied();
+        let range = Self::uniform(scores().fold(0, i16::max), scores().fold(-1, i16::min));
+        let padded =
+            |row: &[i16; 32]| std::array::from_fn(|b| if (1..CODES).contains(&b) { row[b] } else { range.rows[0][0] });
+        Self { profile: Some(rows.iter().map(padded).collect()), ..range }
+    }
+
+    pub fn profile(&self) -> Option<&[[i16; 32]]> {
+        self.profile.as_deref()
+    }
+
+    /// The matrix for these positions of the query.
+    pub fn for_positions(&self, positions: Range<usize>) -> Self {
+        Self { profile: self.profile().map(|rows| rows[positions].to_vec()), ..*self }
+    }
+
+    /// `change` must keep the order of scores, and their signs.
+    pub fn map(&self, change: impl Fn(i16) -> i16) -> Self {
+        let changed = |row: &[i16; 32]| row.map(&change);
+        let profile = self.profile().map(|rows| rows.iter().map(changed).collect());
+        Self { rows: self.rows.each_ref().map(changed), profile, ..*self }
     }
 
     /// The matrix for nucleotides, in which RNA's U stands for T.
@@ -98,6 +138,12 @@ impl Matrix {
 
     pub fn score(&self, query: u8, subject: u8) -> i32 {
         self.rows[usize::from(query)][usize::from(subject)].into()
+    }
+
+    /// Unlike [`Self::score`], this serves a profile too.
+    #[inline]
+    pub fn score_at(&self, position: usize, query: u8, subject: u8) -> i32 {
+        self.profile().map_or(&self.rows[usize::from(query)], |rows| &rows[position])[usize::from(subject)].into()
     }
 
     pub fn rows(&self) -> &[[i16; 32]; CODES] {

@@ -1,6 +1,10 @@
 //! Alphabets, matrices, gap costs and statistics. Nothing here knows about files, threads or devices.
 
 pub mod alphabet;
+pub mod composition;
+pub mod low_complexity;
 pub mod matrix;
+pub mod nucleotide;
+pub mod profile;
 pub mod scoring;
 pub mod statistics;

@@ -27,8 +27,16 @@ impl Scoring {
 
     /// No local alignment of this query scores more.
     pub fn perfect_score(&self, query: &[u8]) -> i64 {
+        if let Some(rows) = self.matrix.profile() {
+            return rows.iter().map(|row| i64::from(row.iter().copied().fold(0, i16::max))).sum();
+        }
         let best: [i32; super::alphabet::CODES] = std::array::from_fn(|code| self.matrix.best_for(code as u8).max(0));
         query.iter().map(|&code| i64::from(best[usize::from(code)])).sum()
+    }
+
+    /// The scheme for these positions of the query, which matters only to a profile.
+    pub fn for_positions(&self, positions: std::ops::Range<usize>) -> Self {
+        Self { matrix: self.matrix.for_positions(positions), ..*self }
     }
 
     /// The most subject residues that a positive local alignment of this query can cover; unlimited if gaps extend freely.

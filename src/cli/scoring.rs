@@ -47,11 +47,12 @@ fn mismatch(text: &str) -> Result<i16, &'static str> {
 impl ScoringFlags {
     pub fn resolve(&self, sequence_type: SequenceType) -> Result<Scheme> {
         let is_dna = sequence_type == SequenceType::Dna;
+        let (matched, mismatch) =
+            (self.matched.unwrap_or(MATCH_AND_MISMATCH.0), self.mismatch.unwrap_or(MATCH_AND_MISMATCH.1));
         let (name, matrix, gaps) = match &self.matrix {
             None if is_dna || self.matched.is_some() || self.mismatch.is_some() => {
-                let (matched, mismatch) =
-                    (self.matched.unwrap_or(MATCH_AND_MISMATCH.0), self.mismatch.unwrap_or(MATCH_AND_MISMATCH.1));
-                (format!("match {matched}, mismatch {mismatch}"), Matrix::uniform(matched, mismatch), MATCH_GAPS)
+                let matrix = if is_dna { Matrix::for_bases } else { Matrix::uniform }(matched, mismatch);
+                (format!("match {matched}, mismatch {mismatch}"), matrix, MATCH_GAPS)
             }
             named => {
                 let path = named.as_deref().unwrap_or(Path::new(DEFAULT_MATRIX));
@@ -74,7 +75,11 @@ impl ScoringFlags {
         };
         let (gap_open, gap_extend) = (self.gapopen.unwrap_or(gaps.0), self.gapextend.unwrap_or(gaps.1));
         let matrix = if is_dna { matrix.with_u_as_t() } else { matrix };
-        let statistics = Statistics::tabulated(&name, gap_open, gap_extend);
+        let statistics = if is_dna && self.matrix.is_none() {
+            Statistics::for_bases(matched.into(), mismatch.into(), gap_open, gap_extend)
+        } else {
+            Statistics::tabulated(&name, gap_open, gap_extend)
+        };
         Ok(Scheme { scoring: Scoring { matrix, gap_open, gap_extend }, name, statistics })
     }
 }

@@ -19,6 +19,7 @@ pub struct Files {
     paths: Arc<[PathBuf]>,
     pub(super) sources: Arc<[Source]>,
     pub(super) form: Form,
+    pub(super) keeps_case: bool,
     /// For decompression.
     threads: Arc<AtomicUsize>,
     /// Set when a stream reaches the end.
@@ -55,6 +56,7 @@ impl Files {
             paths: paths.into(),
             sources,
             form,
+            keeps_case: false,
             threads,
             end: Arc::default(),
             shard: Arc::default(),
@@ -65,6 +67,11 @@ impl Files {
     /// One file, under the name that results call it by.
     pub fn named(self, name: &Path) -> Self {
         Self { paths: [name.into()].into(), ..self }
+    }
+
+    /// Streams then add [`super::LOWER_CASE`] to the codes of lower-case letters.
+    pub fn keeping_case(self) -> Self {
+        Self { keeps_case: true, ..self }
     }
 
     pub fn paths(&self) -> &[PathBuf] {
@@ -129,7 +136,8 @@ impl Files {
         let (mut sample, mut left, mut taken, mut faulty) = (Vec::new(), PREFIX, 0, false);
         for source in self.sources.iter() {
             source.preview(|slice| {
-                let parsed = slice.read(|text| parse(text, slice.inside, self.form)).map_err(|e| source.explain(e))?;
+                let parsed =
+                    slice.read(|text| parse(text, slice.inside, self.form, false)).map_err(|e| source.explain(e))?;
                 for (place, record) in parsed.records.iter().enumerate() {
                     if place > 0 || !parsed.continues {
                         (left, taken) = (left.saturating_sub(1), 0);

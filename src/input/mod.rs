@@ -26,7 +26,7 @@ mod tidy_vector;
 
 pub use files::Files;
 pub use format::foreign_kind;
-pub use parse::{Parsed, ParsedRecord};
+pub use parse::{LOWER_CASE, Parsed, ParsedRecord};
 pub use sequences::Sequence;
 pub use shard::{Shard, Stretches};
 pub use stream::{Flaws, Mark, Stream};

@@ -9,6 +9,8 @@ use std::io::Read;
 use std::ops::Range;
 use std::sync::Arc;
 
+/// Added to the code of a lower-case letter, in files that keep their case.
+pub const LOWER_CASE: u8 = 32;
 pub const LONGEST_HEADER: usize = 16 << 20;
 
 /// The records of one slice.
@@ -61,7 +63,7 @@ pub(super) enum Fault {
 }
 
 /// `inside` says where in a line the text starts, if it starts inside a record.
-pub(super) fn parse(text: &[u8], inside: Option<Line>, form: Form) -> Parsed {
+pub(super) fn parse(text: &[u8], inside: Option<Line>, form: Form, keeps_case: bool) -> Parsed {
     /// Small enough that needletail's buffer stays in the cache.
     const BUFFER: usize = 32 << 10;
     let mut parsed = Parsed { continues: inside.is_some(), ..Parsed::default() };
@@ -88,7 +90,7 @@ pub(super) fn parse(text: &[u8], inside: Option<Line>, form: Form) -> Parsed {
         let (start, title_start) = (parsed.residues.len(), titles.len() as u32);
         // Letters are encoded while they are still in the cache, but in stretches long enough for vectors.
         if start - encoded > BUFFER / 4 {
-            encode_in_place(&mut parsed.residues[std::mem::replace(&mut encoded, start)..]);
+            encode_in_place(&mut parsed.residues[std::mem::replace(&mut encoded, start)..], keeps_case);
         }
         prefetch(&titles, 512, title.len().min(BUFFER));
         prefetch(&parsed.residues, 2048, letters.len().min(BUFFER));
@@ -106,12 +108,13 @@ pub(super) fn parse(text: &[u8], inside: Option<Line>, form: Form) -> Parsed {
     }
     drop(reader);
 
-    encode_in_place(&mut parsed.residues[encoded..]);
+    encode_in_place(&mut parsed.residues[encoded..], keeps_case);
     parsed.fault = parsed.fault.or(tidy.stray.map(Fault::Stray));
     Parsed { titles: Arc::new(titles), lines: tidy.lines, dropped: tidy.dropped, ..parsed }
 }
 
 /// `alphabet::encode`, in a form that vectorises and leaves padding alone.
-fn encode_in_place(letters: &mut [u8]) {
-    letters.iter_mut().for_each(|letter| *letter = if *letter == b'*' { STOP } else { *letter & 31 });
+fn encode_in_place(letters: &mut [u8], keeps_case: bool) {
+    let bits = if keeps_case { LOWER_CASE | 31 } else { 31 };
+    letters.iter_mut().for_each(|letter| *letter = if *letter == b'*' { STOP } else { *letter & bits });
 }

@@ -74,10 +74,10 @@ impl Stream {
         let (in_order, pending) = bounded(SLICES_AHEAD * producers);
         let (to_producers, work) = bounded::<Work>(SLICES_AHEAD * producers);
         for _ in 0..producers {
-            let (work, form) = (work.clone(), files.form);
+            let (work, form, keeps_case) = (work.clone(), files.form, files.keeps_case);
             spawn(move || {
                 _ = work.iter().try_for_each(|(slice, done)| {
-                    let parsed = slice.read(|text| parse(text, slice.inside, form));
+                    let parsed = slice.read(|text| parse(text, slice.inside, form, keeps_case));
                     done.send(parsed.map(|parsed| Parsed { unfinished: slice.unfinished, ..parsed })).ok()
                 })
             })?;

@@ -123,7 +123,7 @@ fn vector_forms_tidy_as_the_scalar_form_does() {
                 while let len @ 1.. = tidy.read(&mut buffer).unwrap() {
                     tidied.extend_from_slice(&buffer[..len]);
                 }
-                parse(&text, Some(line), form);
+                parse(&text, Some(line), form, false);
                 (tidied, tidy.lines, tidy.dropped, tidy.stray)
             })
             .collect();

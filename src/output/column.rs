@@ -41,6 +41,8 @@ columns! {
     QueryCover "qcovhsp" "% query coverage per hsp" true,
     SubjectCover "scovhsp" "% subject coverage per hsp" true,
     SubjectStrand "sstrand" "subject strand" false,
+    QueryFrame "qframe" "query frame" false,
+    SubjectFrame "sframe" "sbjct frame" false,
     Btop "btop" "BTOP" true,
     Cigar "cigar" "CIGAR" true,
     QueryIndex "qindex" "query index" false,

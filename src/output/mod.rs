@@ -11,6 +11,7 @@ mod tests;
 pub mod text;
 
 use crate::bio::alphabet::SequenceType;
+use crate::bio::nucleotide::Reading;
 use crate::bio::scoring::Scheme;
 use crate::pairwise::{Alignment, Counts, Op};
 use column::Column;
@@ -29,6 +30,8 @@ pub enum Format {
     /// BLAST's 0.
     Pairwise,
     Fasta,
+    /// Its header, and rows that are not primary, come from [`sam`].
+    Sam,
 }
 
 impl std::str::FromStr for Format {
@@ -44,7 +47,8 @@ impl std::str::FromStr for Format {
             }
             ["0" | "pairwise"] => Ok(Self::Pairwise),
             ["fasta"] => Ok(Self::Fasta),
-            _ => Err("expected 6, 7 or jsonl, each with optional column names, or pairwise or fasta".into()),
+            ["sam"] => Ok(Self::Sam),
+            _ => Err("expected 6, 7 or jsonl, each with optional column names, or pairwise, fasta or sam".into()),
         }
     }
 }
@@ -58,6 +62,7 @@ impl std::fmt::Display for Format {
             Self::JsonLines(columns) => ("jsonl", &columns[..]),
             Self::Pairwise => ("pairwise", &[][..]),
             Self::Fasta => ("fasta", &[][..]),
+            Self::Sam => ("sam", &[][..]),
         };
         f.write_str(name)?;
         columns.iter().try_for_each(|column| write!(f, " {}", column.name()))
@@ -67,7 +72,7 @@ impl std::fmt::Display for Format {
 impl Format {
     /// Whether a [`Hit`] must have its alignment and residues.
     pub fn needs_alignment(&self) -> bool {
-        *self == Self::Fasta || self.any_column(Column::needs_alignment)
+        matches!(self, Self::Fasta | Self::Sam) || self.any_column(Column::needs_alignment)
     }
 
     /// Whether E-values or bit scores are shown.
@@ -76,7 +81,7 @@ impl Format {
     }
 
     pub fn shows_score(&self) -> bool {
-        *self == Self::Fasta || self.any_column(|column| column == Column::Score)
+        matches!(self, Self::Fasta | Self::Sam) || self.any_column(|column| column == Column::Score)
     }
 
     fn any_column(&self, test: impl Fn(Column) -> bool) -> bool {
@@ -85,7 +90,7 @@ impl Format {
                 columns.iter().copied().any(test)
             }
             Self::Pairwise => true,
-            Self::Fasta => false,
+            Self::Fasta | Self::Sam => false,
         }
     }
 }
@@ -100,9 +105,10 @@ pub struct Record<'a> {
     pub file: &'a Path,
     /// The length of the whole record.
     pub len: u64,
-    /// Codes from position `offset` on, at least those that the alignment covers.
+    /// Codes of this reading from position `offset` on, at least those that the alignment covers.
     pub residues: &'a [u8],
     pub offset: usize,
+    pub reading: Reading,
 }
 
 impl<'a> Record<'a> {
@@ -114,9 +120,17 @@ impl<'a> Record<'a> {
         if range.is_empty() { &[] } else { &self.residues[range.start - self.offset..range.end - self.offset] }
     }
 
-    /// The first and last position of a range as they are printed: from 1, or both 0 if it is empty.
+    /// The first and last position of a range as they are printed: from 1 on the forward strand, or both 0 if it is empty.
     fn positions(&self, range: &Range<usize>) -> (usize, usize) {
-        if range.is_empty() { (0, 0) } else { (range.start + 1, range.end) }
+        match self.reading.forward(range, self.len as usize) {
+            letters if letters.is_empty() => (0, 0),
+            letters if self.reading.reverse => (letters.end, letters.start + 1),
+            letters => (letters.start + 1, letters.end),
+        }
+    }
+
+    fn percent_covered(&self, range: &Range<usize>) -> u32 {
+        number::whole_percent(range.len() * self.reading.unit(), self.len as usize)
     }
 }
 
@@ -166,6 +180,7 @@ impl<'a> Hit<'a> {
 pub struct Printer<'a> {
     pub format: &'a Format,
     pub scheme: &'a Scheme,
+    /// Of the letters that are aligned.
     pub sequence_type: SequenceType,
     /// The files that the subjects come from.
     pub database: &'a [std::path::PathBuf],
@@ -184,6 +199,8 @@ impl Printer<'_> {
             Format::CommentedTable(columns) => table::comments(self, out, columns, query, hits),
             Format::Pairwise => pairwise::query_head(out, query, hits),
             Format::Table(_) | Format::JsonLines(_) | Format::Fasta => {}
+            Format::Sam if hits == 0 => sam::unmapped(self, out, query),
+            Format::Sam => {}
         }
     }
 
@@ -193,6 +210,7 @@ impl Printer<'_> {
             Format::JsonLines(columns) => table::json_row(self, out, columns, hit),
             Format::Pairwise => pairwise::hit(self, out, hit),
             Format::Fasta => fasta::hit(out, hit),
+            Format::Sam => sam::row(self, out, hit, true),
         }
     }
 
@@ -201,6 +219,12 @@ impl Printer<'_> {
             // Parsers know the end of this format by these very words.
             text::put!(out, "# BLAST processed {queries} queries\n");
         }
+    }
+
+    /// BLAST's frame, which is 0 for a protein.
+    fn frame(&self, record: &Record) -> i32 {
+        let is_dna = self.sequence_type == SequenceType::Dna || record.reading.phase.is_some();
+        if is_dna { record.reading.frame() } else { 0 }
     }
 
     fn counts(&self, hit: &Hit) -> Counts {

@@ -43,10 +43,18 @@ pub fn hit(printer: &Printer, out: &mut Vec<u8>, hit: &Hit) {
     if !is_dna {
         put!(out, ", Positives = {}", share(counts.positive));
     }
-    put!(out, ", Gaps = {}\n{}\n", share(counts.gap_columns), if is_dna { " Strand=Plus/Plus\n" } else { "" });
+    put!(out, ", Gaps = {}\n", share(counts.gap_columns));
+    let frames = [&hit.query, &hit.subject].map(|record| printer.frame(record));
+    let shown: Vec<_> = frames.iter().filter(|&&frame| frame != 0).map(|frame| format!("{frame:+}")).collect();
+    if is_dna {
+        put!(out, " Strand=Plus/{}\n", if hit.subject.reading.reverse { "Minus" } else { "Plus" });
+    } else if !shown.is_empty() {
+        put!(out, " Frame = {}\n", shown.join("/"));
+    }
+    out.push(b'\n');
 
     let matrix = &printer.scheme.scoring.matrix;
-    let middle = |&(a, b): &(Option<u8>, Option<u8>)| match a.zip(b) {
+    let middle = |position: usize, a: Option<u8>, b: Option<u8>| match a.zip(b) {
         Some((a, b)) if matrix.identical(a, b) => {
             if is_dna {
                 b'|'
@@ -54,23 +62,32 @@ pub fn hit(printer: &Printer, out: &mut Vec<u8>, hit: &Hit) {
                 letter(Some(a))
             }
         }
-        Some((a, b)) if !is_dna && matrix.score(a, b) > 0 => b'+',
+        Some((a, b)) if !is_dna && matrix.score_at(position, a, b) > 0 => b'+',
         _ => b' ',
     };
     let path = hit.path();
-    let width = path.query.end.max(path.subject.end).to_string().len();
-    let sequence_line = |out: &mut Vec<u8>, label: &str, done: &mut usize, codes: Vec<Option<u8>>| {
+    let last = |record: &Record, range| record.reading.forward(range, record.len as usize).end;
+    let width = last(&hit.query, &path.query).max(last(&hit.subject, &path.subject)).to_string().len();
+    let sequence_line = |out: &mut Vec<u8>, label: &str, record: &Record, done: &mut usize, codes: Vec<Option<u8>>| {
         let before = std::mem::replace(done, *done + codes.iter().flatten().count());
-        put!(out, "{label}  {:<width$}  ", (before + 1).min(*done));
+        // A line of gaps alone shows the last position before it.
+        let last = record.positions(&(done.saturating_sub(1)..*done)).1;
+        let first = if before == *done { last } else { record.positions(&(before..*done)).0 };
+        put!(out, "{label}  {first:<width$}  ");
         out.extend(codes.into_iter().map(letter));
-        put!(out, "  {done}\n");
+        put!(out, "  {last}\n");
     };
     let (mut query_done, mut subject_done) = (path.query.start, path.subject.start);
     for line in hit.columns().collect::<Vec<_>>().chunks(LINE) {
-        sequence_line(out, "Query", &mut query_done, line.iter().map(|column| column.0).collect());
+        let mut position = query_done;
+        sequence_line(out, "Query", &hit.query, &mut query_done, line.iter().map(|column| column.0).collect());
         put!(out, "       {:width$}  ", "");
-        out.extend(line.iter().map(middle).chain([b'\n']));
-        sequence_line(out, "Sbjct", &mut subject_done, line.iter().map(|column| column.1).collect());
+        for &(a, b) in line {
+            out.push(middle(position, a, b));
+            position += usize::from(a.is_some());
+        }
+        out.push(b'\n');
+        sequence_line(out, "Sbjct", &hit.subject, &mut subject_done, line.iter().map(|column| column.1).collect());
         out.push(b'\n');
     }
     out.push(b'\n');

@@ -3,10 +3,12 @@
 use super::text::put;
 use super::{Hit, Printer, Record, number};
 use crate::bio::alphabet::{SequenceType, decode};
+use crate::pairwise::Alignment;
 use std::collections::HashMap;
 
 const LONGEST_QUERY_NAME: usize = 254;
 const UNMAPPED: u16 = 4;
+const REVERSE: u16 = 16;
 const SECONDARY: u16 = 256;
 
 /// Makes the header, one reference after another.
@@ -21,12 +23,17 @@ impl Header {
         Self { text: b"@HD\tVN:1.6\tSO:unsorted\tGO:query\n".into(), known: HashMap::new() }
     }
 
-    /// A record may come again. The error is its name, if that is already another sequence's.
+    /// A record may come again. Its name must not be another sequence's.
     pub fn add(&mut self, reference: &Record) -> Result<(), String> {
         let (name, sequence) = (reference_name(reference), (reference.len, crc32fast::hash(reference.residues)));
         match self.known.get(&name) {
             Some(&known) if known == sequence => {}
-            Some(_) => return Err(String::from_utf8_lossy(&name).into()),
+            Some(_) => {
+                let (path, number, name) = (reference.file.display(), reference.index + 1, name.escape_ascii());
+                return Err(format!(
+                    "{path}, record {number}: another sequence is named {name} too, which SAM forbids; rename one"
+                ));
+            }
             None => {
                 self.text.extend(b"@SQ\tSN:".iter().chain(&name));
                 put!(&mut self.text, "\tLN:{}\n", reference.len);
@@ -50,13 +57,25 @@ fn reference_name(reference: &Record) -> Vec<u8> {
     reference.id().iter().enumerate().map(|(at, &byte)| if is_allowed(at, byte) { byte } else { b'_' }).collect()
 }
 
+/// The row of a query that has no hit.
+pub fn unmapped(printer: &Printer, out: &mut Vec<u8>, query: &Record) {
+    let (query, alignment) = (*query, Some(&Alignment::default()));
+    row(printer, out, &Hit { query, subject: query, score: 0, evalue: None, bits: None, alignment }, true);
+}
+
 /// The hit has its alignment and the whole query. Exactly one of a query's rows should be primary.
 pub fn row(printer: &Printer, out: &mut Vec<u8>, hit: &Hit, is_primary: bool) {
     let (path, query) = (hit.path(), &hit.query);
     let allowed = |&byte: &u8| if byte.is_ascii_graphic() && byte != b'@' { byte } else { b'_' };
     out.extend(query.id().iter().take(LONGEST_QUERY_NAME).map(allowed));
     let is_mapped = !path.query.is_empty() && !path.subject.is_empty();
-    put!(out, "\t{}\t", if is_primary { 0 } else { SECONDARY } | if is_mapped { 0 } else { UNMAPPED });
+    put!(
+        out,
+        "\t{}\t",
+        if is_primary { 0 } else { SECONDARY }
+            | if is_mapped { 0 } else { UNMAPPED }
+            | if query.reading.reverse { REVERSE } else { 0 }
+    );
     if is_mapped {
         out.extend(reference_name(&hit.subject));
         put!(out, "\t{}\t255\t", path.subject.start + 1);

@@ -3,7 +3,7 @@
 use super::column::Column;
 use super::text::{self, put};
 use super::{Hit, Printer, Record, number};
-use crate::bio::alphabet::{SequenceType, decode};
+use crate::bio::alphabet::decode;
 use crate::pairwise::Counts;
 use std::cell::LazyCell;
 
@@ -73,11 +73,13 @@ fn field(
         QueryEnd => number::integer(out, query.positions(&hit.path().query).1),
         SubjectStart => number::integer(out, subject.positions(&hit.path().subject).0),
         SubjectEnd => number::integer(out, subject.positions(&hit.path().subject).1),
-        QueryCover => number::integer(out, number::whole_percent(hit.path().query.len(), query.len as usize)),
-        SubjectCover => number::integer(out, number::whole_percent(hit.path().subject.len(), subject.len as usize)),
+        QueryCover => number::integer(out, query.percent_covered(&hit.path().query)),
+        SubjectCover => number::integer(out, subject.percent_covered(&hit.path().subject)),
         Score => number::integer(out, hit.score),
         QueryLength => number::integer(out, query.len),
         SubjectLength => number::integer(out, subject.len),
+        QueryFrame => number::integer(out, printer.frame(query)),
+        SubjectFrame => number::integer(out, printer.frame(subject)),
         QueryIndex => number::integer(out, query.index),
         SubjectIndex => number::integer(out, subject.index),
         Evalue => match hit.evalue {
@@ -106,7 +108,7 @@ fn text_field(printer: &Printer, out: &mut Vec<u8>, column: Column, hit: &Hit) {
         SubjectTitle => text::push_field(out, &text::title(subject.title, subject.index)),
         QueryFile => text::push_field(out, query.file.as_os_str().as_encoded_bytes()),
         SubjectFile => text::push_field(out, subject.file.as_os_str().as_encoded_bytes()),
-        SubjectStrand => out.extend(if printer.sequence_type == SequenceType::Dna { "plus" } else { "N/A" }.bytes()),
+        SubjectStrand => out.extend(["minus", "N/A", "plus"][(printer.frame(subject).signum() + 1) as usize].bytes()),
         // An empty field would be lost on readers that split at any blanks.
         _ if hit.path().ops.is_empty() => out.push(b'*'),
         QueryLetters => out.extend(hit.columns().map(|(code, _)| letter(code))),

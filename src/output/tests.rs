@@ -12,7 +12,15 @@ fn printed(format: &str, title: &[u8], query: &str, subject: &str) -> String {
     let scheme = Scheme { scoring, name: "BLOSUM62".into(), statistics: None };
     let format = &format.parse().unwrap();
     let printer = Printer { format, scheme: &scheme, sequence_type: SequenceType::Protein, database: &["db".into()] };
-    let record = Record { title: b"q one", index: 0, file: Path::new("in"), len: 0, residues: &[], offset: 0 };
+    let record = Record {
+        title: b"q one",
+        index: 0,
+        file: Path::new("in"),
+        len: 0,
+        residues: &[],
+        offset: 0,
+        reading: Default::default(),
+    };
     let query = Record { len: query.len() as u64, residues: &query, ..record };
     let subject = Record { title, index: 4, len: subject.len() as u64, residues: &subject, ..record };
     let hit = Hit { query, subject, score: alignment.score, evalue: None, bits: None, alignment: Some(&alignment) };

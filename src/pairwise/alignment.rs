@@ -64,6 +64,10 @@ impl Alignment {
         self.subject = self.subject.start + by..self.subject.end + by;
     }
 
+    pub fn shift_query(&mut self, by: usize) {
+        self.query = self.query.start + by..self.query.end + by;
+    }
+
     /// Each run with the residues that it covers, given those of the two ranges.
     pub fn runs<'a>(
         &'a self,
@@ -80,28 +84,39 @@ impl Alignment {
 
     /// The score that the columns add up to, given the sequences that the ranges refer to.
     pub fn rescore(&self, query: &[u8], subject: &[u8], scoring: &Scoring) -> i64 {
-        (self.runs(&query[self.query.clone()], &subject[self.subject.clone()]))
-            .map(|(op, query, subject)| match op {
-                Op::Pair => query.iter().zip(subject).map(|(&a, &b)| i64::from(scoring.matrix.score(a, b))).sum(),
+        let (mut score, mut position) = (0, self.query.start);
+        for (op, query, subject) in self.runs(&query[self.query.clone()], &subject[self.subject.clone()]) {
+            let pairs = (position..).zip(query).zip(subject);
+            score += match op {
+                Op::Pair => pairs.map(|((at, &a), &b)| i64::from(scoring.matrix.score_at(at, a, b))).sum(),
                 _ => -scoring.gap_cost(query.len() + subject.len()),
-            })
-            .sum()
+            };
+            position += query.len();
+        }
+        score
+    }
+
+    /// Whether the runs fill the ranges, as they must in one that was read from a file.
+    pub fn is_sound(&self) -> bool {
+        let covered = |gap: Op| self.ops.iter().filter(|run| run.op != gap).map(|run| run.len as usize).sum::<usize>();
+        (covered(Op::Deletion), covered(Op::Insertion)) == (self.query.len(), self.subject.len())
     }
 
     /// Takes the residues of the two ranges.
     pub fn counts(&self, query: &[u8], subject: &[u8], scoring: &Scoring) -> Counts {
-        let mut counts = Counts::default();
+        let (mut counts, mut position) = (Counts::default(), self.query.start);
         for (op, query, subject) in self.runs(query, subject) {
             counts.columns += query.len().max(subject.len());
             if op == Op::Pair {
-                for (&a, &b) in query.iter().zip(subject) {
+                for ((at, &a), &b) in (position..).zip(query).zip(subject) {
                     counts.identical += usize::from(scoring.matrix.identical(a, b));
-                    counts.positive += usize::from(scoring.matrix.score(a, b) > 0);
+                    counts.positive += usize::from(scoring.matrix.score_at(at, a, b) > 0);
                 }
             } else {
                 counts.gap_columns += query.len() + subject.len();
                 counts.gap_opens += 1;
             }
+            position += query.len();
         }
         counts.mismatched = counts.columns - counts.gap_columns - counts.identical;
         counts

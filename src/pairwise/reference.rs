@@ -30,8 +30,8 @@ pub fn align(query: &[u8], subject: &[u8], scoring: &Scoring, ends: Ends) -> Ali
     let (mut row, mut column, mut gap, mut ops) = (end.row, end.column, None, Vec::new());
     while row > 0 && column > 0 {
         let cell = columns[column][row];
-        let paired =
-            columns[column - 1][row - 1].any + i64::from(scoring.matrix.score(query[row - 1], subject[column - 1]));
+        let paired = columns[column - 1][row - 1].any
+            + i64::from(scoring.matrix.score_at(row - 1, query[row - 1], subject[column - 1]));
         let op = match gap {
             Some(op) => op,
             None if ends == Ends::Local && cell.any == 0 => break,
@@ -66,7 +66,8 @@ fn fill(query: &[u8], subject: &[u8], scoring: &Scoring, ends: Ends, mut keep: i
                 let (left, above) = (cells[row], cells[row - 1]);
                 let deletion = (left.any - first_gap).max(left.deletion - extend);
                 let insertion = (above.any - first_gap).max(above.insertion - extend);
-                let paired = diagonal + i64::from(scoring.matrix.score(query[row - 1], subject[column - 1]));
+                let paired =
+                    diagonal + i64::from(scoring.matrix.score_at(row - 1, query[row - 1], subject[column - 1]));
                 cells[row] = Cell { any: paired.max(deletion).max(insertion).max(floor), deletion, insertion };
                 diagonal = left.any;
             }

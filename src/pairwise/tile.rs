@@ -149,9 +149,16 @@ impl Tile<'_> {
             let scores = &mut profile[usize::from(code) * depth..][..depth];
             if profiled & 1 << code == 0 {
                 profiled |= 1 << code;
-                let table = self.scoring.matrix.column(code);
+                let (matrix, table) = (&self.scoring.matrix, self.scoring.matrix.column(code));
                 for (scores, codes) in scores.iter_mut().zip(&*codes) {
                     *scores = codes.look_up(&table);
+                }
+                if let Some(positions) = matrix.profile() {
+                    let own = &positions[self.origin.0..][..rows];
+                    let score = |row: usize| own.get(row).map_or(matrix.lowest(), |row| row[usize::from(code)].into());
+                    for (level, scores) in scores.iter_mut().enumerate() {
+                        *scores = V::from_fn(|lane| score(lane * depth + level));
+                    }
                 }
             }
             let (first, second) = columns[if keeps { column * depth } else { 0 }..][..2 * depth].split_at_mut(depth);
@@ -230,7 +237,8 @@ impl<V: Vector> Kept<'_, V> {
         let first_gap = self.scoring.gap_open + self.scoring.gap_extend;
         while walk.row > self.origin.0 && walk.column > self.origin.1 && !walk.is_done(self.ends) {
             let (row, column) = (walk.row - self.origin.0, walk.column - self.origin.1);
-            let unpaired = walk.score - self.scoring.matrix.score(self.query[row - 1], self.subject[column - 1]);
+            let unpaired =
+                walk.score - self.scoring.matrix.score_at(walk.row - 1, self.query[row - 1], self.subject[column - 1]);
             let op = match walk.gap {
                 Some(op) => op,
                 None if self.any(row - 1, column - 1) == unpaired => Op::Pair,

@@ -1,8 +1,11 @@
 //! One block of queries from its scan to its last line of output, and the state that a checkpoint holds.
 
+use super::examine::{CONTEXT, Examiner, LONGEST_CORRECTED_WHOLE};
 use super::pass::{Candidate, Pass};
-use super::reducer::{SavedHits, TopHits};
+use super::program::Reader;
+use super::reducer::{Probes, Rules, SavedHits, TopHits};
 use super::report::{Report, Tally};
+use super::store::Store;
 use super::thresholds::Thresholds;
 use super::{Inputs, Search, shard};
 use crate::error::{Error, Result};
@@ -40,6 +43,7 @@ impl std::fmt::Display for State {
 
 pub struct Block<'a> {
     pub search: &'a Search,
+    pub reader: &'a Reader,
     pub inputs: &'a Inputs,
     pub run: &'a Run,
     pub queries: &'a [Sequence],
@@ -53,14 +57,23 @@ struct Scan<'a, 'b> {
     results: &'a mut Results<'b>,
 }
 
-impl Block<'_> {
+impl<'a> Block<'a> {
     /// Gives the tally with this block in it.
     pub fn run(&self, saved: Option<SavedBlock>, results: &mut Results) -> Result<Tally> {
-        let search = self.search;
-        let residues: Vec<_> = self.queries.iter().map(|query| &query.residues[..]).collect();
-        let thresholds = Thresholds::new(&residues, search.min_score, search.significance());
-        let pass = Pass::new(residues, &search.scheme.scoring, search.keep(), thresholds, search.sweep);
-        let hits = TopHits::new(&pass, results.is_part() || search.format.needs_alignment(), search.hit_memory);
+        let Self { search, reader, queries, run, .. } = *self;
+        let of_query = |(query, sequence): (u32, &'a Sequence)| {
+            reader.probes(&sequence.residues).into_iter().map(move |probe| (probe, query))
+        };
+        let (all, owners) = (0..).zip(queries).flat_map(of_query).unzip();
+        let probes = Probes { queries, all, owners };
+        let pass = self.pass(&probes);
+        let rules = Rules {
+            keep: search.keep(),
+            keeps_residues: results.is_part() || search.format.needs_alignment() || search.examines(),
+            examiner: search.examines().then(|| Examiner::new(search, reader, run)),
+            best_piece_suffices: search.max_hsps == 1 && !search.program.has_dna(),
+        };
+        let hits = TopHits::new(&pass, &probes, rules, Store::new(queries.len(), search.hit_memory), &run.pool);
         let mut scan = Scan { block: self, hits, lines_written: 0, results };
         if let Some(saved) = saved {
             if saved.queries != self.queries.len() {
@@ -83,6 +96,20 @@ impl Block<'_> {
         tally
     }
 
+    fn pass<'b>(&'b self, probes: &'b Probes) -> Pass<'b> {
+        let search = self.search;
+        let residues: Vec<_> = probes.all.iter().map(|probe| &probe.residues[..]).collect();
+        let thresholds = Thresholds::new(&residues, search.min_score, search.significance());
+        let mut pass = Pass::new(residues, &search.scheme.scoring, search.keep().count, thresholds, search.sweep);
+        pass.scores_decide = !search.examines();
+        pass.translation = search.program.translates_database().then_some(self.reader);
+        if search.corrects {
+            pass.context = CONTEXT;
+            pass.least_piece = if search.program.has_dna() { 0 } else { LONGEST_CORRECTED_WHOLE };
+        }
+        pass
+    }
+
     fn save(&self, hits: &TopHits, lines_written: u64, results: &mut Results) -> Result<()> {
         let block = SavedBlock { queries: self.queries.len(), hits: hits.saved(), lines_written };
         results.settle();
@@ -92,11 +119,11 @@ impl Block<'_> {
 
 impl Scan<'_, '_> {
     fn scan_and_report(&mut self, pass: &Pass) -> Result<Tally> {
-        let Block { search, inputs, run, queries, before } = *self.block;
+        let Block { search, reader, inputs, run, queries, before } = *self.block;
         let totals = run.scan(&inputs.database, self.hits.position, pass, self)?;
         run.stats.time("report", || {
             self.hits.store.rank(self.results, &run.pool)?;
-            let report = Report::new(search, run, inputs.queries.paths(), inputs.database.paths(), totals.residues);
+            let report = Report::new(search, reader, run, inputs.queries.paths(), inputs.database.paths(), totals);
             let (store, skipped, is_part) = (&self.hits.store, self.lines_written, self.results.is_part());
             let emit = &mut |lines: Vec<Vec<u8>>| {
                 run.stop.check()?;
@@ -109,7 +136,7 @@ impl Scan<'_, '_> {
                 }
             };
             match is_part {
-                true => shard::write_block(search.keep(), queries, store, before, skipped, emit),
+                true => shard::write_block(search, queries, store, before, skipped, emit),
                 false => report.write(queries, store, before, skipped, emit),
             }
         })
@@ -118,12 +145,11 @@ impl Scan<'_, '_> {
 
 impl Reducer<Vec<Candidate>> for Scan<'_, '_> {
     fn take(&mut self, batch: &Batch, candidates: Vec<Candidate>) -> Result<()> {
-        self.hits.take(batch, candidates);
-        self.hits.store.spill_if_full(self.results)
+        self.hits.take(batch, candidates, self.results)
     }
 
     fn end_batch(&mut self, batch: &Batch) -> Result<()> {
-        self.hits.end_batch(batch);
+        self.hits.end_batch(batch, self.results)?;
         if self.results.is_due() { self.block.save(&self.hits, self.lines_written, self.results) } else { Ok(()) }
     }
 }

@@ -1,8 +1,12 @@
 //! A hit, and the form in which checkpoints store many of them.
 
 use crate::bio::alphabet::STOP;
+use crate::bio::composition::PARTS;
+use crate::bio::nucleotide::Reading;
 use crate::error::Result;
+use crate::pairwise::Alignment;
 use crate::pipeline::{Batch, Piece};
+use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -15,7 +19,7 @@ pub struct Subject {
     pub file: u32,
     #[serde(with = "serde_bytes")]
     pub title: Box<[u8]>,
-    /// Where `residues` starts in the record.
+    /// Where `residues` starts in the record, or in the hit's reading of it.
     pub offset: u64,
     /// Empty if no alignment will be printed.
     #[serde(with = "serde_bytes")]
@@ -53,11 +57,91 @@ pub struct Hit {
     /// The length of the whole record.
     pub subject_len: u64,
     pub subject: Arc<Subject>,
+    /// Absent in a search of plain proteins with no filter and no correction.
+    pub detail: Option<Box<Detail>>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Detail {
+    /// The corrected score in [`PARTS`], which hits rank by.
+    pub merit: i64,
+    /// Of the query and of the subject.
+    pub readings: [Reading; 2],
+    /// If it was needed during the scan. The subject then holds only the aligned residues.
+    pub alignment: Option<Alignment>,
+    /// The aligned stretch on the query's forward strand.
+    pub query: [u32; 2],
+}
+
+impl Detail {
+    pub fn plain(score: i32, readings: [Reading; 2]) -> Self {
+        Self { merit: i64::from(score) * i64::from(PARTS), readings, alignment: None, query: [0; 2] }
+    }
+}
+
+/// What ranking and listing need of a hit.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Brief {
+    pub merit: i64,
+    pub record: u64,
+    /// Orders the hits of one pair: by their readings, and then as the rule for ties does.
+    order: u64,
+    pub subject_len: u64,
+    pub query: [u32; 2],
+}
+
+pub type Rank = (Reverse<i64>, u64, u64);
+
+impl Brief {
+    pub fn rank(&self) -> Rank {
+        (Reverse(self.merit), self.record, self.order)
+    }
+
+    /// The score that the statistics go by.
+    pub fn points(&self) -> f64 {
+        self.merit as f64 / f64::from(PARTS)
+    }
 }
 
 impl Hit {
-    pub fn rank(&self) -> (Reverse<i32>, u64) {
-        (Reverse(self.score), self.subject.index)
+    pub fn readings(&self) -> [Reading; 2] {
+        self.detail.as_ref().map(|detail| detail.readings).unwrap_or_default()
+    }
+
+    pub fn alignment(&self) -> Option<&Alignment> {
+        self.detail.as_ref()?.alignment.as_ref()
+    }
+
+    #[inline]
+    pub fn brief(&self) -> Brief {
+        let (merit, record) = (i64::from(self.score) * i64::from(PARTS), self.subject.index);
+        let plain = Brief { merit, record, order: 0, subject_len: self.subject_len, query: [0; 2] };
+        self.detail.as_deref().map_or(plain, |Detail { merit, readings, alignment, query }| {
+            let [first, second] =
+                readings.map(|reading| 4 * u64::from(reading.reverse) + u64::from(reading.phase.unwrap_or(0)));
+            let ends = alignment.as_ref().map_or(0, |path| (path.subject.end as u64) << 24 | path.query.end as u64);
+            Brief { merit: *merit, order: first << 61 | second << 58 | ends, query: *query, ..plain }
+        })
+    }
+
+    pub fn rank(&self) -> Rank {
+        self.brief().rank()
+    }
+
+    pub fn detail_bytes(&self) -> usize {
+        self.detail.as_ref().map_or(0, |_| size_of::<Detail>())
+            + self.alignment().map_or(0, |path| size_of_val(&path.ops[..]))
+    }
+
+    /// Whether one that was read from a file can be ranked, and printed with a query that it fits.
+    fn is_sound(&self) -> bool {
+        let held = self.subject.offset as usize..self.subject.offset as usize + self.subject.residues.len();
+        (1..i32::MAX).contains(&self.score)
+            && (0..=i64::from(self.score) * i64::from(PARTS)).contains(&self.brief().merit)
+            && (self.subject.offset + 1..1 << 62).contains(&self.subject_len)
+            && self.readings().iter().all(|reading| reading.phase < Some(3))
+            && self.alignment().is_none_or(|path| path.is_sound() && path.subject == held)
     }
 }
 
@@ -65,9 +149,11 @@ impl Hit {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Bundle {
     subjects: Vec<Arc<Subject>>,
-    /// Query, place among the subjects, score, and the subject's length.
-    hits: Vec<(u32, u32, i32, u64)>,
+    hits: Vec<Bundled>,
 }
+
+/// Query, place among the subjects, score, the subject's length, and the detail.
+type Bundled = (u32, u32, i32, u64, Option<Box<Detail>>);
 
 impl Bundle {
     pub fn of<'a>(hits: impl Iterator<Item = (u32, &'a Hit)>) -> Self {
@@ -77,7 +163,7 @@ impl Bundle {
                 bundle.subjects.push(hit.subject.clone());
                 bundle.subjects.len() as u32 - 1
             });
-            bundle.hits.push((query, place, hit.score, hit.subject_len));
+            bundle.hits.push((query, place, hit.score, hit.subject_len, hit.detail.clone()));
         }
         bundle
     }
@@ -91,10 +177,9 @@ impl Bundle {
     /// `None` if it does not fit a search of that many queries and database files.
     pub fn unpack(self, queries: usize, files: usize) -> Option<Vec<(u32, Hit)>> {
         self.subjects.iter().all(|subject| subject.is_sound(files)).then_some(())?;
-        let unpack = |(query, place, score, subject_len): (u32, u32, i32, u64)| {
-            let subject = self.subjects.get(place as usize)?.clone();
-            let is_sound = (query as usize) < queries && (1..i32::MAX).contains(&score) && subject_len > subject.offset;
-            is_sound.then_some((query, Hit { score, subject_len, subject }))
+        let unpack = |(query, place, score, subject_len, detail): Bundled| {
+            let hit = Hit { score, subject_len, subject: self.subjects.get(place as usize)?.clone(), detail };
+            ((query as usize) < queries && hit.is_sound()).then_some((query, hit))
         };
         self.hits.into_iter().map(unpack).collect()
     }

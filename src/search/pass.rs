@@ -2,7 +2,9 @@
 
 use super::cpu::CpuWorker;
 use super::gpu::{GpuWorker, Shape};
+use super::program::Reader;
 use super::thresholds::Thresholds;
+use super::translator::{Translator, translated};
 use crate::bio::scoring::Scoring;
 use crate::device::{Simd, Slot};
 use crate::error::Result;
@@ -16,9 +18,10 @@ const LONGEST_PIECE: usize = 1 << 25;
 const LONGEST_UNCUT: usize = 1 << 22;
 
 /// How scores are found. The results are the same.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Sweep {
     /// Whichever is quicker, for each query and batch
+    #[default]
     Auto,
     /// The upper bound and rescoring, wherever the scheme and the threshold allow
     Bound,
@@ -33,7 +36,7 @@ pub struct Scored {
     pub score: i32,
 }
 
-/// A pair that may be among the hits. A query's candidates of one batch come together, in the order of their pieces.
+/// A pair that may be among the hits. Those of one batch come in the order of their queries, then of their pieces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Candidate {
     pub query: u32,
@@ -73,6 +76,14 @@ pub struct Pass<'a> {
     pub scoring: &'a Scoring,
     /// Hits to keep for each query.
     pub keep: usize,
+    /// Whether a pair's score alone says if it is among them, so that workers can drop the rest.
+    pub scores_decide: bool,
+    /// Residues on either side of an alignment that some piece must hold with it.
+    pub context: usize,
+    /// No shorter record is cut.
+    pub least_piece: usize,
+    /// For a database that must be translated.
+    pub translation: Option<&'a Reader>,
     pub thresholds: Thresholds,
     pub cells: Cells,
     pub sweep: Sweep,
@@ -89,7 +100,25 @@ impl<'a> Pass<'a> {
         sweep: Sweep,
     ) -> Self {
         let retry_bound_at = queries.iter().map(|_| AtomicU64::new(0)).collect();
-        Self { queries, scoring, keep, thresholds, cells: Cells::default(), sweep, retry_bound_at }
+        let (context, least_piece, translation, cells) = Default::default();
+        let scores_decide = true;
+        Self {
+            queries,
+            scoring,
+            keep,
+            scores_decide,
+            context,
+            least_piece,
+            translation,
+            thresholds,
+            cells,
+            sweep,
+            retry_bound_at,
+        }
+    }
+
+    pub fn admits(&self, candidate: &Candidate) -> bool {
+        candidate.score >= self.thresholds.get(candidate.query as usize)
     }
 
     /// `promising` is the worker's guess that the bound will flag few pairs.
@@ -111,6 +140,7 @@ impl<'a> Pass<'a> {
 
     /// Raises the query's threshold to the worst score that this batch alone would keep, and gives that hit.
     pub fn raise_threshold(&self, query: usize, batch: &Batch, scored: &[Scored]) -> Option<Scored> {
+        self.scores_decide.then_some(())?;
         // Pieces of one record make one hit, so only whole records count.
         let mut whole: Vec<_> =
             scored.iter().filter(|hit| batch.pieces[hit.piece as usize].is_whole_record()).copied().collect();
@@ -133,6 +163,13 @@ impl<'a> Pass<'a> {
         }
         scored.sort_unstable();
         scored.into_iter().map(move |Scored { piece, score }| Candidate { query: query as u32, piece, score })
+    }
+
+    fn translating<'b>(&'b self, worker: impl Worker<Vec<Candidate>> + 'b) -> Box<dyn Worker<Vec<Candidate>> + 'b> {
+        match self.translation {
+            Some(reader) => Box::new(Translator { reader, worker: Box::new(worker) }),
+            None => Box::new(worker),
+        }
     }
 
     fn rows(&self) -> usize {
@@ -158,25 +195,29 @@ impl Job for Pass<'_> {
     fn layout(&self, backend: &Backend, batch_size: usize) -> Layout {
         let span =
             self.queries.iter().try_fold(0, |longest, query| Some(self.scoring.longest_span(query)?.max(longest)));
-        let overlap = span.filter(|&span| span <= LONGEST_PIECE / 2);
-        let piece =
-            overlap.map_or(LONGEST_UNCUT, |overlap| batch_size.min(USUAL_PIECE).max(4 * overlap).min(LONGEST_PIECE));
+        // Codons may start in any phase.
+        let in_letters = |span: usize| if self.translation.is_some() { 3 * span + 2 } else { span };
+        let overlap = span.map(|span| in_letters(span + 2 * self.context)).filter(|&span| span <= LONGEST_PIECE / 2);
+        let usual = batch_size.min(USUAL_PIECE).max(self.least_piece);
+        let piece = overlap.map_or(LONGEST_UNCUT, |overlap| usual.max(4 * overlap).min(LONGEST_PIECE));
         // A GPU needs thresholds before it can use the bound, and until then reports the score of every pair.
-        let few_pairs = ((1 << 30) / self.queries.len()).max(1 << 18);
+        let few_pairs = ((1 << 30) / self.queries.len().max(1)).max(1 << 18);
         let first_batch = if backend.is_gpu() { few_pairs.min(batch_size / 4) } else { batch_size };
         Layout { batch: batch_size, first_batch, piece, overlap }
     }
 
     fn cells_per_residue(&self) -> u64 {
-        self.rows() as u64
+        let frames = self.translation.map_or(3, |reader| reader.program.subject_readings().len());
+        (self.rows() * frames / 3) as u64
     }
 
     fn cpu_worker(&self, simd: Simd) -> Box<dyn Worker<Self::Found> + '_> {
-        Box::new(CpuWorker::new(self, simd))
+        self.translating(CpuWorker::new(self, simd))
     }
 
     fn gpu_worker(&self, slot: Slot, layout: &Layout) -> Result<Box<dyn Worker<Self::Found> + '_>> {
         let shapes = Shape::all_for(&slot.gpu);
-        Ok(Box::new(GpuWorker::new(self, slot, layout, shapes)?))
+        let layout = if self.translation.is_some() { &translated(layout) } else { layout };
+        Ok(self.translating(GpuWorker::new(self, slot, layout, shapes)?))
     }
 }

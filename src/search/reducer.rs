@@ -1,23 +1,61 @@
 //! The top-k reducer.
 
-use super::hit::{Bundle, Hit, Subject};
+use super::examine::{Examiner, Meeting};
+use super::hit::{Bundle, Detail, Hit, Subject};
 use super::pass::{Candidate, Pass};
-use super::store::{SavedStore, Store};
+use super::program::Probe;
+use super::store::{Keep, SavedStore, Store};
+use crate::bio::composition::PARTS;
 use crate::error::Result;
+use crate::input::Sequence;
 use crate::pipeline::{Batch, Position, Results};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 use std::sync::Arc;
+
+/// Pairs that are examined together. Between such waves the thresholds rise, which spares most of the rest.
+const WAVE: usize = 1 << 13;
+const MOST_WAITING: usize = 1 << 20;
+
+/// A block's queries, with all their probes in the order that the pass has them.
+pub struct Probes<'a> {
+    pub queries: &'a [Sequence],
+    pub all: Vec<Probe<'a>>,
+    /// The query of each probe.
+    pub owners: Vec<u32>,
+}
+
+impl Probes<'_> {
+    fn of(&self, query: u32) -> Range<usize> {
+        self.owners.partition_point(|&owner| owner < query)..self.owners.partition_point(|&owner| owner <= query)
+    }
+}
+
+/// How candidates become hits.
+pub struct Rules<'a> {
+    pub keep: Keep,
+    pub keeps_residues: bool,
+    /// Without one, a pair's best piece is its hit.
+    pub examiner: Option<Examiner<'a>>,
+    /// Whether no more than the first best piece of a cut record, and its neighbour, can matter.
+    pub best_piece_suffices: bool,
+}
 
 pub struct TopHits<'a> {
     pass: &'a Pass<'a>,
-    keeps_residues: bool,
+    probes: &'a Probes<'a>,
+    rules: Rules<'a>,
+    pool: &'a rayon::ThreadPool,
     pub store: Store,
     /// The end of the last whole batch.
     pub position: Position,
-    /// By record and query, the first best piece of each cut record whose end has not been seen.
-    unfinished: BTreeMap<(u64, u32), Hit>,
-    /// Of the current batch: its copied pieces, and the queries with new hits.
+    /// By record and query, the pieces that matter of each cut record whose end has not been seen.
+    unfinished: BTreeMap<(u64, u32), Vec<Hit>>,
+    /// Of the current batch: whole records that wait to be examined, the copied pieces, and the queries with new hits.
+    waiting: Vec<Candidate>,
     subjects: HashMap<u32, Arc<Subject>>,
     grown: Vec<u32>,
 }
@@ -31,62 +69,172 @@ pub struct SavedHits {
 }
 
 impl<'a> TopHits<'a> {
-    pub fn new(pass: &'a Pass, keeps_residues: bool, memory: usize) -> Self {
-        let (position, unfinished, subjects, grown) = Default::default();
-        let store = Store::new(pass.queries.len(), memory);
-        Self { pass, keeps_residues, store, position, unfinished, subjects, grown }
+    pub fn new(
+        pass: &'a Pass,
+        probes: &'a Probes,
+        rules: Rules<'a>,
+        store: Store,
+        pool: &'a rayon::ThreadPool,
+    ) -> Self {
+        let (position, unfinished, waiting, subjects, grown) = Default::default();
+        Self { pass, probes, rules, pool, store, position, unfinished, waiting, subjects, grown }
     }
 
-    /// May be taken in the middle of a batch. A best piece from beyond the position stays the best when it comes again.
+    /// May be taken in the middle of a batch. A piece from beyond the position does no harm when it comes again.
     pub fn saved(&self) -> SavedHits {
         let record = self.position.record;
-        let unfinished = self.unfinished.range(..=(record, u32::MAX)).map(|((_, query), hit)| (*query, hit));
+        let pairs = self.unfinished.range(..=(record, u32::MAX));
+        let unfinished = pairs.flat_map(|((_, query), pieces)| pieces.iter().map(|piece| (*query, piece)));
         SavedHits { position: self.position, store: self.store.saved(record), unfinished: Bundle::of(unfinished) }
     }
 
     /// `files` is the number of database files.
     pub fn restore(&mut self, saved: SavedHits, files: usize, results: &mut Results) -> Result<()> {
-        let queries = self.pass.queries.len();
-        let unfinished = (saved.unfinished.unpack(queries, files))
-            .filter(|hits| hits.iter().all(|(_, hit)| hit.subject.index == saved.position.record))
-            .ok_or_else(|| results.damaged())?;
-        self.unfinished = unfinished.into_iter().map(|(query, hit)| ((hit.subject.index, query), hit)).collect();
+        let queries = self.probes.queries.len();
+        let is_sound = |hit: &Hit| {
+            hit.subject.index == saved.position.record
+                && hit.alignment().is_none()
+                && hit.detail.is_some() == self.rules.examiner.is_some()
+        };
+        let unfinished =
+            saved.unfinished.unpack(queries, files).filter(|hits| hits.iter().all(|(_, hit)| is_sound(hit)));
+        for (query, hit) in unfinished.ok_or_else(|| results.damaged())? {
+            self.unfinished.entry((hit.subject.index, query)).or_default().push(hit);
+        }
         self.position = saved.position;
         self.store.restore(saved.store, files, results)?;
-        (0..queries as u32).for_each(|query| self.trim(query));
+        (0..queries as u32).for_each(|query| self.trim(query, true));
         Ok(())
     }
 
-    pub fn take(&mut self, batch: &Batch, candidates: Vec<Candidate>) {
-        for Candidate { query, piece: place, score } in candidates {
-            let piece = &batch.pieces[place as usize];
-            let key = (piece.record, query);
-            if score < self.pass.thresholds.get(query as usize)
-                || self.unfinished.get(&key).is_some_and(|best| best.score >= score)
-            {
-                continue;
-            }
-            let copy = || Arc::new(Subject::copy(batch, piece, self.keeps_residues));
-            let subject = self.subjects.entry(place).or_insert_with(copy).clone();
-            let hit = Hit { score, subject_len: piece.offset + u64::from(piece.len), subject };
+    pub fn take(&mut self, batch: &Batch, candidates: Vec<Candidate>, results: &mut Results) -> Result<()> {
+        for candidate in candidates.into_iter().filter(|candidate| self.pass.admits(candidate)) {
+            let piece = &batch.pieces[candidate.piece as usize];
+            let key = (piece.record, self.owner(&candidate));
             // A resumed scan may have longer pieces, and so meet whole a record that it holds a piece of.
-            if piece.is_whole_record() && !self.unfinished.contains_key(&key) {
-                self.add(query, hit);
+            if !piece.is_whole_record() || self.unfinished.contains_key(&key) {
+                self.hold(key, batch, candidate);
+            } else if self.rules.examiner.is_some() {
+                self.waiting.push(candidate);
             } else {
-                self.unfinished.insert(key, hit);
+                let hit = self.hit(batch, &candidate);
+                self.add(key.1, hit);
             }
         }
+        if let Some(last) = self.waiting.get(MOST_WAITING..).and_then(<[_]>::last) {
+            // Probes come in order, so only the last query may have more to come.
+            let whole = self.waiting.partition_point(|candidate| self.owner(candidate) < self.owner(last));
+            let rest = self.waiting.split_off(whole);
+            self.examine_waiting(batch, results)?;
+            self.waiting = rest;
+        }
+        self.store.spill_if_full(results)
     }
 
-    pub fn end_batch(&mut self, batch: &Batch) {
-        while let Some(entry) = self.unfinished.first_entry().filter(|entry| entry.key().0 < batch.end.record) {
-            let ((record, query), hit) = entry.remove_entry();
+    pub fn end_batch(&mut self, batch: &Batch, results: &mut Results) -> Result<()> {
+        self.examine_waiting(batch, results)?;
+        // They are removed only afterwards, since a stop in between is followed by a save.
+        let ended = self.unfinished.range(..(batch.end.record, 0)).map(|(&(record, query), pieces)| {
             let last = &batch.pieces[batch.pieces.partition_point(|piece| piece.record <= record).saturating_sub(1)];
-            self.add(query, Hit { subject_len: last.offset + u64::from(last.len), ..hit });
-        }
+            (query, &pieces[..], last.offset + u64::from(last.len))
+        });
+        let hits = self.examine(ended.collect())?;
+        hits.into_iter().for_each(|(query, hit)| self.add(query, hit));
+        self.unfinished = self.unfinished.split_off(&(batch.end.record, 0));
         self.subjects.clear();
-        std::mem::take(&mut self.grown).into_iter().for_each(|query| self.trim(query));
+        self.grown.sort_unstable();
+        self.grown.dedup();
+        std::mem::take(&mut self.grown).into_iter().for_each(|query| self.trim(query, true));
         self.position = batch.end;
+        self.store.spill_if_full(results)
+    }
+
+    fn owner(&self, candidate: &Candidate) -> u32 {
+        self.probes.owners[candidate.query as usize]
+    }
+
+    fn hit(&mut self, batch: &Batch, &Candidate { query: probe, piece: place, score }: &Candidate) -> Hit {
+        let piece = &batch.pieces[place as usize];
+        let copy = || Arc::new(Subject::copy(batch, piece, self.rules.keeps_residues));
+        let subject = self.subjects.entry(place).or_insert_with(copy).clone();
+        let readings = [self.probes.all[probe as usize].reading, Default::default()];
+        let detail = self.rules.examiner.as_ref().map(|_| Detail::plain(score, readings).into());
+        Hit { score, subject_len: piece.offset + u64::from(piece.len), subject, detail }
+    }
+
+    fn hold(&mut self, key: (u64, u32), batch: &Batch, candidate: Candidate) {
+        let (score, offset) = (candidate.score, batch.pieces[candidate.piece as usize].offset);
+        if let Some(held) = self.unfinished.get_mut(&key).filter(|_| self.rules.best_piece_suffices) {
+            // A neighbour that ties may have more of the residues after the same alignment.
+            let is_neighbour = score == held[0].score && offset < held[0].subject_len && self.rules.examiner.is_some();
+            if score > held[0].score {
+                held.clear();
+            } else if !is_neighbour {
+                return;
+            }
+        }
+        let hit = self.hit(batch, &candidate);
+        self.unfinished.entry(key).or_default().push(hit);
+    }
+
+    /// Each query's highest scores go first. A hit's merit is never above its score, so those that fall below the
+    /// rising threshold need no look.
+    fn examine_waiting(&mut self, batch: &Batch, results: &mut Results) -> Result<()> {
+        let mut waiting = std::mem::take(&mut self.waiting);
+        waiting.sort_unstable_by_key(|candidate| (self.owner(candidate), candidate.piece, Reverse(candidate.score)));
+        let mut pairs: Vec<_> = waiting.chunk_by(|a, b| (self.owner(a), a.piece) == (self.owner(b), b.piece)).collect();
+        pairs.sort_unstable_by_key(|pair| (self.owner(&pair[0]), Reverse(pair[0].score), pair[0].piece));
+        let mut queues: Vec<_> = pairs.chunk_by(|a, b| self.owner(&a[0]) == self.owner(&b[0])).collect();
+        let share = self.rules.keep.count.saturating_add(4 * self.pool.current_num_threads()).min(WAVE);
+        while !queues.is_empty() {
+            let (mut wave, mut served) = (Vec::new(), Vec::new());
+            while wave.len() < WAVE
+                && let Some(queue) = queues.pop()
+            {
+                let hopeful = &queue[..queue.partition_point(|pair| self.pass.admits(&pair[0]))];
+                let (now, later) = hopeful.split_at(share.min(hopeful.len()));
+                wave.extend(now);
+                served.push((self.owner(&queue[0][0]), later));
+            }
+            let pieces: Vec<Vec<_>> = wave
+                .iter()
+                .map(|pair: &&[_]| pair.iter().map(|candidate| self.hit(batch, candidate)).collect())
+                .collect();
+            let pairs = wave
+                .iter()
+                .zip(&pieces)
+                .map(|(pair, pieces)| (self.owner(&pair[0]), &pieces[..], pieces[0].subject_len));
+            self.examine(pairs.collect())?.into_iter().for_each(|(query, hit)| self.add(query, hit));
+            for (query, later) in served {
+                self.trim(query, false);
+                queues.extend(Some(later).filter(|later| !later.is_empty()));
+            }
+            self.store.spill_if_full(results)?;
+        }
+        Ok(())
+    }
+
+    /// Takes each pair's query, pieces and subject length.
+    fn examine(&self, pairs: Vec<(u32, &[Hit], u64)>) -> Result<Vec<(u32, Hit)>> {
+        let Some(examiner) = &self.rules.examiner else {
+            let best = |(query, pieces, subject_len): (_, &[Hit], _)| (query, Hit { subject_len, ..pieces[0].clone() });
+            return Ok(pairs.into_iter().map(best).collect());
+        };
+        let (probes, thresholds) = (self.probes, &self.pass.thresholds);
+        let examine = |(query, pieces, subject_len)| {
+            let own = probes.of(query);
+            let least = own.clone().map(|probe| thresholds.get(probe)).min().unwrap_or(1);
+            let meeting = Meeting {
+                query: &probes.queries[query as usize],
+                probes: &probes.all[own],
+                pieces,
+                subject_len,
+                least,
+            };
+            Ok(examiner.examine(&meeting)?.into_iter().map(move |hit| (query, hit)))
+        };
+        let found: Result<Vec<_>> = self.pool.install(|| pairs.into_par_iter().with_max_len(1).map(examine).collect());
+        Ok(found?.into_iter().flatten().collect())
     }
 
     fn add(&mut self, query: u32, hit: Hit) {
@@ -96,10 +244,12 @@ impl<'a> TopHits<'a> {
         }
     }
 
-    fn trim(&mut self, query: u32) {
-        if let Some(last) = self.store.trim(query, self.pass.keep) {
-            // Later records lose ties.
-            self.pass.thresholds.raise(query as usize, last + 1);
+    /// `only_later` says that all hits to come are in later records, which lose ties.
+    fn trim(&mut self, query: u32, only_later: bool) {
+        if let Some(last) = self.store.trim(query, self.rules.keep) {
+            let needed = last as u64 + u64::from(only_later && !self.rules.keep.ties);
+            let score = needed.div_ceil(PARTS as u64).try_into().unwrap_or(i32::MAX);
+            self.probes.of(query).for_each(|probe| self.pass.thresholds.raise(probe, score));
         }
     }
 }

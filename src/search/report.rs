@@ -1,15 +1,19 @@
 //! Traces and prints the hits, in parallel and in order.
 
-use super::hit::Hit;
+use super::program::Reader;
+use super::render::Shown;
 use super::store::{Ranked, Store};
 use super::{Search, name_of};
-use crate::error::{Error, Result};
+use crate::bio::statistics::Space;
+use crate::error::Result;
 use crate::input::Sequence;
-use crate::output::{self, Printer, Record};
-use crate::pairwise::{Aligner, Alignment, Ends, Method, Pair};
-use crate::pipeline::{Backend, Run};
+use crate::output::Printer;
+use crate::pairwise::{Aligner, Alignment, Ends, Method};
+use crate::pipeline::{Backend, Run, Totals};
 use rayon::prelude::*;
 use std::path::PathBuf;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, OnceLock};
 
 /// Lines that are rendered together: enough to keep all threads busy, and a bound on the memory.
 const LINES_AT_ONCE: usize = 8192;
@@ -17,12 +21,13 @@ const LINES_AT_ONCE: usize = 8192;
 const GPU_TRACE_CELLS: f64 = 1e8;
 
 pub struct Report<'a> {
-    search: &'a Search,
-    run: &'a Run,
-    query_paths: &'a [PathBuf],
-    printer: Printer<'a>,
+    pub(super) search: &'a Search,
+    reader: &'a Reader,
+    pub(super) run: &'a Run,
+    pub(super) query_paths: &'a [PathBuf],
+    pub(super) printer: Printer<'a>,
     /// The database size that E-values are for.
-    letters: u64,
+    size: Totals,
 }
 
 /// What the summary says of the queries.
@@ -32,27 +37,54 @@ pub struct Tally {
     pub hits: u64,
     /// Queries whose next hit would have been printed too.
     pub cut_short: u64,
-    /// Queries that no match could get past `-e`, and the first of them.
-    pub too_short: u64,
-    pub first_too_short: Option<String>,
+    /// Queries that no match could get past `-e`.
+    pub too_short: Named,
+    /// Queries most of whose hits lie in stretches of low complexity.
+    pub repetitive: Named,
+}
+
+/// Some queries, and the first of them.
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
+pub struct Named {
+    count: u64,
+    first: String,
+}
+
+impl Named {
+    fn add(&mut self, query: &Sequence) {
+        if self.count == 0 {
+            self.first = name_of(query);
+        }
+        self.count = self.count.saturating_add(1);
+    }
+
+    /// The start of a sentence, with the verb's form for one query or for several.
+    pub fn subject_of(&self, [one, several]: [&str; 2]) -> Option<String> {
+        Some(match self.count.checked_sub(1)? {
+            0 => format!("query {} {one}", self.first),
+            more => format!("query {} and {more} more {several}", self.first),
+        })
+    }
 }
 
 enum Line<'a> {
     Head,
     Query(&'a Sequence, u64),
-    Hit(&'a Sequence, Ranked<'a>),
+    /// With whether it is the query's first.
+    Hit(Arc<Shown<'a>>, Ranked<'a>, bool),
 }
 
 impl<'a> Report<'a> {
     pub fn new(
         search: &'a Search,
+        reader: &'a Reader,
         run: &'a Run,
         queries: &'a [PathBuf],
         database: &'a [PathBuf],
-        letters: u64,
+        totals: Totals,
     ) -> Self {
-        let (printer, letters) = (search.printer(database), search.dbsize.unwrap_or(letters));
-        Self { search, run, query_paths: queries, printer, letters }
+        let size = Totals { residues: search.dbsize.unwrap_or(totals.residues), ..totals };
+        Self { search, reader, run, query_paths: queries, printer: search.printer(database), size }
     }
 
     /// Gives `emit` the text of a block's lines after the first `skipped`, and adds the block to the tally.
@@ -64,7 +96,8 @@ impl<'a> Report<'a> {
         mut skipped: u64,
         emit: &mut dyn FnMut(Vec<Vec<u8>>) -> Result<()>,
     ) -> Result<Tally> {
-        let (mut tally, mut lines) = (before.clone(), Vec::new());
+        let in_repeats: Vec<_> = queries.iter().map(|_| AtomicU64::new(0)).collect();
+        let (mut tally, mut lines, mut rows) = (before.clone(), Vec::new(), Vec::new());
         let mut aligner = None;
         let mut flush = |lines: &mut Vec<Line>| {
             let traced = self.trace_on_gpu(lines, &mut aligner)?;
@@ -85,75 +118,85 @@ impl<'a> Report<'a> {
         }
         self.run.progress.begin(Some(queries.len() as u64));
         for (place, query) in queries.iter().enumerate() {
-            push(Line::Query(query, self.count(query, store.ranked(place)?, &mut tally)?))?;
-            for hit in store.ranked(place)?.take(self.search.top) {
-                let hit = hit?;
-                if self.passes(query, &hit) {
-                    push(Line::Hit(query, hit))?;
+            let probes =
+                self.reader.probes(&query.residues).into_iter().map(|probe| (probe, OnceLock::new())).collect();
+            let shown = Arc::new(Shown { query, probes, in_repeats: &in_repeats[place] });
+            rows.push(self.count(&shown, store.ranked(place)?, &mut tally)?);
+            push(Line::Query(query, rows[place]))?;
+            let mut is_first = true;
+            for hit in self.search.listed(store.ranked(place)?) {
+                if let (hit, true) = hit?
+                    && self.passes(query, &hit)
+                {
+                    push(Line::Hit(shown.clone(), hit, std::mem::take(&mut is_first)))?;
                 }
             }
             self.run.progress.advance(place as u64 + 1, 0);
         }
         flush(&mut lines)?;
+        drop(lines);
         self.run.progress.end();
+        for ((query, rows), in_repeats) in queries.iter().zip(rows).zip(in_repeats) {
+            if 2 * in_repeats.into_inner() > rows {
+                tally.repetitive.add(query);
+            }
+        }
         Ok(tally)
     }
 
     /// Adds a query to the tally, and gives the number of its rows, which some formats print first.
     fn count<'b>(
         &self,
-        query: &Sequence,
+        shown: &Shown,
         hits: impl Iterator<Item = Result<Ranked<'b>>>,
         tally: &mut Tally,
     ) -> Result<u64> {
-        let mut rows = 0;
-        for (rank, hit) in hits.take(self.search.keep()).enumerate() {
+        let (mut rows, query) = (0, shown.query);
+        for hit in self.search.listed(hits) {
             self.run.stop.check()?;
-            *(if rank < self.search.top { &mut rows } else { &mut tally.cut_short }) +=
-                u64::from(self.passes(query, &hit?));
+            let (hit, is_listed) = hit?;
+            *(if is_listed { &mut rows } else { &mut tally.cut_short }) += u64::from(self.passes(query, &hit));
         }
         (tally.queries, tally.hits) = (tally.queries + 1, tally.hits + rows);
-        if self.is_too_short(query) {
-            tally.too_short += 1;
-            tally.first_too_short.get_or_insert_with(|| name_of(query));
+        if self.is_too_short(shown) {
+            tally.too_short.add(query);
         }
         Ok(rows)
     }
 
     fn passes(&self, query: &Sequence, hit: &Ranked) -> bool {
-        let ((score, subject_len), cutoff) = (hit.score_and_subject_len(), self.search.evalue);
-        cutoff.is_infinite() || self.evalue(query, score, subject_len).is_none_or(|evalue| evalue <= cutoff)
+        let (hit, cutoff) = (hit.brief(), self.search.evalue);
+        cutoff.is_infinite() || self.evalue(query, hit.points(), hit.subject_len).is_none_or(|evalue| evalue <= cutoff)
     }
 
     /// The best match is taken to be a copy of the query inside a typical protein.
-    fn is_too_short(&self, query: &Sequence) -> bool {
-        const TYPICAL_SUBJECT: u64 = 350;
-        let score = self.search.scheme.scoring.perfect_score(&query.residues) as i32;
-        let best = self.evalue(query, score, TYPICAL_SUBJECT.max(query.residues.len() as u64));
+    fn is_too_short(&self, Shown { query, probes, .. }: &Shown) -> bool {
+        const TYPICAL_SUBJECT: usize = 350;
+        let scores = probes.iter().map(|(probe, _)| self.search.scheme.scoring.perfect_score(&probe.residues));
+        let subject_len = TYPICAL_SUBJECT.max(query.residues.len()) as u64 * self.search.program.units()[1];
+        let best = self.evalue(query, scores.max().unwrap_or(0) as f64, subject_len);
         best.is_some_and(|evalue| evalue > self.search.evalue)
     }
 
-    fn evalue(&self, query: &Sequence, score: i32, subject_len: u64) -> Option<f64> {
-        Some(self.search.scheme.statistics?.evalue(score, query.residues.len() as u64, subject_len, self.letters))
-    }
-
-    fn query_record<'b>(&'b self, query: &'b Sequence) -> Record<'b> {
-        let Sequence { index, file, title, residues } = query;
-        let file = &self.query_paths[*file as usize];
-        Record { title, index: *index, file, len: residues.len() as u64, residues, offset: 0 }
+    pub(super) fn evalue(&self, query: &Sequence, score: f64, subject_len: u64) -> Option<f64> {
+        let [query_unit, unit] = self.search.program.units();
+        let (query, subject) = (query.residues.len() as u64 / query_unit, (subject_len / unit).max(1));
+        let space = Space { query, subject, letters: self.size.residues / unit, records: self.size.records };
+        Some(self.search.scheme.statistics?.evalue(score, space))
     }
 
     /// Each line's alignment, or none at all if the CPU would be quicker.
     fn trace_on_gpu(&self, lines: &[Line], aligner: &mut Option<Aligner>) -> Result<Vec<Option<Alignment>>> {
         let (Run { settings, pool, stop, .. }, scoring) = (self.run, &self.search.scheme.scoring);
-        let hits = (0..).zip(lines).filter_map(|(place, line)| match *line {
-            Line::Hit(query, hit) => Some((place, &query.residues[..], hit)),
+        let hits = (0..).zip(lines).filter_map(|(place, line)| match line {
+            Line::Hit(shown, hit, _) => Some((place, &shown.query.residues[..], *hit)),
             _ => None,
         });
-        let cells: f64 =
-            hits.clone().map(|(_, query, hit)| query.len() as f64 * hit.score_and_subject_len().1 as f64).sum();
+        let cells: f64 = hits.clone().map(|(_, query, hit)| query.len() as f64 * hit.brief().subject_len as f64).sum();
         let mut traced = vec![None; lines.len()];
         if self.search.format.needs_alignment()
+            && self.search.has_one_plain_alignment()
+            && self.search.profile.is_none()
             && cells > GPU_TRACE_CELLS * settings.threads as f64
             && let Backend::Gpu(gpus) = self.run.backend()?
         {
@@ -171,51 +214,11 @@ impl<'a> Report<'a> {
     fn render(&self, line: &Line, traced: Option<Alignment>) -> Result<Vec<u8>> {
         self.run.stop.check()?;
         let mut text = Vec::new();
-        match *line {
+        match line {
             Line::Head => self.printer.head(&mut text),
-            Line::Query(query, hits) => self.printer.query_head(&mut text, &self.query_record(query), hits),
-            Line::Hit(query, hit) => self.render_hit(&mut text, query, &*hit.load()?, traced)?,
+            Line::Query(query, hits) => self.printer.query_head(&mut text, &self.query_record(query), *hits),
+            Line::Hit(shown, hit, is_first) => return self.render_hit(shown, &*hit.load()?, *is_first, traced),
         }
         Ok(text)
-    }
-
-    fn render_hit(&self, text: &mut Vec<u8>, query: &Sequence, hit: &Hit, traced: Option<Alignment>) -> Result<()> {
-        let (scheme, subject) = (&self.search.scheme, &*hit.subject);
-        let (simd, stop) = (self.run.settings.simd, Some(&self.run.stop));
-        let pair = Pair {
-            query: &query.residues,
-            subject: &subject.residues,
-            scoring: &scheme.scoring,
-            ends: Ends::Local,
-            simd,
-            stop,
-        };
-        let mut alignment =
-            self.search.format.needs_alignment().then(|| traced.map_or_else(|| pair.align(), Ok)).transpose()?;
-        if let Some(alignment) = &mut alignment {
-            // The traceback is a second, independent computation of the score, so faulty hardware shows here.
-            if alignment.score != hit.score {
-                let (swept, traced, record) = (hit.score, alignment.score, subject.index + 1);
-                return Err(Error::Check(format!(
-                    "record {record} scored {swept} in the scan but {traced} when traced; run `seqsweep doctor`"
-                )));
-            }
-            alignment.shift_subject(subject.offset as usize);
-        }
-        let subject = Record {
-            title: &subject.title,
-            index: subject.index,
-            file: &self.printer.database[subject.file as usize],
-            len: hit.subject_len,
-            residues: &subject.residues,
-            offset: subject.offset as usize,
-        };
-        let (evalue, bits) = (
-            self.evalue(query, hit.score, hit.subject_len),
-            scheme.statistics.map(|statistics| statistics.bits(hit.score)),
-        );
-        let (query, alignment) = (self.query_record(query), alignment.as_ref());
-        self.printer.hit(text, &output::Hit { query, subject, score: hit.score, evalue, bits, alignment });
-        Ok(())
     }
 }

@@ -4,13 +4,15 @@
 //! E-values and alignments wait for the merge, which knows the database's size and the format.
 
 use super::hit::{Bundle, Hit};
+use super::references::sam_header;
 use super::report::{Report, Tally};
-use super::store::Store;
-use super::{Inputs, Search, Sweep, USUAL_HIT_MEMORY};
+use super::store::{Keep, Store};
+use super::{Inputs, Search, USUAL_HIT_MEMORY};
 use crate::bio::alphabet::STOP;
-use crate::bio::scoring::Scheme;
+use crate::bio::matrix::Matrix;
+use crate::bio::profile::Profile;
 use crate::error::{Error, Result};
-use crate::input::Sequence;
+use crate::input::{Files, Sequence};
 use crate::output::Format;
 use crate::pipeline::{Part, Parts, Results, Run, Task, frame, stored_paths};
 use serde::{Deserialize, Serialize};
@@ -23,29 +25,41 @@ const HITS_IN_A_FRAME: usize = 4096;
 /// A stored format.
 #[derive(Serialize, Deserialize)]
 struct Plan {
-    scheme: Scheme,
-    top: usize,
-    evalue: f64,
-    min_score: i32,
-    dbsize: Option<u64>,
-    format: String,
+    search: Search,
     queries: u64,
     #[serde(with = "stored_paths")]
     query_paths: Vec<PathBuf>,
     #[serde(with = "stored_paths")]
     database_paths: Vec<PathBuf>,
+    /// From the root, for a merge that needs SAM's header.
+    #[serde(with = "stored_paths")]
+    database_places: Vec<PathBuf>,
+}
+
+/// As the value of `--outfmt`, which stays the same when columns are added.
+pub mod stored_format {
+    use crate::output::Format;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(format: &Format, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&format.to_string())
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Format, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    }
 }
 
 pub fn plan(search: &Search, inputs: &Inputs, queries: u64) -> Vec<u8> {
-    let Search { ref scheme, top, evalue, min_score, dbsize, ref format, sweep: _, hit_memory: _ } = *search;
-    let (query_paths, database_paths) = (inputs.queries.paths().into(), inputs.database.paths().into());
-    let (scheme, format) = (scheme.clone(), format.to_string());
-    frame(&Plan { scheme, top, evalue, min_score, dbsize, format, queries, query_paths, database_paths })
+    let (query_paths, database_paths): (_, Vec<_>) = (inputs.queries.paths().into(), inputs.database.paths().into());
+    let place = |path: &PathBuf| std::path::absolute(path).unwrap_or_else(|_| path.clone());
+    let database_places = database_paths.iter().map(place).collect();
+    frame(&Plan { search: search.clone(), queries, query_paths, database_paths, database_places })
 }
 
 /// What [`Report::write`] is to a single run, with frames for lines.
 pub fn write_block(
-    keep: usize,
+    search: &Search,
     queries: &[Sequence],
     store: &Store,
     before: &Tally,
@@ -65,11 +79,18 @@ pub fn write_block(
         push(frame(&Bundle::of(waiting.iter().map(|(query, hit)| (*query, &**hit))))).map(|()| waiting.clear())
     };
     for query in 0..queries.len() {
-        for hit in store.ranked(query)?.take(keep) {
+        let (keep, mut last) = (search.keep(), None);
+        for (place, hit) in search.unculled(store.ranked(query)?).enumerate() {
+            let hit = hit?;
+            if last.replace(hit.brief().merit).is_some_and(|last| !keep.ties || hit.brief().merit < last)
+                && place >= keep.count
+            {
+                break;
+            }
             if waiting.len() == HITS_IN_A_FRAME {
                 flush(&mut waiting)?;
             }
-            waiting.push((query as u32, hit?.load()?));
+            waiting.push((query as u32, hit.load()?));
             tally.hits += 1;
         }
     }
@@ -82,16 +103,29 @@ pub fn write_block(
 
 pub fn merge(mut parts: Parts, format: Option<Format>, run: &Run) -> Result<()> {
     let plan: Plan = parts.plan()?;
-    let Plan { scheme, top, evalue, min_score, dbsize, query_paths, database_paths, .. } = plan;
-    let format = format.or_else(|| plan.format.parse().ok()).ok_or_else(|| parts.list[0].damaged())?;
-    let search =
-        Search { scheme, top, evalue, min_score, dbsize, format, sweep: Sweep::Auto, hit_memory: USUAL_HIT_MEMORY };
-    let mut results = parts.results(Task::new("merge"), run)?;
+    let Plan { search, query_paths, database_paths, database_places, .. } = plan;
+    let mut search = Search { format: format.unwrap_or(search.format), hit_memory: USUAL_HIT_MEMORY, ..search };
+    if let Some(profile) = &search.profile {
+        profile.is_sound().then_some(()).ok_or_else(|| parts.list[0].damaged())?;
+        search.scheme.scoring.matrix = Matrix::of_profile(&profile.rows);
+    }
+    let (reader, mut task, mut header) = (search.reader()?, Task::new("merge"), Vec::new());
+    if search.format == Format::Sam {
+        // The folder may have been moved since.
+        let paths = if database_places.iter().all(|place| place.exists()) { &database_places } else { &database_paths };
+        let database =
+            Files::open(paths).map_err(|cause| Error::Input(format!("{cause}; SAM's header needs the database")))?;
+        task = task.input("the database", &database);
+        parts.require_same_inputs(&task)?;
+        header = sam_header(&database, run)?;
+    }
+    let mut results = parts.results(task, run)?;
+    results.write_all(&header).map_err(Error::writing)?;
     search.warn_without_statistics(run);
-    let report = Report::new(&search, run, &query_paths, &database_paths, parts.totals.residues);
+    let report = Report::new(&search, &reader, run, &query_paths, &database_paths, parts.totals);
     let mut tally = Tally::default();
     while tally.queries < plan.queries {
-        let queries = read_queries(&mut parts, query_paths.len())?;
+        let queries = read_queries(&mut parts, query_paths.len(), search.profile.as_ref())?;
         let mut store = Store::new(queries.len(), search.hit_memory);
         for part in &mut parts.list {
             let sizes = (queries.len(), database_paths.len());
@@ -106,10 +140,13 @@ pub fn merge(mut parts: Parts, format: Option<Format>, run: &Run) -> Result<()> 
     search.finish(&tally, results, run)
 }
 
-fn read_queries(parts: &mut Parts, files: usize) -> Result<Vec<Sequence>> {
+fn read_queries(parts: &mut Parts, files: usize, profile: Option<&Profile>) -> Result<Vec<Sequence>> {
     let queries: Vec<Sequence> = parts.list[0].read()?;
-    let is_sound =
-        |query: &Sequence| (query.file as usize) < files && query.residues.iter().all(|code| (1..=STOP).contains(code));
+    let is_sound = |query: &Sequence| {
+        (query.file as usize) < files
+            && profile.is_none_or(|profile| profile.residues == query.residues)
+            && query.residues.iter().all(|code| (1..=STOP).contains(code))
+    };
     if queries.is_empty() || !queries.iter().all(is_sound) {
         return Err(parts.list[0].damaged());
     }
@@ -124,7 +161,7 @@ fn read_queries(parts: &mut Parts, files: usize) -> Result<Vec<Sequence>> {
 fn read_hits(
     part: &mut Part,
     (queries, files): (usize, usize),
-    keep: usize,
+    keep: Keep,
     store: &mut Store,
     results: &mut Results,
 ) -> Result<()> {

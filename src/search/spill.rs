@@ -1,10 +1,11 @@
 //! Hits that did not fit in memory, as sorted runs in a file.
 //!
-//! A run is its subjects, then its [`Entry`]s by query and rank, then the number of each query's first entry.
+//! A run is its subjects and details, then its [`Entry`]s by query and rank, then the number of each query's first entry.
 
-use super::hit::{Hit, Subject};
+use super::hit::{Brief, Hit, Rank};
 use crate::pipeline::Appended;
 use bytemuck::{Pod, Zeroable};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
 use std::collections::hash_map::Entry::Vacant;
@@ -21,19 +22,28 @@ const READ_AHEAD: usize = 1 << 16;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Entry {
-    pub score: i32,
-    subject_bytes: u32,
-    subject_at: u64,
-    pub subject_len: u64,
-    record: u64,
+    pub brief: Brief,
+    score: i64,
+    /// Where each lies in the file, and its length.
+    subject: [u64; 2],
+    detail: [u64; 2],
 }
 
 impl Entry {
     pub fn load(&self, file: &File) -> io::Result<Hit> {
-        let bytes = read(file, self.subject_at, self.subject_bytes as usize)?;
-        let subject: Subject = postcard::from_bytes(&bytes).map_err(io::Error::other)?;
-        Ok(Hit { score: self.score, subject_len: self.subject_len, subject: Arc::new(subject) })
+        let (subject, detail) =
+            (Arc::new(load(file, self.subject)?), (self.detail[1] > 0).then(|| load(file, self.detail)));
+        Ok(Hit { score: self.score as i32, subject_len: self.brief.subject_len, subject, detail: detail.transpose()? })
     }
+}
+
+fn load<T: DeserializeOwned>(file: &File, [at, len]: [u64; 2]) -> io::Result<T> {
+    postcard::from_bytes(&read(file, at, len as usize)?).map_err(io::Error::other)
+}
+
+fn append(file: &mut Appended, value: &impl Serialize) -> io::Result<[u64; 2]> {
+    let (at, bytes) = (file.extent().len, postcard::to_stdvec(value).map_err(io::Error::other)?);
+    file.write_all(&bytes).map(|()| [at, bytes.len() as u64])
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -47,21 +57,25 @@ pub struct SortedRun {
 impl SortedRun {
     /// Each query's list must be ranked.
     pub fn write(lists: &[Vec<Hit>], file: &mut Appended) -> io::Result<Self> {
-        let mut places = HashMap::new();
+        let (mut places, mut details) = (HashMap::new(), Vec::new());
         for hit in lists.iter().flatten() {
             if let Vacant(place) = places.entry(Arc::as_ptr(&hit.subject)) {
-                let bytes = postcard::to_stdvec(&hit.subject).map_err(io::Error::other)?;
-                place.insert((file.extent().len, bytes.len() as u32));
-                file.write_all(&bytes)?;
+                place.insert(append(file, &hit.subject)?);
             }
+            details.extend(hit.detail.as_ref().map(|detail| append(file, detail)).transpose()?);
         }
+        let mut details = details.into_iter();
         let (entries_at, mut firsts) = (file.extent().len, vec![0u64]);
         for list in lists {
             for some in list.chunks(READ_AHEAD) {
                 let entry = |hit: &Hit| {
-                    let (subject_at, subject_bytes) = places[&Arc::as_ptr(&hit.subject)];
-                    let Hit { score, subject_len, .. } = *hit;
-                    Entry { score, subject_bytes, subject_at, subject_len, record: hit.subject.index }
+                    let detail = hit.detail.as_ref().and_then(|_| details.next()).unwrap_or_default();
+                    Entry {
+                        brief: hit.brief(),
+                        score: hit.score.into(),
+                        subject: places[&Arc::as_ptr(&hit.subject)],
+                        detail,
+                    }
                 };
                 file.write_all(bytemuck::cast_slice(&some.iter().map(entry).collect::<Vec<_>>()))?;
             }
@@ -96,7 +110,7 @@ struct Cursor {
 pub struct Merged<'a> {
     file: &'a File,
     cursors: Vec<Cursor>,
-    heads: BinaryHeap<(i32, Reverse<u64>, usize)>,
+    heads: BinaryHeap<(Reverse<Rank>, usize)>,
 }
 
 impl<'a> Merged<'a> {
@@ -115,9 +129,9 @@ impl<'a> Merged<'a> {
         let share = (READ_AHEAD / self.cursors.len()).max(64) as u64;
         let Cursor { run, unread, ahead, head } = &mut self.cursors[place];
         loop {
-            if let Some(entry) = ahead.find(|entry| entry.record < run.void_from) {
+            if let Some(entry) = ahead.find(|entry| entry.brief.record < run.void_from) {
                 *head = entry;
-                self.heads.push((entry.score, Reverse(entry.record), place));
+                self.heads.push((Reverse(entry.brief.rank()), place));
                 return Ok(());
             }
             if unread.is_empty() {

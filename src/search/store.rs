@@ -1,6 +1,6 @@
 //! The hits of a block of queries: in memory up to a budget, and beyond that in the spill file.
 
-use super::hit::{Bundle, Hit};
+use super::hit::{Brief, Bundle, Hit};
 use super::spill::{Entry, Merged, SortedRun};
 use crate::error::{Error, Result};
 use crate::pipeline::Results;
@@ -9,6 +9,14 @@ use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::fs::File;
 use std::sync::Arc;
+
+/// How many of a query's hits can matter.
+#[derive(Clone, Copy)]
+pub struct Keep {
+    pub count: usize,
+    /// Also those that tie with the last.
+    pub ties: bool,
+}
 
 pub struct Store {
     lists: Vec<Vec<Hit>>,
@@ -34,10 +42,10 @@ pub enum Ranked<'a> {
 }
 
 impl<'a> Ranked<'a> {
-    pub fn score_and_subject_len(&self) -> (i32, u64) {
+    pub fn brief(&self) -> Brief {
         match self {
-            Self::Held(hit) => (hit.score, hit.subject_len),
-            Self::Spilled(_, entry) => (entry.score, entry.subject_len),
+            Self::Held(hit) => hit.brief(),
+            Self::Spilled(_, entry) => entry.brief,
         }
     }
 
@@ -55,7 +63,7 @@ fn unreadable(source: std::io::Error) -> Error {
 
 /// A list has room for up to twice its hits. `sharers` hits point at the subject.
 fn bytes_of(hit: &Hit, sharers: usize) -> usize {
-    2 * size_of::<Hit>() + hit.subject.bytes() / sharers.max(1)
+    2 * size_of::<Hit>() + hit.detail_bytes() + hit.subject.bytes() / sharers.max(1)
 }
 
 impl Store {
@@ -69,12 +77,13 @@ impl Store {
         self.lists[query as usize].push(hit);
     }
 
-    /// Holds on to the query's best `keep` hits. If it has that many, gives the score of the last.
-    pub fn trim(&mut self, query: u32, keep: usize) -> Option<i32> {
+    /// Holds on to the query's best hits. If it has enough, gives the merit of the last.
+    pub fn trim(&mut self, query: u32, keep: Keep) -> Option<i64> {
         let list = &mut self.lists[query as usize];
-        let last = (list.len() >= keep).then(|| list.select_nth_unstable_by_key(keep - 1, Hit::rank).1.score);
-        list.truncate(keep);
-        last
+        let last = (list.len() >= keep.count).then(|| list.select_nth_unstable_by_key(keep.count - 1, Hit::rank).1)?;
+        let last = last.brief().merit;
+        list.extract_if(keep.count.., |hit| !keep.ties || hit.brief().merit < last).for_each(drop);
+        Some(last)
     }
 
     pub fn spill_if_full(&mut self, results: &mut Results) -> Result<()> {

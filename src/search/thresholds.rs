@@ -14,24 +14,24 @@ pub struct Significance {
     pub best_column: i32,
     /// `--dbsize`, which stands in for the database's letters.
     pub fixed_letters: Option<u64>,
+    /// Letters of the database for each residue that is aligned.
+    pub unit: u64,
 }
 
 impl Significance {
-    /// The best E-value that this score has against a subject of any length, found on a grid.
     fn best_evalue(&self, score: i32, query_len: usize, letters: u64) -> f64 {
         let shortest = (score / self.best_column.max(1)).max(1) as u64;
-        let lengths = std::iter::successors(Some(shortest), |len| Some(len + 1 + len / 8))
-            .take_while(|&len| len < 1000 * shortest);
-        let letters = self.fixed_letters.unwrap_or(letters);
-        lengths
-            .chain([1 << 40])
-            .map(|len| self.statistics.evalue(score, query_len as u64, len, letters))
-            .fold(f64::INFINITY, f64::min)
+        self.statistics.least_evalue(
+            score,
+            query_len as u64,
+            shortest,
+            self.fixed_letters.unwrap_or(letters) / self.unit,
+        )
     }
 
     /// No lower score passes in a database of at least this many letters.
     fn least_score(&self, query_len: usize, letters: u64) -> i32 {
-        // Covers what lies between the grid's points.
+        // The precision of the least E-value.
         const MARGIN: f64 = 2.0;
         let (mut low, mut high) = (1, 1 << 14);
         while low < high {
@@ -98,6 +98,7 @@ impl Thresholds {
 mod tests {
     use super::*;
     use crate::bio::matrix::{BUILT_IN, Matrix};
+    use crate::bio::statistics::Space;
 
     #[test]
     fn no_score_below_the_threshold_passes_the_cutoff() {
@@ -107,12 +108,15 @@ mod tests {
             let best_column = matrix.highest();
             let statistics = Statistics::tabulated(name, gap_open, gap_extend).unwrap();
             let cutoff = 10f64.powi(random.i32(-60..3));
-            let significance = Significance { statistics, cutoff, best_column, fixed_letters: None };
+            let significance = Significance { statistics, cutoff, best_column, fixed_letters: None, unit: 1 };
             let (query_len, letters) = (3 << random.usize(0..13), 100 << random.u64(0..30));
             let least = significance.least_score(query_len, letters);
             for score in (1..least).rev().step_by(least as usize / 8 + 1) {
                 for subject_len in (score as u64).div_ceil(best_column as u64)..3000 {
-                    let evalue = statistics.evalue(score, query_len as u64, subject_len, letters);
+                    let evalue = statistics.evalue(
+                        score.into(),
+                        Space { query: query_len as u64, subject: subject_len, letters, records: 1 },
+                    );
                     assert!(
                         evalue > cutoff,
                         "{name}: {score} of {query_len} x {subject_len} in {letters} has {evalue} <= {cutoff}"

@@ -15,6 +15,17 @@ use std::process::{Command, Output};
 
 pub const AMINO_ACIDS: &[u8] = b"ACDEFGHIKLMNPQRSTVWY";
 
+/// None of these may change a byte of a search.
+pub const WAYS_TO_RUN: [&str; 7] = [
+    "--backend cpu --threads 1 --sweep exact",
+    "--backend cpu --threads 3 --batch-size 700 --sweep bound",
+    "--backend cpu --simd portable --batch-size 2K",
+    "--backend gpu",
+    "--backend gpu --batch-size 3K --sweep bound",
+    "--backend gpu --batch-size 5K --sweep exact",
+    "--backend gpu --batch-size 4K --devices 0,0",
+];
+
 /// A scratch folder that commands run in.
 pub struct Sandbox(tempfile::TempDir);
 
@@ -63,6 +74,18 @@ impl Sandbox {
             command.env("LD_LIBRARY_PATH", emulator::library_folder());
         }
         command
+    }
+}
+
+impl Sandbox {
+    /// The output of a search, which must be the same however it runs: also with its hits on disk, and in shards.
+    pub fn search_every_way(&self, flags: &str, format: &str) -> String {
+        let run = |more: &str| self.seqsweep(&format!("search {flags} {more}")).args(["--outfmt", format]).succeeds();
+        let output = run("--backend cpu --hit-memory 2K --batch-size 1K");
+        WAYS_TO_RUN.iter().for_each(|way| assert_eq!(run(way), output, "{flags} {way}"));
+        (1..=3).for_each(|shard| _ = run(&format!("--backend cpu --shard {shard}/3 -o {shard}.part")));
+        assert_eq!(self.seqsweep("merge 1.part 2.part 3.part").succeeds(), output, "{flags} in shards");
+        output
     }
 }
 

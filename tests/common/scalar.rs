@@ -33,7 +33,7 @@ impl Costs {
         Self::new(|a, b| if a == b { matched } else { mismatch }, open, extend, flags)
     }
 
-    fn new(score: impl Fn(u8, u8) -> i32, open: i32, extend: i32, flags: String) -> Self {
+    pub fn new(score: impl Fn(u8, u8) -> i32, open: i32, extend: i32, flags: String) -> Self {
         let scores = (0..128).map(|a| std::array::from_fn(|b| score(a, b as u8))).collect();
         Self { scores, open, extend, flags: format!("{flags} --gapopen {open} --gapextend {extend}") }
     }

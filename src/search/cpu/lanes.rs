@@ -79,11 +79,12 @@ pub fn shares<'a>(batch: &Batch, pieces: &'a [u32], lanes: usize) -> Vec<&'a [u3
     shares
 }
 
-/// Of pieces sorted longest first, how many are quicker to score one at a time than in mostly idle lanes.
-pub fn too_long_for_lanes(batch: &Batch, longest_first: &[u32], lanes: usize) -> usize {
+/// Sorts the pieces longest first, and says how many are quicker to score one at a time than in mostly idle lanes.
+pub fn sort_out_long(batch: &Batch, pieces: &mut [u32], lanes: usize) -> usize {
     // A column of all lanes takes as long as this many columns of one pair.
     const COLUMN_COST: usize = 12;
-    let lens = || longest_first.iter().map(|&piece| batch.pieces[piece as usize].len as usize);
+    pieces.sort_unstable_by_key(|&piece| Reverse(batch.pieces[piece as usize].len));
+    let lens = || pieces.iter().map(|&piece| batch.pieces[piece as usize].len as usize);
     let total: usize = lens().sum();
     let mut alone = 0;
     let costs = lens().chain([0]).map(|longest| {

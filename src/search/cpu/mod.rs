@@ -7,7 +7,7 @@ mod vector;
 use super::pass::{Candidate, Pass, Scored, send};
 use crate::device::Simd;
 use crate::error::Result;
-use crate::pairwise;
+use crate::pairwise::{Ends, Pair};
 use crate::pipeline::{Batch, Sink, Worker};
 use crate::stop::Stop;
 use lanes::Lanes;
@@ -42,7 +42,7 @@ struct Scan<'a> {
 
 impl<'a> CpuWorker<'a> {
     pub fn new(pass: &'a Pass, simd: Simd) -> Self {
-        Self { pass, simd, bytes: ByteScoring::new(pass.scoring) }
+        Self { pass, simd, bytes: ByteScoring::new(pass.scoring).filter(|_| pass.scoring.matrix.profile().is_none()) }
     }
 
     fn groups(&self) -> Vec<Vec<usize>> {
@@ -65,22 +65,34 @@ impl Worker<Vec<Candidate>> for CpuWorker<'_> {
     fn scan(&mut self, batch: &Batch, sink: &Sink<Vec<Candidate>>) -> Result<()> {
         let (pass, simd, stop) = (self.pass, self.simd, sink.stop);
         pass.thresholds.raise_for_database(batch.end.totals.residues);
-        let pieces: Vec<_> = (0..batch.pieces.len() as u32).collect();
+        let mut pieces: Vec<_> = (0..batch.pieces.len() as u32).collect();
+        let lanes = vector::lanes(simd, Width::Bits8);
+        // So few pieces may leave most lanes idle.
+        let alone = match self.bytes {
+            Some(_) if pieces.len() > 16 * lanes => 0,
+            Some(_) => lanes::sort_out_long(batch, &mut pieces, lanes),
+            None => pieces.len(),
+        };
+        let (long, short) = pieces.split_at(alone);
         let scan = self.bytes.as_ref().map(|bytes| Scan { pass, simd, bytes, batch, stop });
-        let scan = scan.map(|scan| (sink.pool.install(|| scan.deal(&pieces, Width::Bits8)), scan));
-        let scan_group = |group: &Vec<usize>| match &scan {
-            Some((lanes, scan)) => scan.group(group, lanes),
-            None => group
-                .iter()
-                .map(|&query| {
-                    Ok(pass.select(query, batch, score_singly(pass, simd, query, batch, &pieces, stop)?).collect())
-                })
-                .collect(),
+        let scan = scan.map(|scan| (sink.pool.install(|| scan.deal(short, Width::Bits8)), scan));
+        let scan_group = |group: &Vec<usize>| {
+            let in_lanes = match &scan {
+                Some((lanes, scan)) => scan.group(group, lanes)?,
+                None => group.iter().map(|&query| (query, Vec::new())).collect(),
+            };
+            let mut found = Vec::new();
+            for (query, mut scored) in in_lanes {
+                scored.extend(score_singly(pass, simd, query, batch, long, stop)?);
+                found.extend(pass.select(query, batch, scored));
+            }
+            found.sort_unstable();
+            Ok(found)
         };
         for groups in self.groups().chunks(GROUPS_PER_THREAD * sink.pool.current_num_threads()) {
-            let found: Result<Vec<Vec<Vec<_>>>> =
+            let found: Result<Vec<Vec<_>>> =
                 sink.pool.install(|| groups.par_iter().with_max_len(1).map(scan_group).collect());
-            send(sink, &Vec::from_iter(found?.into_iter().flatten().flatten()))?;
+            send(sink, &found?.concat())?;
         }
         Ok(())
     }
@@ -95,8 +107,8 @@ impl Scan<'_> {
             .collect()
     }
 
-    /// The candidates of each query of a group.
-    fn group(&self, group: &[usize], lanes: &[Lanes]) -> Result<Vec<Vec<Candidate>>> {
+    /// Each query of a group, with those of its scores that reach the threshold.
+    fn group(&self, group: &[usize], lanes: &[Lanes]) -> Result<Vec<(usize, Vec<Scored>)>> {
         let (bounded, exact): (Vec<_>, Vec<_>) = group.iter().partition(|&&query| self.tries_bound(query));
         let rows = |queries: &[usize]| queries.iter().map(|&query| self.pass.queries[query].len()).sum();
         self.pass.cells.bounded.add(rows(&bounded), self.batch.text().len());
@@ -107,16 +119,13 @@ impl Scan<'_> {
             bounded.into_par_iter().zip(bounds).map(|(query, bounds)| (query, self.settle(query, bounds)));
         let from_scores =
             exact.into_par_iter().zip(scores).map(|(query, scores)| (query, self.widen(query, scores, Width::Bits8)));
-        from_bounds
-            .chain(from_scores)
-            .map(|(query, scored)| Ok(self.pass.select(query, self.batch, scored?).collect()))
-            .collect()
+        from_bounds.chain(from_scores).map(|(query, scored)| Ok((query, scored?))).collect()
     }
 
     /// The bound needs a threshold well above its slack, or a batch large enough to set one.
     fn tries_bound(&self, query: usize) -> bool {
-        let selective =
-            self.pass.thresholds.get(query) > 3 * self.bytes.slack() || self.pass.keep < self.batch.pieces.len() / 64;
+        let selective = self.pass.thresholds.get(query) > 3 * self.bytes.slack()
+            || (self.pass.scores_decide && self.pass.keep < self.batch.pieces.len() / 64);
         self.bytes.suits_bound() && self.pass.tries_bound(query, self.batch, selective)
     }
 
@@ -151,7 +160,7 @@ impl Scan<'_> {
             Ok::<_, crate::error::Error>([high?, low?].concat())
         };
         let first = self.pass.keep.saturating_mul(2);
-        if bounds.len() / 2 > first {
+        if self.pass.scores_decide && bounds.len() / 2 > first {
             bounds.select_nth_unstable_by_key(first, |bound| Reverse(bound.score));
             scored = rescore(&bounds.drain(..first).collect::<Vec<_>>())?;
             self.pass.raise_threshold(query, self.batch, &scored);
@@ -166,9 +175,8 @@ impl Scan<'_> {
 
     /// Exact scores of these pieces, where they reach the threshold.
     fn score(&self, query: usize, mut pieces: Vec<u32>, width: Width) -> Result<Vec<Scored>> {
-        pieces.sort_unstable_by_key(|&piece| Reverse(self.batch.pieces[piece as usize].len));
-        let (long, short) =
-            pieces.split_at(lanes::too_long_for_lanes(self.batch, &pieces, vector::lanes(self.simd, width)));
+        let alone = lanes::sort_out_long(self.batch, &mut pieces, vector::lanes(self.simd, width));
+        let (long, short) = pieces.split_at(alone);
         let (singly, in_lanes) = rayon::join(
             || score_singly(self.pass, self.simd, query, self.batch, long, self.stop),
             || self.sweep::<Exact>(&[query], &self.deal(short, width), width),
@@ -196,9 +204,9 @@ fn score_singly(
     stop: &Stop,
 ) -> Result<Vec<Scored>> {
     let score = |&piece: &u32| {
-        stop.check()?;
         let subject = batch.residues(&batch.pieces[piece as usize]);
-        Ok(Scored { piece, score: pairwise::local_score(pass.queries[query], subject, pass.scoring, simd) })
+        let (query, scoring, stop) = (pass.queries[query], pass.scoring, Some(stop));
+        Ok(Scored { piece, score: Pair { query, subject, scoring, ends: Ends::Local, simd, stop }.score()? })
     };
     pieces.par_iter().map(score).collect()
 }

@@ -79,7 +79,8 @@ pub struct Launcher<'a> {
     scoring: &'a Scoring,
     slot: Slot,
     kernels: HashMap<String, Kernel>,
-    queries: Buffer<u8>,
+    /// For each position of the queries, its row of the matrix.
+    queries: Buffer<u32>,
     matrix: Buffer<i16>,
     text: Buffer<u8>,
     starts: Buffer<u32>,
@@ -100,11 +101,16 @@ impl<'a> Launcher<'a> {
         let entries = (queries * layout.most_pieces()).min(layout.capacity() / 2).max(layout.most_pieces());
         let mut table = slot.allocate(entries)?;
         slot.zero(&mut table, 0..entries)?;
+        let rows = [scoring.matrix.rows(), scoring.matrix.profile().unwrap_or(&[])].concat();
+        let row_of_each: Vec<_> = match scoring.matrix.profile() {
+            Some(_) => (CODES as u32..rows.len() as u32).collect(),
+            None => letters.iter().map(|&code| code.into()).collect(),
+        };
         Ok(Self {
             scoring,
             kernels: HashMap::new(),
-            queries: slot.buffer_of(letters)?,
-            matrix: slot.buffer_of(scoring.matrix.rows().as_flattened())?,
+            queries: slot.buffer_of(&row_of_each)?,
+            matrix: slot.buffer_of(rows.as_flattened())?,
             text: slot.allocate(layout.capacity())?,
             starts: slot.allocate(layout.most_pieces() + 1)?,
             strips: slot.allocate(TILES_AT_ONCE * WARP)?,

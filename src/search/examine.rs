@@ -1,0 +1,222 @@
+//! Turns the pieces that a query scored well against into hits: aligned, filtered and corrected for composition.
+
+use super::hit::{Detail, Hit, Subject};
+use super::program::{Probe, Reader};
+use super::{Search, ladder};
+use crate::bio::alphabet::STOP;
+use crate::bio::composition::{Correction, PARTS, with_repeats_masked};
+use crate::bio::nucleotide::Reading;
+use crate::error::Result;
+use crate::input::Sequence;
+use crate::output::text;
+use crate::pairwise::{Alignment, Ends, Pair};
+use crate::pipeline::Run;
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// Up to this length a protein's composition is that of all of it, so such records are never cut.
+pub const LONGEST_CORRECTED_WHOLE: usize = 1 << 16;
+/// Otherwise it is that of the aligned stretch and this many residues on either side, short of any stop codon.
+pub const CONTEXT: usize = 200;
+/// Higher scores would overflow when scaled, and no correction could make them doubtful.
+const HIGHEST_CORRECTED: i32 = 1 << 24;
+
+/// What a hit must pass. Shares are percentages.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Filters {
+    pub identity: f64,
+    pub query_cover: f64,
+    pub subject_cover: f64,
+    pub no_self_hits: bool,
+}
+
+impl Filters {
+    pub(super) fn need_alignment(&self) -> bool {
+        self.identity > 0.0 || self.query_cover > 0.0 || self.subject_cover > 0.0
+    }
+}
+
+pub struct Examiner<'a> {
+    search: &'a Search,
+    reader: &'a Reader,
+    correction: Option<Correction<'a>>,
+    run: &'a Run,
+}
+
+/// One query and one record.
+pub struct Meeting<'a> {
+    pub query: &'a Sequence,
+    pub probes: &'a [Probe<'a>],
+    /// The pieces that reached the threshold, each with its score and with the probe's reading as its detail.
+    pub pieces: &'a [Hit],
+    pub subject_len: u64,
+    /// No lower score can matter.
+    pub least: i32,
+}
+
+/// An alignment before the filters, with the residues around it.
+struct Found<'a> {
+    probe: &'a Probe<'a>,
+    hit: Hit,
+    context: Vec<u8>,
+    /// Where the alignment starts in the context.
+    start: usize,
+}
+
+impl<'a> Examiner<'a> {
+    pub fn new(search: &'a Search, reader: &'a Reader, run: &'a Run) -> Self {
+        Self { search, reader, correction: search.corrects.then(|| Correction::new(&search.scheme.scoring)), run }
+    }
+
+    pub fn examine(&self, meeting: &Meeting) -> Result<Vec<Hit>> {
+        let Meeting { query, subject_len, .. } = *meeting;
+        let subject = &meeting.pieces[0].subject;
+        if self.search.filters.no_self_hits
+            && subject_len == query.residues.len() as u64
+            && text::id(&subject.title, subject.index) == text::id(&query.title, query.index)
+        {
+            return Ok(Vec::new());
+        }
+        let mut found = Vec::new();
+        for probe in meeting.probes {
+            let pieces = meeting.pieces.iter().filter(|piece| piece.readings()[0] == probe.reading);
+            if self.needs_no_alignment(meeting) {
+                found.extend(pieces.take(1).map(|piece| Found {
+                    probe,
+                    hit: piece.clone(),
+                    context: Vec::new(),
+                    start: 0,
+                }));
+                continue;
+            }
+            for (offset, letters) in joined(pieces.map(|piece| &*piece.subject)) {
+                for reading in self.reader.program.subject_readings() {
+                    self.align(meeting, probe, (offset, &letters), reading, &mut found)?;
+                }
+            }
+        }
+        found.sort_by_key(|found| found.hit.rank());
+        let passing = found.into_iter().take(self.search.max_hsps).filter(|found| self.passes(query, found));
+        passing.map(|found| self.corrected(meeting, found)).collect()
+    }
+
+    fn corrects_whole(&self, meeting: &Meeting) -> bool {
+        let longer = meeting.query.residues.len().max(meeting.subject_len as usize);
+        !self.reader.program.has_dna() && self.search.max_hsps == 1 && longer <= LONGEST_CORRECTED_WHOLE
+    }
+
+    /// Then the scan's score is the hit's, and tracing can wait until the hit is printed.
+    fn needs_no_alignment(&self, meeting: &Meeting) -> bool {
+        let Search { max_hsps, filters, cull, corrects, .. } = self.search;
+        (*max_hsps == 1 && !filters.need_alignment() && cull.is_none())
+            && meeting.pieces.iter().all(|piece| piece.subject.residues.len() as u64 == meeting.subject_len)
+            && !self.reader.program.translates_database()
+            && (!corrects || self.corrects_whole(meeting))
+    }
+
+    fn pair<'b>(&'b self, query: &'b [u8], subject: &'b [u8]) -> Pair<'b> {
+        let (simd, stop) = (self.run.settings.simd, Some(&self.run.stop));
+        Pair { query, subject, scoring: &self.search.scheme.scoring, ends: Ends::Local, simd, stop }
+    }
+
+    fn align<'b>(
+        &self,
+        meeting: &Meeting,
+        probe: &'b Probe,
+        (offset, letters): (usize, &[u8]),
+        reading: Reading,
+        found: &mut Vec<Found<'b>>,
+    ) -> Result<()> {
+        let (subject_len, record) = (meeting.subject_len, &*meeting.pieces[0].subject);
+        let (residues, offset) = self.reader.read(letters, offset, subject_len as usize, reading);
+        let (pair, in_query) =
+            (self.pair(&probe.residues, &residues), probe.residues.len() > reading.residues(subject_len as usize));
+        for mut alignment in ladder::alignments(pair, in_query, meeting.least, self.search.max_hsps)? {
+            let context = match &self.correction {
+                None => 0..0,
+                Some(_) if self.corrects_whole(meeting) => 0..residues.len(),
+                Some(_) => around(&residues, &alignment.subject),
+            };
+            let (start, context) = (alignment.subject.start - context.start, residues[context].to_vec());
+            let aligned = residues[alignment.subject.clone()].into();
+            alignment.shift_subject(offset);
+            let (title, offset) = (record.title.clone(), alignment.subject.start as u64);
+            let subject = Arc::new(Subject { title, offset, residues: aligned, ..*record });
+            let (score, query) =
+                (alignment.score, probe.reading.forward(&alignment.query, meeting.query.residues.len()));
+            let detail = Detail {
+                alignment: Some(alignment),
+                query: [query.start as u32, query.end as u32],
+                ..Detail::plain(score, [probe.reading, reading])
+            };
+            found.push(Found {
+                probe,
+                hit: Hit { score, subject_len, subject, detail: Some(detail.into()) },
+                context,
+                start,
+            });
+        }
+        Ok(())
+    }
+
+    fn passes(&self, query: &Sequence, Found { probe, hit, .. }: &Found) -> bool {
+        let (Some(alignment), filters) = (hit.alignment(), &self.search.filters) else { return true };
+        let counts = alignment.counts(
+            &probe.residues[alignment.query.clone()],
+            &hit.subject.residues,
+            &self.search.scheme.scoring,
+        );
+        let reaches = |part: usize, whole: usize, percent: f64| 100.0 * part as f64 >= percent * whole as f64;
+        let [query_unit, subject_unit] = hit.readings().map(Reading::unit);
+        reaches(counts.identical, counts.columns, filters.identity)
+            && reaches(alignment.query.len() * query_unit, query.residues.len(), filters.query_cover)
+            && reaches(alignment.subject.len() * subject_unit, hit.subject_len as usize, filters.subject_cover)
+    }
+
+    /// One of several alignments is scored again within its own bounds, or it would get the score of the best.
+    fn corrected(&self, meeting: &Meeting, Found { probe, mut hit, context, start }: Found) -> Result<Hit> {
+        let Some(correction) = self.correction.as_ref().filter(|_| hit.score <= HIGHEST_CORRECTED) else {
+            return Ok(hit);
+        };
+        let context = if hit.alignment().is_some() { &context[..] } else { &hit.subject.residues };
+        let (masked, whole_query) = (with_repeats_masked(context), 0..probe.residues.len());
+        let (rows, query_context, columns) = match hit.alignment().filter(|_| !self.corrects_whole(meeting)) {
+            None => (whole_query.clone(), whole_query, 0..masked.len()),
+            Some(Alignment { query, subject, .. }) => {
+                (query.clone(), around(&probe.residues, query), start..start + subject.len())
+            }
+        };
+        let ratio = correction.ratio(&probe.residues[query_context], &masked);
+        if ratio < 1.0 || masked != context {
+            let scoring = &correction.scaled(ratio).for_positions(rows.clone());
+            let score = Pair { scoring, ..self.pair(&probe.residues[rows], &masked[columns]) }.score()?;
+            hit.detail.as_mut().expect("examined hits have details").merit = score.min(hit.score * PARTS).into();
+        }
+        Ok(hit)
+    }
+}
+
+fn around(residues: &[u8], aligned: &Range<usize>) -> Range<usize> {
+    let reach = |side: &mut dyn Iterator<Item = &u8>| side.take(CONTEXT).take_while(|&&code| code != STOP).count();
+    let (before, after) = (&mut residues[..aligned.start].iter().rev(), &mut residues[aligned.end..].iter());
+    aligned.start - reach(before)..aligned.end + reach(after)
+}
+
+/// Pieces that overlap, as one stretch with its offset. Every alignment that matters lies whole in some piece, so the
+/// alignments of different stretches cannot touch.
+fn joined<'a>(pieces: impl Iterator<Item = &'a Subject>) -> Vec<(usize, Cow<'a, [u8]>)> {
+    let mut pieces: Vec<_> = pieces.map(|piece| (piece.offset as usize, &piece.residues[..])).collect();
+    pieces.sort_unstable_by_key(|(offset, _)| *offset);
+    let mut stretches: Vec<(usize, Cow<[u8]>)> = Vec::new();
+    for (offset, letters) in pieces {
+        match stretches.last_mut() {
+            Some((start, held)) if offset <= *start + held.len() => {
+                let new = letters.get(*start + held.len() - offset..).unwrap_or(&[]);
+                held.to_mut().extend_from_slice(new);
+            }
+            _ => stretches.push((offset, letters.into())),
+        }
+    }
+    stretches
+}

@@ -1,0 +1,130 @@
+//! What is aligned with what: the strands and frames of the queries and of the database.
+
+use crate::bio::alphabet::{SequenceType, code};
+use crate::bio::low_complexity::{Seg, dust};
+use crate::bio::nucleotide::{GeneticCode, Reading, reverse_complement};
+use crate::input::LOWER_CASE;
+use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
+use std::ops::Range;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+pub enum Strand {
+    Both,
+    Plus,
+    Minus,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+pub enum Mask {
+    None,
+    /// SEG for proteins, DUST for DNA
+    LowComplexity,
+    /// The letters that are in lower case
+    Lowercase,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Program {
+    pub query: SequenceType,
+    pub database: SequenceType,
+    /// NCBI's number of the code that all DNA is translated with, if it is.
+    pub gencode: Option<u8>,
+    /// Of the queries if they are DNA, or else of the database.
+    pub strand: Strand,
+    pub mask: Mask,
+}
+
+/// One reading of a query, as the kernels see it. Never empty.
+pub struct Probe<'a> {
+    pub reading: Reading,
+    pub residues: Cow<'a, [u8]>,
+}
+
+/// A program with its genetic code.
+pub struct Reader {
+    pub program: Program,
+    code: Option<GeneticCode>,
+}
+
+impl Program {
+    pub fn aligned_type(&self) -> SequenceType {
+        if self.gencode.is_some() { SequenceType::Protein } else { self.query }
+    }
+
+    pub fn has_dna(&self) -> bool {
+        [self.query, self.database].contains(&SequenceType::Dna)
+    }
+
+    pub fn translates_database(&self) -> bool {
+        self.gencode.is_some() && self.database == SequenceType::Dna
+    }
+
+    /// Letters of a query, and of the database, for each residue that is aligned.
+    pub fn units(&self) -> [u64; 2] {
+        [self.query, self.database].map(|kind| if self.gencode.is_some() && kind == SequenceType::Dna { 3 } else { 1 })
+    }
+
+    fn readings(&self, kind: SequenceType, strand: Strand) -> Vec<Reading> {
+        let strands = [(false, Strand::Minus), (true, Strand::Plus)].into_iter().filter(|(_, other)| strand != *other);
+        let phases: &[_] = if self.gencode.is_some() { &[Some(0), Some(1), Some(2)] } else { &[None] };
+        let of_dna = strands.flat_map(|(reverse, _)| phases.iter().map(move |&phase| Reading { reverse, phase }));
+        if kind == SequenceType::Dna { of_dna.collect() } else { vec![Reading::default()] }
+    }
+
+    pub fn query_readings(&self) -> Vec<Reading> {
+        self.readings(self.query, self.strand)
+    }
+
+    /// Untranslated DNA is read forward only, since the queries come in both directions.
+    pub fn subject_readings(&self) -> Vec<Reading> {
+        let strand = if self.query == SequenceType::Dna { Strand::Both } else { self.strand };
+        self.readings(self.database, if self.gencode.is_some() { strand } else { Strand::Plus })
+    }
+
+    /// Among the letters that are aligned.
+    pub fn low_complexity(&self, residues: &[u8]) -> Vec<Range<usize>> {
+        if self.aligned_type() == SequenceType::Dna { dust(residues) } else { Seg::FOR_QUERIES.find(residues) }
+    }
+
+    /// Masks a query as it was read. One that is translated gets its repeats masked afterwards, frame by frame.
+    pub fn mask(&self, residues: &mut [u8]) {
+        let unknown = code(if self.query == SequenceType::Dna { b'N' } else { b'X' });
+        residues.iter_mut().filter(|code| **code & LOWER_CASE != 0).for_each(|code| *code = unknown);
+        if self.mask == Mask::LowComplexity && self.query == self.aligned_type() {
+            self.low_complexity(residues).into_iter().for_each(|range| residues[range].fill(unknown));
+        }
+    }
+}
+
+impl Reader {
+    /// `None` if the genetic code does not exist.
+    pub fn new(program: Program) -> Option<Self> {
+        let code = program.gencode.map(GeneticCode::new);
+        code.as_ref().is_none_or(Option::is_some).then_some(Self { program, code: code.flatten() })
+    }
+
+    pub fn probes<'a>(&self, query: &'a [u8]) -> Vec<Probe<'a>> {
+        let probe = |reading: Reading| {
+            let (mut residues, _) = self.read(query, 0, query.len(), reading);
+            if self.program.mask == Mask::LowComplexity && reading.phase.is_some() {
+                let repeats = self.program.low_complexity(&residues);
+                repeats.into_iter().for_each(|range| residues.to_mut()[range].fill(code(b'X')));
+            }
+            Probe { reading, residues }
+        };
+        self.program.query_readings().into_iter().map(probe).filter(|probe| !probe.residues.is_empty()).collect()
+    }
+
+    /// Reads the letters that lie `offset` into a record of `len`, and says where the result lies in that reading.
+    pub fn read<'a>(&self, letters: &'a [u8], offset: usize, len: usize, reading: Reading) -> (Cow<'a, [u8]>, usize) {
+        let (strand, offset) = match reading.reverse {
+            true => (reverse_complement(letters).into(), len.saturating_sub(offset + letters.len())),
+            false => (Cow::Borrowed(letters), offset),
+        };
+        let Some((code, phase)) = self.code.as_ref().zip(reading.phase) else { return (strand, offset) };
+        let first_codon = offset.saturating_sub(phase.into()).div_ceil(3);
+        let codons = strand.get(3 * first_codon + usize::from(phase) - offset..).unwrap_or(&[]);
+        (code.translate(codons).collect(), first_codon)
+    }
+}

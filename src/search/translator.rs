@@ -1,0 +1,35 @@
+//! Lets a worker that scores proteins scan DNA.
+
+use super::pass::Candidate;
+use super::program::Reader;
+use crate::bio::alphabet::PAD;
+use crate::error::Result;
+use crate::pipeline::{Batch, Layout, Piece, Sink, Worker};
+use rayon::prelude::*;
+
+/// Each piece becomes its frames, end to end. An alignment may run from one into the next, so a piece's score is only
+/// an upper bound, which is enough to choose the pairs that get examined.
+pub struct Translator<'a> {
+    pub reader: &'a Reader,
+    pub worker: Box<dyn Worker<Vec<Candidate>> + 'a>,
+}
+
+/// What the batches of `layout` become. Six frames have twice as many residues as their DNA has bases.
+pub fn translated(layout: &Layout) -> Layout {
+    Layout { batch: 2 * layout.batch, piece: 2 * layout.piece, ..*layout }
+}
+
+impl Worker<Vec<Candidate>> for Translator<'_> {
+    fn scan(&mut self, batch: &Batch, sink: &Sink<Vec<Candidate>>) -> Result<()> {
+        let (reader, readings) = (self.reader, self.reader.program.subject_readings());
+        let frames = |piece: &Piece| {
+            let (bases, mut frames) = (batch.residues(piece), Vec::new());
+            readings.iter().for_each(|&reading| frames.extend(&*reader.read(bases, 0, bases.len(), reading).0));
+            if frames.is_empty() { vec![PAD] } else { frames }
+        };
+        let mut proteins =
+            Batch::of_records(&sink.pool.install(|| batch.pieces.par_iter().map(frames).collect::<Vec<_>>()))?;
+        proteins.end = batch.end;
+        self.worker.scan(&proteins, sink)
+    }
+}
