@@ -3,7 +3,7 @@
 use super::signals;
 use crate::error::{Error, Result};
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::os::fd::{AsFd, IntoRawFd};
 use std::path::{Path, PathBuf};
 
@@ -31,6 +31,10 @@ impl Destination {
             },
         };
         Ok(Self { writer: BufWriter::with_capacity(1 << 18, file), rename })
+    }
+
+    pub(super) fn is_terminal(&self) -> bool {
+        self.writer.get_ref().is_terminal()
     }
 
     pub fn publish(mut self) -> Result<()> {

@@ -19,9 +19,6 @@ pub struct Progress {
 impl Progress {
     pub fn new(quiet: bool) -> Self {
         let bar = ProgressBar::hidden().with_finish(ProgressFinish::AndClear);
-        if !quiet {
-            bar.set_draw_target(ProgressDrawTarget::stderr());
-        }
         Self { bar, quiet, last_line: Mutex::new(Instant::now()), warnings: AtomicU64::new(0) }
     }
 
@@ -42,6 +39,9 @@ impl Progress {
             None => "{prefix}{spinner} {decimal_bytes} read {msg}",
         };
         self.bar.set_style(ProgressStyle::with_template(template).expect("a valid template"));
+        if !self.quiet {
+            self.bar.set_draw_target(ProgressDrawTarget::stderr());
+        }
         self.bar.reset();
         total.map_or_else(|| self.bar.unset_length(), |total| self.bar.set_length(total));
         self.bar.set_position(done);

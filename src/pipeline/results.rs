@@ -39,6 +39,7 @@ pub struct Results<'a> {
     stats: Option<Destination>,
     /// For a shard, all that its part holds so far.
     part: Option<Extent>,
+    is_on_terminal: bool,
 }
 
 enum Output {
@@ -64,7 +65,9 @@ impl Run {
                 Output::Resumable(Box::new(Resumable::open(path, out, fingerprint)?))
             }
         };
-        let mut results = Results { run: self, task, output: Some(output), spill: None, stats, part: None };
+        let is_on_terminal = matches!(&output, Output::Plain(destination) if destination.is_terminal());
+        let mut results =
+            Results { run: self, task, output: Some(output), spill: None, stats, part: None, is_on_terminal };
         head.map_or(Ok(()), |head| results.begin_part(&head)).map_err(Error::writing)?;
         Ok(results)
     }
@@ -253,6 +256,11 @@ impl Results<'_> {
 
 impl Write for Results<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.is_on_terminal && !self.is_part() {
+            // The bar would run into the rows.
+            self.run.progress.end();
+            return self.writer().write(bytes).and_then(|len| self.flush().map(|()| len));
+        }
         self.writer().write(bytes).inspect(|&len| self.part.iter_mut().for_each(|part| part.extend(&bytes[..len])))
     }
 
