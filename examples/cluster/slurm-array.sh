@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Submits any seqsweep job as a Slurm array, with a merge that waits for it, and prints the merge's job ID.
+#
+#   slurm-array.sh job.toml 8 hits.tsv --gpus=1 --cpus-per-task=8 --partition=gpu
+#
+# Options after the third argument go to the array's sbatch. A pre-empted task is requeued, and resumes from its
+# checkpoint. After any other failure, give the same command again: finished shards are not repeated.
+set -euo pipefail
+[ $# -ge 3 ] || { echo "usage: $0 JOB.toml SHARDS OUT [SBATCH OPTION]..." >&2; exit 2; }
+job=$1 shards=$2 out=$3
+shift 3
+parts=$out.parts/of-$shards
+
+# A mistake in the job file should not wait in the queue.
+seqsweep run "$job" --shard "1/$shards" -o "$out" --print-config >/dev/null
+mkdir -p "$parts"
+
+array=$(sbatch --parsable --job-name=seqsweep --array="1-$shards" --requeue --open-mode=append \
+  --output="$parts/%a.log" "$@" /dev/stdin "$job" "$shards" "$parts" <<'TASK'
+#!/bin/sh
+stem=$3/$SLURM_ARRAY_TASK_ID
+[ -e "$stem.part" ] ||
+  exec seqsweep run "$1" --shard "$SLURM_ARRAY_TASK_ID/$2" -o "$stem.part" --checkpoint "$stem.checkpoint"
+TASK
+)
+
+sbatch --parsable --job-name=seqsweep-merge --dependency="afterok:${array%%;*}" --kill-on-invalid-dep=yes \
+  --output="$parts/merge.log" /dev/stdin "$parts" "$out" <<'MERGE'
+#!/bin/sh
+# Parts that were left would be taken for those of the next job with this output.
+seqsweep merge "$1"/*.part -o "$2" && rm "$1"/*.part
+MERGE
