@@ -1,7 +1,6 @@
 //! A search that is broken off and resumed gives the bytes of an unbroken one.
 
 mod common;
-use common::fuzz::{assert_no_panic, change_number, seeds};
 use common::interrupt::assert_survives_kills;
 use common::packing::gzip;
 use common::process::{fed, signal, start, text, wait_until};
@@ -168,21 +167,6 @@ fn a_checkpoint_that_differs_or_is_damaged_is_refused_and_left() {
         let before = (sandbox.write(name, bytes), contents()).1;
         let said = sandbox.seqsweep(&format!("{FIXTURE} {flags}")).fails_with(1);
         assert!(said.contains(words) && contents() == before, "{words}: {said}");
-    }
-}
-
-#[test]
-fn damage_behind_a_right_checksum_never_panics() {
-    for seed in seeds(150) {
-        let (random, sandbox) = (&mut Rng::with_seed(seed), fixture());
-        let mut bytes = sandbox.read("state");
-        bytes.truncate(bytes.len() - 4);
-        // Numbers lie at both ends, and residues between.
-        let at =
-            [random.usize(150..260), bytes.len() - random.usize(1..60), random.usize(..bytes.len())][random.usize(..3)];
-        change_number(random, &mut bytes, at);
-        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-        assert_no_panic(&mut sandbox.write("state", bytes).seqsweep(FIXTURE), seed);
     }
 }
 

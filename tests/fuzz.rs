@@ -1,11 +1,24 @@
-//! Damaged matrices and job files give results or an error, and never a panic.
+//! Damaged matrices, job files, checkpoints and parts give results or an error, and never a panic.
 //!
-//! Sequence text is fuzzed in `src/input/tests.rs`, and checkpoints in `tests/checkpoints.rs`.
+//! Sequence text is fuzzed in `src/input/tests.rs`.
 
 mod common;
-use common::fuzz::{assert_no_panic, seeds};
 use common::{Sandbox, project_file};
 use fastrand::Rng;
+use std::process::Command;
+
+/// Set `SEQSWEEP_FUZZ_ROUNDS` to fuzz for longer.
+fn seeds(usual: u64) -> std::ops::Range<u64> {
+    0..std::env::var("SEQSWEEP_FUZZ_ROUNDS").map_or(usual, |text| text.parse().unwrap())
+}
+
+/// Gives standard error.
+fn assert_no_panic(command: &mut Command, seed: u64) -> String {
+    let output = command.output().unwrap();
+    let said = common::process::text(&output.stderr);
+    assert!(matches!(output.status.code(), Some(0..=2)) && !said.contains("panicked"), "seed {seed}: {said}");
+    said
+}
 
 /// Replaces, removes or adds a few words or bytes.
 fn damaged(random: &mut Rng, text: &[u8], oddities: &[&str]) -> Vec<u8> {
@@ -80,5 +93,40 @@ fn job_files() {
     for seed in seeds(200) {
         sandbox.write("job.toml", damaged(&mut Rng::with_seed(seed), clean, &oddities));
         assert_no_panic(&mut sandbox.seqsweep("run job.toml --backend cpu"), seed);
+    }
+}
+
+/// Puts a small, a huge or a random number in place of one byte, and makes the checksum at the end right again.
+fn forge(random: &mut Rng, sandbox: &Sandbox, name: &str) {
+    let mut bytes = sandbox.read(name);
+    bytes.truncate(bytes.len() - 4);
+    // Most numbers lie near the ends, and residues between.
+    let len = bytes.len();
+    let at = random.choice([130..len.min(300), len - 90..len, 0..len]).map(|range| random.usize(range)).unwrap();
+    let number = [&[0xff].repeat(random.usize(..10))[..], &[random.choice([0, 1, 2, 9, 127]).unwrap()]].concat();
+    // A part's frames know their lengths, so there the number overwrites what follows.
+    let (is_part, number) = (name != "state", if random.bool() { number } else { vec![random.u8(..)] });
+    bytes.splice(at..len.min(at + if is_part { number.len() } else { 1 }), number);
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    sandbox.write(name, bytes);
+}
+
+#[test]
+fn checkpoints() {
+    for seed in seeds(200) {
+        let (folder, job, _) = common::CHECKPOINT_FIXTURES[seed as usize % common::CHECKPOINT_FIXTURES.len()];
+        let sandbox = Sandbox::with_fixtures(&["inputs", &format!("checkpoint-1/{folder}")]);
+        forge(&mut Rng::with_seed(seed), &sandbox, "state");
+        assert_no_panic(&mut sandbox.seqsweep(&format!("{job} -o out --checkpoint state --backend cpu")), seed);
+    }
+}
+
+#[test]
+fn parts() {
+    for seed in seeds(200) {
+        let job = ["search", "locate", "count", "align"][seed as usize % 4];
+        let sandbox = Sandbox::with_fixtures(&["inputs", "part-1"]);
+        forge(&mut Rng::with_seed(seed), &sandbox, &format!("{job}.1"));
+        assert_no_panic(&mut sandbox.seqsweep(&format!("merge {job}.1 {job}.2")), seed);
     }
 }

@@ -6,12 +6,7 @@ use common::{Outcome, Sandbox, ends_with};
 
 #[test]
 fn checkpoints_of_version_1_resume() {
-    for (folder, job, place) in [
-        ("search", "search -q q.fa -d db.fa --comp-based-stats 0 -k 20", "record 9, after residue 763"),
-        ("locate", "locate -p AC W -d db.fa", "record "),
-        ("align", "align db.fa q.fa", "record "),
-        ("shard", "locate -p AC W -d db.fa --shard 1/2", "record "),
-    ] {
+    for (folder, job, place) in common::CHECKPOINT_FIXTURES {
         let sandbox = Sandbox::with_fixtures(&["inputs", &format!("checkpoint-1/{folder}")]);
         let run = || ends_with(&mut sandbox.seqsweep(&format!("{job} -o out --checkpoint state --backend cpu")), 0);
         let said = text(&run().stderr);

@@ -3,7 +3,6 @@
 #![allow(dead_code)] // Each test file uses its own share of this.
 
 pub mod emulator;
-pub mod fuzz;
 pub mod interrupt;
 pub mod packing;
 pub mod process;
@@ -24,6 +23,14 @@ pub const WAYS_TO_RUN: [&str; 7] = [
     "--backend gpu --batch-size 3K --sweep bound",
     "--backend gpu --batch-size 5K --sweep exact",
     "--backend gpu --batch-size 4K --devices 0,0",
+];
+
+/// Each folder of `tests/fixtures/checkpoint-1`, with its job and the place where that was broken off.
+pub const CHECKPOINT_FIXTURES: [(&str, &str, &str); 4] = [
+    ("search", "search -q q.fa -d db.fa --comp-based-stats 0 -k 20", "record 9, after residue 763"),
+    ("locate", "locate -p AC W -d db.fa", "record "),
+    ("align", "align db.fa q.fa", "record "),
+    ("shard", "locate -p AC W -d db.fa --shard 1/2", "record "),
 ];
 
 /// A scratch folder that commands run in.
