@@ -80,8 +80,37 @@ fn search_merges() {
     assert_merges(&sandbox, "search -q q.fa -d few.fa -e 100 --dbsize 5000", &[7], &formats[..1]);
 }
 
+/// Searches whose hits are examined during the scan.
+const EXAMINED: [&str; 5] = [
+    "search -q q.fa -d db.fa db.gz -k 3 --keep-ties --id 60",
+    "search -q q.fa -d db.fa db.gz -k 5 --cull 2 --max-hsps 2 -e 10",
+    "search -q gene.fa -d dna.fa dna.gz -e 1",
+    "search -q gene.fa -d dna.fa dna.gz -k 7 -e 10 --max-hsps 1",
+    "search -q q.fa -d dna.fa dna.gz --translate -k 4 -e 1000",
+];
+
+fn with_a_gene() -> Sandbox {
+    let sandbox = sandbox();
+    let longest = text(&sandbox.read("dna.fa")).lines().max_by_key(|line| line.len()).unwrap().to_owned();
+    sandbox.write("gene.fa", format!(">a\n{}GATCACGGGT\n>b\n{}\n", &longest[900..960], &longest[3000..3040]));
+    sandbox
+}
+
 #[test]
-fn so_does_a_search_of_several_blocks_of_queries() {
+fn filters_dna_and_translation_merge() {
+    let sandbox = with_a_gene();
+    EXAMINED.iter().for_each(|job| assert_merges(&sandbox, job, &[2, 7], &["7", "pairwise"]));
+}
+
+#[test]
+fn filters_dna_and_translation_survive_kills() {
+    let way = |random: &mut Rng, _| format!("--backend cpu --batch-size {}", random.usize(100..300));
+    let sandbox = with_a_gene();
+    EXAMINED.iter().for_each(|job| assert_survives_kills(&sandbox, job, 15, way));
+}
+
+#[test]
+fn a_search_of_several_blocks_of_queries_merges() {
     let (random, sandbox) = (&mut Rng::with_seed(2), sandbox());
     sandbox.write("many.fa", fasta("q", &Vec::from_iter((0..9000).map(|_| random_letters(random, AMINO_ACIDS, 5)))));
     assert_merges(&sandbox, "search -q many.fa -d few.fa -k 2 -e inf", &[3], &["7,qseqid,sseqid,score"]);

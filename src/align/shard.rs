@@ -73,10 +73,12 @@ impl Solved {
         let mut outcomes = vec![T::default(); pairs.places()];
         for (query, row) in rows.into_iter().enumerate() {
             let row = row.filter(|row| row.len() == pairs.subjects_of(query).len()).ok_or_else(|| part.damaged())?;
-            pairs
-                .subjects_of(query)
-                .zip(row)
-                .for_each(|(subject, found)| outcomes[pairs.place(query, subject)] = found);
+            for (subject, found) in pairs.subjects_of(query).zip(row) {
+                if !found.fits(pairs.queries[query].len(), pairs.subjects[subject].len()) {
+                    return Err(part.damaged());
+                }
+                outcomes[pairs.place(query, subject)] = found;
+            }
         }
         Ok(outcomes)
     }
@@ -86,6 +88,9 @@ pub fn merge(mut parts: Parts, output: Option<Output>, plot: Option<PathBuf>, ru
     let plan: Plan = parts.plan()?;
     let Plan { scheme, sequence_type, ends, pairs, measure, detail, .. } = plan;
     let output = output.or_else(|| plan.output.parse().ok()).ok_or_else(|| parts.list[0].damaged())?;
+    if !scheme.scoring.is_sound() {
+        return Err(parts.list[0].damaged());
+    }
     // The folder may have been moved since.
     let mut files = (plan.names.iter().zip(&plan.places))
         .map(|(name, place)| Ok(Files::open(&[if place.exists() { place } else { name }.clone()])?.named(name)));

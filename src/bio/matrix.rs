@@ -41,6 +41,11 @@ impl Matrix {
         Self { rows, u_is_t: false, profile: None }
     }
 
+    /// Whether one that was read from a file has the padding that the kernels count on.
+    pub fn is_sound(&self) -> bool {
+        Self::from_fn(|a, b| self.rows[usize::from(a)][usize::from(b)]).rows == self.rows
+    }
+
     /// One score for equal letters and one for all other pairs.
     pub fn uniform(matched: i16, mismatched: i16) -> Self {
         Self::from_fn(|a, b| if a == b { matched } else { mismatched })

@@ -21,6 +21,11 @@ pub struct Scoring {
 }
 
 impl Scoring {
+    /// Whether one that was read from a file could have come from flags.
+    pub fn is_sound(&self) -> bool {
+        self.matrix.is_sound() && [self.gap_open, self.gap_extend].iter().all(|cost| (0..=32767).contains(cost))
+    }
+
     pub fn gap_cost(&self, len: usize) -> i64 {
         if len == 0 { 0 } else { i64::from(self.gap_open) + len as i64 * i64::from(self.gap_extend) }
     }

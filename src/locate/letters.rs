@@ -122,6 +122,11 @@ impl Alphabet {
         same | self.covered_by(same)
     }
 
+    /// Whether one that was read from a part knows only real letters.
+    pub fn is_sound(&self) -> bool {
+        self.same.iter().chain(&self.meanings).all(|class| class >> CODES == 0)
+    }
+
     /// What a list of IUPAC codes allows.
     pub fn any_of(&self, codes: Class) -> Class {
         self.covered_by(self.expand(codes))

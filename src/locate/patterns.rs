@@ -44,6 +44,11 @@ impl Patterns {
         self.first_rows.contains(&index)
     }
 
+    /// Whether those that were read from a part lie within their bytes.
+    pub fn is_sound(&self) -> bool {
+        self.ends.iter().flat_map(|&(name, text)| [name, text]).chain([self.bytes.len()]).is_sorted()
+    }
+
     /// For a checkpoint to recognise them by.
     pub fn checksum(&self) -> u32 {
         let mut hasher = crc32fast::Hasher::new();

@@ -50,6 +50,9 @@ pub fn plan(job: &Locate) -> Vec<u8> {
 pub fn merge(mut parts: Parts, format: Option<Format>, run: &Run) -> Result<()> {
     let plan: Plan = parts.plan()?;
     let (patterns, rules, flank, format) = (&*plan.patterns, &*plan.rules, plan.flank, format.unwrap_or(plan.format));
+    if !patterns.is_sound() || !rules.alphabet.is_sound() {
+        return Err(parts.list[0].damaged());
+    }
     format.check(plan.count, flank)?;
     let mut results = parts.results(Task::new("merge"), run)?;
     let probes = &run.pool.install(|| Probes::compile(patterns, rules))?;

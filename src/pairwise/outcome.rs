@@ -23,6 +23,11 @@ pub trait Outcome: Clone + Default + Send + Sync + serde::Serialize + serde::de:
     fn of(alignment: Alignment, query: &[u8], subject: &[u8], matrix: &Matrix) -> Self;
 
     fn from_device(words: &[u32], runs: &[u32], ends: Ends) -> Self;
+
+    /// Whether one that was read from a file can be of sequences with these lengths.
+    fn fits(&self, _query: usize, _subject: usize) -> bool {
+        true
+    }
 }
 
 impl Outcome for i32 {
@@ -79,6 +84,13 @@ impl Outcome for Identity {
     const DETAIL: Detail = Detail::Identity;
     const WORDS: usize = 4;
 
+    fn fits(&self, query: usize, subject: usize) -> bool {
+        let pairs = self.pairs as usize;
+        self.identical.max(self.transitions) <= self.pairs
+            && pairs <= query.min(subject)
+            && (pairs..=query + subject).contains(&(self.columns as usize))
+    }
+
     fn of(alignment: Alignment, query: &[u8], subject: &[u8], matrix: &Matrix) -> Self {
         Self::count(&alignment, query, subject, matrix)
     }
@@ -91,6 +103,11 @@ impl Outcome for Identity {
 impl Outcome for Alignment {
     const DETAIL: Detail = Detail::Path;
     const WORDS: usize = 8;
+
+    fn fits(&self, query: usize, subject: usize) -> bool {
+        let lies_in = |range: &std::ops::Range<usize>, len| [range.start, range.end, len].is_sorted();
+        self.is_sound() && lies_in(&self.query, query) && lies_in(&self.subject, subject)
+    }
 
     fn of(alignment: Alignment, _: &[u8], _: &[u8], _: &Matrix) -> Self {
         alignment

@@ -105,6 +105,9 @@ pub fn merge(mut parts: Parts, format: Option<Format>, run: &Run) -> Result<()> 
     let plan: Plan = parts.plan()?;
     let Plan { search, query_paths, database_paths, database_places, .. } = plan;
     let mut search = Search { format: format.unwrap_or(search.format), hit_memory: USUAL_HIT_MEMORY, ..search };
+    if !search.scheme.scoring.is_sound() {
+        return Err(parts.list[0].damaged());
+    }
     if let Some(profile) = &search.profile {
         profile.is_sound().then_some(()).ok_or_else(|| parts.list[0].damaged())?;
         search.scheme.scoring.matrix = Matrix::of_profile(&profile.rows);
