@@ -19,6 +19,7 @@ pub struct Patterns {
     /// Where each name and each text ends.
     ends: Vec<(usize, usize)>,
     /// The first pattern of each list or table, which may be its header.
+    #[serde(skip)]
     first_rows: Vec<usize>,
     /// Those that were read.
     #[serde(skip)]
