@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import align_suite
+import fast_suite
 import locate_suite
 import report
 import search_suite
@@ -15,6 +16,9 @@ SUITES: dict[str, Callable[[Bench], None]] = {
     "search-gpu": search_suite.on_gpu,
     "search-cliffs": search_suite.cliffs,
     "search-cpu": search_suite.on_cpu,
+    "fast-gpu": fast_suite.on_gpu,
+    "fast-cpu": fast_suite.on_cpu,
+    "fast-sensitivity": fast_suite.sensitivity,
     "align-gpu": align_suite.on_gpu,
     "align-cpu": align_suite.on_cpu,
     "locate-gpu": locate_suite.on_gpu,

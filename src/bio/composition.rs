@@ -3,7 +3,7 @@
 //! Between sequences of biased composition, a point of score means less than the tabulated statistics assume. The
 //! scores are scaled down until it means the same, and the pair is scored again, with the subject's repeats masked.
 
-use super::alphabet::{AMINO_ACIDS, code};
+use super::alphabet::{AMINO_ACIDS, SequenceType, code};
 use super::low_complexity::Seg;
 use super::matrix::Matrix;
 use super::scoring::Scoring;
@@ -50,6 +50,12 @@ fn lambda(matrix: &Matrix, query: &Shares, subject: &Shares) -> f64 {
         if sum > (lowest..0).fold(1.0, |power, _| power * middle) { high = middle } else { low = middle }
     }
     libm::log(low)
+}
+
+/// For letters at their usual frequencies.
+pub fn ungapped_lambda(matrix: &Matrix, kind: SequenceType) -> f64 {
+    let shares = if kind == SequenceType::Dna { shares_of(&b"ACGT".map(code)) } else { BACKGROUND };
+    lambda(matrix, &shares, &shares)
 }
 
 pub fn with_repeats_masked(subject: &[u8]) -> Vec<u8> {

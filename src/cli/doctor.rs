@@ -8,8 +8,12 @@ use std::io::Write;
 /// Runs one job's kernels against its scalar reference on cases drawn from a seed, and gives the number of comparisons.
 type Check = fn(&Backend, &rayon::ThreadPool, u64) -> Result<u64>;
 
-const CHECKS: &[(&str, Check)] =
-    &[("search", crate::search::check), ("locate", crate::locate::check), ("align", crate::pairwise::check)];
+const CHECKS: &[(&str, Check)] = &[
+    ("search", crate::search::check),
+    ("fast", crate::search::check_fast),
+    ("locate", crate::locate::check),
+    ("align", crate::pairwise::check),
+];
 
 /// List the devices, and check every kernel against the scalar reference
 #[derive(clap::Args)]

@@ -10,11 +10,19 @@ use crate::error::{Error, Result};
 use crate::input::{Files, read_text};
 use crate::output::Format;
 use crate::pipeline::Run;
-use crate::search::{Filters, Inputs, Mask, Program, Search, Strand, Sweep};
+use crate::search::{Filters, Inputs, Mask, Preset, Program, Search, Seeding, Strand, Sweep};
 use std::path::{Path, PathBuf};
 
 const USUAL_TOP: usize = 100;
 const LARGEST_PROFILE_FILE: usize = 64 << 20;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Mode {
+    /// Every pair
+    Exact,
+    /// Pairs that share a seed, as in BLAST: for many queries, and it may miss weak hits
+    Fast,
+}
 
 /// Find the best local alignments of each query in a database
 #[derive(clap::Args)]
@@ -81,9 +89,18 @@ pub struct Flags {
     /// Strands of DNA queries to search, or else of a DNA database
     #[arg(long, value_enum, default_value = "both")]
     strand: Strand,
-    /// Only `exact` is available: every pair gets its optimal Smith-Waterman score
-    #[arg(long, default_value = "exact", value_parser = ["exact"])]
-    mode: String,
+    /// Which pairs are scored; every score is exact
+    #[arg(long, value_enum, default_value = "exact")]
+    mode: Mode,
+    /// How --mode fast weighs time against weak hits [default: balanced]
+    #[arg(long, value_enum)]
+    preset: Option<Preset>,
+    /// Letters in a word of --mode fast: 2 to 4 for proteins, 4 to 12 for DNA [default: by --preset]
+    #[arg(long, value_name = "N")]
+    word_size: Option<usize>,
+    /// What two unequal protein words must score to hit in --mode fast [default: by --preset]
+    #[arg(long, value_name = "SCORE", value_parser = clap::value_parser!(i32).range(1..))]
+    word_threshold: Option<i32>,
     /// Compute E-values as if the database had this many letters
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     dbsize: Option<u64>,
@@ -159,6 +176,10 @@ impl Flags {
                 self.comp_based_stats == Some(1) && !is_protein,
                 "--comp-based-stats 1 is for proteins, and both sides are DNA",
             ),
+            (
+                self.mode == Mode::Exact && (self.preset, self.word_size, self.word_threshold) != (None, None, None),
+                "--preset, --word-size and --word-threshold need --mode fast",
+            ),
             (self.mask != Mask::None && profile.is_some(), "--mask cannot hide a part of a --pssm"),
         ];
         if let Some((_, message)) = conflicts.iter().find(|(conflicts, _)| *conflicts) {
@@ -169,6 +190,10 @@ impl Flags {
         if let Some(profile) = &profile {
             scheme.scoring.matrix = Matrix::of_profile(&profile.rows);
         }
+        let (preset, matrix) = (self.preset.unwrap_or_default(), &scheme.scoring.matrix);
+        let seeding = || Seeding::new(preset, self.word_size, self.word_threshold, program.aligned_type(), matrix);
+        // A profile is one query, which a sweep serves better.
+        let seeding = (self.mode == Mode::Fast && profile.is_none()).then(seeding).transpose()?;
         let unless_dna = |count| if program.has_dna() { usize::MAX } else { count };
         let [identity, query_cover, subject_cover] =
             [self.id, self.query_cover, self.subject_cover].map(Option::unwrap_or_default);
@@ -187,6 +212,7 @@ impl Flags {
             dbsize: self.dbsize,
             format: self.outfmt,
             sweep: self.sweep,
+            seeding,
             hit_memory: self.hit_memory,
         };
         search.run(&inputs, &run)

@@ -1,6 +1,7 @@
 //! One block of queries from its scan to its last line of output, and the state that a checkpoint holds.
 
 use super::examine::{CONTEXT, Examiner, LONGEST_CORRECTED_WHOLE};
+use super::fast::{LONGEST_SEEDED, Table};
 use super::pass::{Candidate, Pass};
 use super::program::Reader;
 use super::reducer::{Probes, Rules, SavedHits, TopHits};
@@ -106,6 +107,11 @@ impl<'a> Block<'a> {
         if search.corrects {
             pass.context = CONTEXT;
             pass.least_piece = if search.program.has_dna() { 0 } else { LONGEST_CORRECTED_WHOLE };
+        }
+        pass.words = search.seeding.and_then(|rule| Table::new(rule, &search.scheme.scoring.matrix, &pass.queries));
+        if pass.words.is_some() {
+            // The three frames of a strand have two residues fewer than it has bases.
+            pass.least_piece = pass.least_piece.max(LONGEST_SEEDED + 2);
         }
         pass
     }

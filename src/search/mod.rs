@@ -4,6 +4,7 @@ mod block;
 mod check;
 mod cpu;
 mod examine;
+mod fast;
 mod gpu;
 mod hit;
 mod ladder;
@@ -24,6 +25,7 @@ mod translator;
 
 pub use check::check;
 pub use examine::Filters;
+pub use fast::{Preset, Rule as Seeding, check as check_fast};
 pub use pass::Sweep;
 pub use program::{Mask, Program, Strand};
 pub use scores::local_scores;
@@ -77,6 +79,9 @@ pub struct Search {
     pub format: Format,
     #[serde(skip)]
     pub sweep: Sweep,
+    /// For fast mode. A merge does not seed.
+    #[serde(skip)]
+    pub seeding: Option<Seeding>,
     /// Bytes of hits to hold before they spill to disk.
     #[serde(skip)]
     pub hit_memory: usize,
@@ -124,7 +129,7 @@ impl Search {
     }
 
     fn task(&self, inputs: &Inputs) -> Task {
-        Task::new("search")
+        let task = Task::new("search")
             .setting("the scoring", (&self.scheme.scoring, &self.scheme.name))
             .setting("the types, strands or masking", self.program)
             .setting("--pssm", &self.profile)
@@ -138,7 +143,8 @@ impl Search {
             .setting("--dbsize", self.dbsize)
             .setting("--outfmt", self.format.to_string())
             .input("the queries", &inputs.queries)
-            .shared_out("the database", &inputs.database)
+            .shared_out("the database", &inputs.database);
+        self.seeding.iter().fold(task, |task, seeding| task.setting("--mode or its settings", seeding))
     }
 
     fn reader(&self) -> Result<Reader> {

@@ -1,6 +1,7 @@
 //! One pass of some queries over the database: the job that the pipeline runs, and what its workers share.
 
 use super::cpu::CpuWorker;
+use super::fast::Table;
 use super::gpu::{GpuWorker, Shape};
 use super::program::Reader;
 use super::thresholds::Thresholds;
@@ -84,6 +85,8 @@ pub struct Pass<'a> {
     pub least_piece: usize,
     /// For a database that must be translated.
     pub translation: Option<&'a Reader>,
+    /// For fast mode, in which only the pairs that it seeds are scored.
+    pub words: Option<Table>,
     pub thresholds: Thresholds,
     pub cells: Cells,
     pub sweep: Sweep,
@@ -100,7 +103,7 @@ impl<'a> Pass<'a> {
         sweep: Sweep,
     ) -> Self {
         let retry_bound_at = queries.iter().map(|_| AtomicU64::new(0)).collect();
-        let (context, least_piece, translation, cells) = Default::default();
+        let (context, least_piece, translation, words, cells) = Default::default();
         let scores_decide = true;
         Self {
             queries,
@@ -110,6 +113,7 @@ impl<'a> Pass<'a> {
             context,
             least_piece,
             translation,
+            words,
             thresholds,
             cells,
             sweep,
@@ -188,7 +192,9 @@ impl Job for Pass<'_> {
     fn batch_size(&self, backend: &Backend) -> usize {
         let (cells, least, most) =
             if backend.is_gpu() { (1 << 45, 16 << 20, 64 << 20) } else { (1 << 40, 2 << 20, 16 << 20) };
-        (cells / self.rows().max(1)).clamp(least, most)
+        // Fast mode holds a bit for each pair of a batch: 128 MiB at most.
+        let most_seeded = if self.words.is_some() { (1 << 36) / self.queries.len() } else { most };
+        (cells / self.rows().max(1)).clamp(least, most).min(most_seeded)
     }
 
     /// Pieces overlap by the longest span of an alignment, so every alignment lies whole in one of them.

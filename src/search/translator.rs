@@ -30,6 +30,9 @@ impl Worker<Vec<Candidate>> for Translator<'_> {
         let mut proteins =
             Batch::of_records(&sink.pool.install(|| batch.pieces.par_iter().map(frames).collect::<Vec<_>>()))?;
         proteins.end = batch.end;
+        // Workers must not take a piece of a cut record for a whole one.
+        (proteins.pieces.iter_mut().zip(&batch.pieces))
+            .for_each(|(frames, piece)| frames.last = piece.is_whole_record());
         self.worker.scan(&proteins, sink)
     }
 }

@@ -2,8 +2,9 @@
 
 mod lanes;
 mod sweep;
-mod vector;
+pub mod vector;
 
+use super::fast::survivors_on_cpu;
 use super::pass::{Candidate, Pass, Scored, send};
 use crate::device::Simd;
 use crate::error::Result;
@@ -65,7 +66,11 @@ impl Worker<Vec<Candidate>> for CpuWorker<'_> {
     fn scan(&mut self, batch: &Batch, sink: &Sink<Vec<Candidate>>) -> Result<()> {
         let (pass, simd, stop) = (self.pass, self.simd, sink.stop);
         pass.thresholds.raise_for_database(batch.end.totals.residues);
-        let mut pieces: Vec<_> = (0..batch.pieces.len() as u32).collect();
+        let seed = |table| sink.pool.install(|| survivors_on_cpu(table, batch, simd, stop));
+        let survivors = pass.words.as_ref().map_or(Ok(None), seed)?;
+        let limits = |query: usize| survivors.as_ref().filter(|survivors| survivors.limits(query));
+        let is_swept = (0..pass.queries.len()).any(|query| limits(query).is_none());
+        let mut pieces: Vec<_> = (0..batch.pieces.len() as u32).filter(|_| is_swept).collect();
         let lanes = vector::lanes(simd, Width::Bits8);
         // So few pieces may leave most lanes idle.
         let alone = match self.bytes {
@@ -77,11 +82,24 @@ impl Worker<Vec<Candidate>> for CpuWorker<'_> {
         let scan = self.bytes.as_ref().map(|bytes| Scan { pass, simd, bytes, batch, stop });
         let scan = scan.map(|scan| (sink.pool.install(|| scan.deal(short, Width::Bits8)), scan));
         let scan_group = |group: &Vec<usize>| {
+            let (mut found, mut swept) = (Vec::new(), Vec::new());
+            for &query in group {
+                let Some(pieces) = limits(query).map(|survivors| survivors.of(query)) else {
+                    swept.push(query);
+                    continue;
+                };
+                let residues = pieces.iter().map(|&piece| batch.pieces[piece as usize].len as usize).sum();
+                pass.cells.rescored.add(pass.queries[query].len(), residues);
+                let scored = match &scan {
+                    Some((_, scan)) if !pieces.is_empty() => scan.score(query, pieces, Width::Bits16)?,
+                    _ => score_singly(pass, simd, query, batch, &pieces, stop)?,
+                };
+                found.extend(pass.select(query, batch, scored));
+            }
             let in_lanes = match &scan {
-                Some((lanes, scan)) => scan.group(group, lanes)?,
-                None => group.iter().map(|&query| (query, Vec::new())).collect(),
+                Some((lanes, scan)) => scan.group(&swept, lanes)?,
+                None => swept.iter().map(|&query| (query, Vec::new())).collect(),
             };
-            let mut found = Vec::new();
             for (query, mut scored) in in_lanes {
                 scored.extend(score_singly(pass, simd, query, batch, long, stop)?);
                 found.extend(pass.select(query, batch, scored));

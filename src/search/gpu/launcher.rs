@@ -134,6 +134,11 @@ impl<'a> Launcher<'a> {
         batch.upload(&self.slot, &mut self.text)
     }
 
+    /// The slot, and the text of the loaded batch.
+    pub fn loaded(&self) -> (&Slot, &Buffer<u8>) {
+        (&self.slot, &self.text)
+    }
+
     /// How many queries the table has rows for, with the loaded batch.
     pub fn table_rows(&self) -> usize {
         self.table.len() / self.pieces

@@ -7,6 +7,7 @@ mod tiles;
 
 pub use shapes::{Mode, Shape};
 
+use super::fast::{GpuSeeder, Survivors};
 use super::pass::{Candidate, Pass, Scored, Sweep, send};
 use crate::device::{Gpu, Slot, Turn};
 use crate::error::Result;
@@ -30,6 +31,7 @@ pub struct GpuWorker<'a> {
     pass: &'a Pass<'a>,
     gpu: Arc<Gpu>,
     launcher: Launcher<'a>,
+    seeder: Option<GpuSeeder<'a>>,
     bound: Vec<(Shape, Frame)>,
     exact: Vec<(Shape, Frame)>,
     /// Where each query starts among the letters on the device.
@@ -56,13 +58,14 @@ impl<'a> GpuWorker<'a> {
     /// Uses those of `shapes` that suit the scheme. With none, every pair is rescored.
     pub fn new(pass: &'a Pass, slot: Slot, layout: &Layout, shapes: impl Iterator<Item = Shape>) -> Result<Self> {
         let gpu = slot.gpu.clone();
+        let seeder = pass.words.as_ref().map(|table| GpuSeeder::new(table, &slot, layout)).transpose()?;
         let launcher = Launcher::new(slot, layout, &pass.queries.concat(), pass.queries.len(), pass.scoring)?;
         let (bound, exact) = shapes
             .filter_map(|shape| Some((shape, Frame::new(shape, pass.scoring)?)))
             .partition(|(shape, _)| shape.mode == Mode::Bound);
         let letters =
             pass.queries.iter().scan(0, |next, query| Some(std::mem::replace(next, *next + query.len() as u32)));
-        Ok(Self { pass, gpu, launcher, bound, exact, letters: letters.collect() })
+        Ok(Self { pass, gpu, launcher, seeder, bound, exact, letters: letters.collect() })
     }
 
     fn unit_from(&self, first: usize, batch: &Batch) -> Range<usize> {
@@ -74,14 +77,39 @@ impl<'a> GpuWorker<'a> {
         first..first + fits.count().max(1)
     }
 
-    fn scan_unit(&mut self, unit: Range<usize>, batch: &Batch) -> Result<Vec<Candidate>> {
+    /// The time to rescore these pieces, as a share of an exact sweep's.
+    fn rescoring_cost(&self, query: usize, pieces: &[u32], batch: &Batch) -> f64 {
+        let residues: u64 = pieces.iter().map(|&piece| u64::from(batch.pieces[piece as usize].len)).sum();
+        let (len, share) = (self.pass.queries[query].len(), residues as f64 / batch.text().len() as f64);
+        share * RESCORE_COST * len.next_multiple_of(RESCORE_BAND) as f64 / len as f64
+    }
+
+    /// Flags the survivors of each query that has few. Gives the other rows, to be swept, each with any limit on its pieces.
+    fn flag_survivors(&self, unit: &mut Unit, survivors: Option<&Survivors>) -> Vec<(usize, Option<Vec<u32>>)> {
+        let mut swept = Vec::new();
+        for (row, query) in unit.queries.clone().enumerate() {
+            match survivors.filter(|survivors| survivors.limits(query)).map(|survivors| survivors.of(query)) {
+                Some(few) if self.rescoring_cost(query, &few, unit.batch) < 1.0 => unit.reports[row].flagged = few,
+                limit => swept.push((row, limit)),
+            }
+        }
+        swept
+    }
+
+    fn scan_unit(
+        &mut self,
+        unit: Range<usize>,
+        batch: &Batch,
+        survivors: Option<&Survivors>,
+    ) -> Result<Vec<Candidate>> {
         let (pass, gpu) = (self.pass, self.gpu.clone());
         let mut turn = Some(gpu.take_turn());
         let thresholds: Vec<_> = unit.clone().map(|query| pass.thresholds.get(query)).collect();
         let mut unit = Unit { reports: vec![Reports::default(); unit.len()], queries: unit, thresholds, batch };
         let earlier_records = batch.end.totals.records.saturating_sub(batch.pieces.len() as u64);
         let promising = pass.thresholds.have_cutoff() || earlier_records / RECORDS_PER_HIT >= pass.keep as u64;
-        let (bounded, mut exact): (Vec<_>, Vec<_>) = (0..unit.queries.len()).partition(|&row| {
+        let swept = self.flag_survivors(&mut unit, survivors);
+        let (bounded, mut exact): (Vec<_>, Vec<_>) = swept.iter().map(|(row, _)| *row).partition(|&row| {
             let tells_apart = |(_, frame): &(Shape, Frame)| frame.limit(unit.thresholds[row]).is_some();
             !self.bound.is_empty()
                 && self.bound.iter().all(tells_apart)
@@ -93,9 +121,7 @@ impl<'a> GpuWorker<'a> {
         self.sweep(Mode::Bound, &bounded, &mut unit, &mut turn)?;
         for row in bounded {
             let (query, flagged) = (unit.queries.start + row, &mut unit.reports[row].flagged);
-            let residues: u64 = flagged.iter().map(|&piece| u64::from(batch.pieces[piece as usize].len)).sum();
-            let (len, share) = (pass.queries[query].len(), residues as f64 / batch.text().len() as f64);
-            let cost = share * RESCORE_COST * len.next_multiple_of(RESCORE_BAND) as f64 / len as f64;
+            let cost = self.rescoring_cost(query, flagged, batch);
             pass.note_bound(query, batch, BOUND_COST + cost);
             if cost > 1.0 && pass.sweep == Sweep::Auto && !self.exact.is_empty() {
                 flagged.clear();
@@ -109,6 +135,9 @@ impl<'a> GpuWorker<'a> {
         }
         drop(turn);
         self.rescore(&mut unit)?;
+        for (row, limit) in swept.into_iter().filter_map(|(row, limit)| Some((row, limit?))) {
+            unit.reports[row].scored.retain(|hit| limit.binary_search(&hit.piece).is_ok());
+        }
         let select = |(query, reports): (_, Reports)| pass.select(query, batch, reports.scored);
         Ok(unit.queries.zip(unit.reports).flat_map(select).collect())
     }
@@ -170,12 +199,14 @@ impl Worker<Vec<Candidate>> for GpuWorker<'_> {
     fn scan(&mut self, batch: &Batch, sink: &Sink<Vec<Candidate>>) -> Result<()> {
         self.launcher.load(batch)?;
         self.pass.thresholds.raise_for_database(batch.end.totals.residues);
+        let loaded = self.launcher.loaded();
+        let survivors = self.seeder.as_mut().map_or(Ok(None), |seeder| seeder.survivors(loaded, batch, sink.stop))?;
         let mut next = 0;
         while next < self.pass.queries.len() {
             sink.stop.check()?;
             let unit = self.unit_from(next, batch);
             next = unit.end;
-            send(sink, &self.scan_unit(unit, batch)?)?;
+            send(sink, &self.scan_unit(unit, batch, survivors.as_ref())?)?;
         }
         Ok(())
     }

@@ -1,0 +1,130 @@
+//! The settings that decide which pairs survive.
+
+use crate::bio::alphabet::{AMINO_ACIDS, SequenceType, code};
+use crate::bio::composition::ungapped_lambda;
+use crate::bio::matrix::Matrix;
+use crate::error::{Error, Result};
+use std::collections::BTreeMap;
+
+/// Columns of a hit's diagonal that are scored before it is extended, and how many of them lie before its word.
+pub const WINDOW: usize = 32;
+pub const BEFORE: usize = 14;
+/// Longer records are searched exactly. They may be cut, and no piece could tell whether another has a seed.
+pub const LONGEST_SEEDED: usize = 1 << 16;
+/// The digit of a letter that no word holds.
+pub const NO_DIGIT: u8 = u8::MAX;
+
+/// Scores in this file are BLOSUM62's. Other matrices get those that are as rare.
+const BLOSUM62_LAMBDA: f64 = 0.3176;
+const LEAST_LAMBDA: f64 = 0.02;
+const DROP: i32 = 20;
+/// For the mean word. It keeps a block's table to a few hundred megabytes.
+const MOST_NEIGHBOURS: f64 = 128.0;
+const BASES: [u8; 4] = [code(b'A'), code(b'C'), code(b'G'), code(b'T')];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Preset {
+    Quick,
+    #[default]
+    Balanced,
+    Sensitive,
+}
+
+#[derive(Clone, Copy, Debug, serde::Serialize)]
+pub struct Rule {
+    kind: SequenceType,
+    pub word_size: usize,
+    /// What unequal words must score. Without it only equal words hit.
+    pub word_threshold: Option<i32>,
+    /// What some stretch of a hit's window must score: from 1 to 127.
+    pub window_score: i32,
+    /// An extension ends this far below its best.
+    pub drop: i32,
+    /// What an extension must score beyond the handicaps of the query and the record.
+    pub margin: i32,
+    lambda: f64,
+}
+
+impl Rule {
+    pub fn new(
+        preset: Preset,
+        word_size: Option<usize>,
+        word_threshold: Option<i32>,
+        kind: SequenceType,
+        matrix: &Matrix,
+    ) -> Result<Self> {
+        let refuse = |message: &str| Err(Error::Usage(message.into()));
+        let lambda = ungapped_lambda(matrix, kind);
+        if matrix.lowest() < i8::MIN.into() || matrix.highest() > i8::MAX.into() || lambda < LEAST_LAMBDA {
+            return refuse("--mode fast needs scores from -128 to 127 by which random letters lose; use --mode exact");
+        }
+        let (bases, three_letter_score, window_score, margin) = match preset {
+            Preset::Quick => (12, 17, 40, 17),
+            Preset::Balanced => (11, 14, 34, 11),
+            Preset::Sensitive => (9, 11, 31, 5),
+        };
+        let scaled = |score: i32| ((f64::from(score) * BLOSUM62_LAMBDA / lambda).round() as i32).max(1);
+        let (word_size, word_threshold) = match (kind, word_size, word_threshold) {
+            (SequenceType::Dna, _, Some(_)) => return refuse("--word-threshold is for proteins; DNA has exact words"),
+            (SequenceType::Dna, None | Some(4..=12), None) => (word_size.unwrap_or(bases), None),
+            (SequenceType::Dna, ..) => return refuse("--word-size must be from 4 to 12 for DNA"),
+            (SequenceType::Protein, None | Some(2..=4), _) => {
+                let size = word_size.unwrap_or(3);
+                (size, word_threshold.or(Some(scaled(three_letter_score + 5 * (size as i32 - 3)))))
+            }
+            (SequenceType::Protein, ..) => return refuse("--word-size must be from 2 to 4 for proteins"),
+        };
+        let (window_score, drop, margin) = (scaled(window_score).min(i8::MAX.into()), scaled(DROP), scaled(margin));
+        let rule = Self { kind, word_size, word_threshold, window_score, drop, margin, lambda };
+        if rule.mean_neighbours(matrix) > MOST_NEIGHBOURS {
+            return refuse(&format!(
+                "words would have more than the limit of {MOST_NEIGHBOURS} neighbours on average; raise --word-threshold"
+            ));
+        }
+        Ok(rule)
+    }
+
+    fn mean_neighbours(&self, matrix: &Matrix) -> f64 {
+        let Some(threshold) = self.word_threshold else { return 1.0 };
+        let mut pairs_by_score = BTreeMap::from([(0, 1.0)]);
+        for _ in 0..self.word_size {
+            for (score, pairs) in std::mem::take(&mut pairs_by_score) {
+                for (a, b) in AMINO_ACIDS.into_iter().flat_map(|a| AMINO_ACIDS.map(|b| (a, b))) {
+                    *pairs_by_score.entry(score + matrix.score(a, b)).or_default() += pairs;
+                }
+            }
+        }
+        pairs_by_score.range(threshold..).map(|(_, pairs)| pairs).sum::<f64>() / self.words() as f64
+    }
+
+    /// The letters of words, in the order of their digits.
+    pub fn letters(&self) -> &'static [u8] {
+        if self.kind == SequenceType::Dna { &BASES } else { &AMINO_ACIDS }
+    }
+
+    pub fn words(&self) -> usize {
+        self.letters().len().pow(self.word_size as u32)
+    }
+
+    /// By code.
+    pub fn digits(&self) -> [u8; 32] {
+        let mut digits = [NO_DIGIT; 32];
+        (0..).zip(self.letters()).for_each(|(digit, &letter)| digits[usize::from(letter)] = digit);
+        if self.kind == SequenceType::Dna {
+            digits[usize::from(code(b'U'))] = digits[usize::from(code(b'T'))];
+        }
+        digits
+    }
+
+    /// Whether a query fills a window and holds a word.
+    pub fn can_seed(&self, query: &[u8]) -> bool {
+        let digits = self.digits();
+        let mut runs = query.split(|&code| digits[usize::from(code)] == NO_DIGIT);
+        query.len() >= WINDOW && runs.any(|run| run.len() >= self.word_size)
+    }
+
+    /// Longer sequences need higher scores, so that unrelated pairs of any size survive equally seldom.
+    pub fn handicap(&self, len: usize) -> i32 {
+        (libm::log(len as f64) / self.lambda).round() as i32
+    }
+}
