@@ -149,10 +149,12 @@ impl Filters {
 
     /// Builds Wu-Manber's SHIFT table for each of the buckets, as a GPU needs them.
     pub fn shifts(&self) -> impl Iterator<Item = Shifts> {
-        self.buckets.iter().map(|buckets| {
-            let block = Shifts::choose_block(buckets.window, buckets.seeds.len() as f32, &self.symbols, self.text_len);
-            Shifts::new(buckets, block.len, &self.symbols)
-        })
+        self.buckets.iter().map(|buckets| self.shifts_of(buckets))
+    }
+
+    fn shifts_of(&self, buckets: &Buckets) -> Shifts {
+        let block = Shifts::choose_block(buckets.window, buckets.seeds.len() as f32, &self.symbols, self.text_len);
+        Shifts::new(buckets, block.len, &self.symbols)
     }
 
     /// No start has more candidates. Each window of a probe gives at most one, and a sieve one for each of its offsets.
@@ -164,13 +166,11 @@ impl Filters {
     /// Builds the tables that [`Filters::scan`] needs, once. Call it from outside the pool.
     pub fn prepare_cpu(&self, pool: &rayon::ThreadPool) {
         let skipper = |buckets: &Buckets| {
-            let [sampled, shifts] = [Sampled::choose_block, Shifts::choose_block]
-                .map(|choose| choose(buckets.window, buckets.seeds.len() as f32, &self.symbols, self.text_len));
-            if self.method == Method::WuManber || (self.method == Method::Auto && shifts.cost < sampled.cost) {
-                Skipper::Shifts(Shifts::new(buckets, shifts.len, &self.symbols))
-            } else {
-                Skipper::Sampled(Sampled::new(buckets, sampled.len, &self.symbols))
+            if self.method == Method::WuManber {
+                return Skipper::Shifts(self.shifts_of(buckets));
             }
+            let block = Sampled::choose_block(buckets.window, buckets.seeds.len() as f32, &self.symbols, self.text_len);
+            Skipper::Sampled(Sampled::new(buckets, block.len, &self.symbols))
         };
         self.skippers.get_or_init(|| pool.install(|| self.buckets.iter().map(skipper).collect()));
     }

@@ -10,6 +10,9 @@ use crate::locate::confirm::Full;
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+/// Keys of up to so many bits each get a bit of their own, which needs no hash and stays in the cache.
+const WIDEST_DIRECT_KEY: u32 = 20;
+
 /// Two bits of one word for each key.
 struct Bloom {
     mask: u64,
@@ -31,15 +34,25 @@ impl Bloom {
 
     /// Of the blocks of `len` symbols at the first `offsets` offsets of each seed.
     fn new(buckets: &Buckets, len: usize, offsets: usize, symbols: &Symbols) -> Self {
-        let size = Self::words_for((buckets.seeds.len() * offsets) as f32);
-        let (mask, words) = (symbols.mask(len), (0..size).map(|_| AtomicU64::new(0)).collect::<Vec<_>>());
+        let (mask, keys) = (symbols.mask(len), (buckets.seeds.len() * offsets) as f32);
+        let size = if Self::is_direct(mask) { mask as usize / 64 + 1 } else { Self::words_for(keys) };
+        let words: Vec<_> = (0..size).map(|_| AtomicU64::new(0)).collect();
         buckets.seeds.par_iter().with_min_len(1 << 14).for_each(|seed| {
             for offset in 0..offsets {
-                let hash = Self::hash(seed.key >> (offset * symbols.bits) & mask);
-                words[Self::word(hash, size)].fetch_or(Self::bits(hash), Relaxed);
+                let key = seed.key >> (offset * symbols.bits) & mask;
+                if Self::is_direct(mask) {
+                    words[key as usize / 64].fetch_or(1 << (key % 64), Relaxed);
+                } else {
+                    words[Self::word(Self::hash(key), size)].fetch_or(Self::bits(Self::hash(key)), Relaxed);
+                }
             }
         });
         Self { mask, words: words.into_iter().map(AtomicU64::into_inner).collect() }
+    }
+
+    #[inline(always)]
+    fn is_direct(mask: u64) -> bool {
+        mask >> WIDEST_DIRECT_KEY == 0
     }
 
     #[inline(always)]
@@ -70,12 +83,16 @@ impl Bloom {
     ) {
         let (mask, words, hashes) = (self.mask, &self.words[..], &mut hashes[..count]);
         assert!(!words.is_empty());
+        kept.clear();
+        if Self::is_direct(mask) {
+            let holds = |key: u64| words[(key & mask) as usize / 64] >> (key & mask & 63) & 1 != 0;
+            return kept.add_passing(0..count, |at| holds(packed.key(place(at))), |at| place(at) as u32);
+        }
         for (at, hash) in hashes.iter_mut().enumerate() {
             *hash = Self::hash(packed.key(place(at)) & mask);
             prefetch(words, Self::word(*hash, words.len()));
         }
         let may_hold = |at: usize| !words[Self::word(hashes[at], words.len())] & Self::bits(hashes[at]) == 0;
-        kept.clear();
         kept.add_passing(0..count, may_hold, |at| place(at) as u32);
     }
 }
