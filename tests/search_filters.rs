@@ -48,7 +48,7 @@ fn filters_apply_before_top() {
             };
             let expected: Vec<_> = all.chunk_by(|a, b| a[0] == b[0]).flat_map(of_query).collect();
             let found = numbers(&sandbox.search_every_way(&format!("{FILES} {correction} -k 6 {filter}"), COLUMNS));
-            assert!(found == expected && found[..6] != all[..6], "{filter} {correction}");
+            assert!(found == expected && !all.starts_with(&found[..found.len().min(6)]), "{filter} {correction}");
         }
     }
 }

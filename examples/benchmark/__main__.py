@@ -15,6 +15,8 @@ from harness import Bench, executable
 SUITES: dict[str, Callable[[Bench], None]] = {
     "search-gpu": search_suite.on_gpu,
     "search-cliffs": search_suite.cliffs,
+    "search-false-hits": search_suite.false_hits,
+    "search-one-thread": search_suite.on_one_thread,
     "search-cpu": search_suite.on_cpu,
     "fast-gpu": fast_suite.on_gpu,
     "fast-cpu": fast_suite.on_cpu,

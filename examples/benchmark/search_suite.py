@@ -85,6 +85,32 @@ def loading(bench: Bench) -> None:
     bench.note("loading", "seqsweep, once the GPU is open", seconds, gigabytes, "GB/s")
 
 
+def false_hits(bench: Bench) -> None:
+    """How many proteins get a hit below 1e-5 in db20k: real ones should, and reversed ones should not."""
+    real, database = bench.data("protein/queries500.fa"), bench.data(DB20K)
+    backwards = bench.fasta("reversed.fa", lambda: ((title, letters[::-1]) for title, letters in read_fasta(real)))
+    for name, queries in ("real", real), ("reversed", backwards):
+        commands = {
+            f"seqsweep --comp-based-stats {mode}": search(
+                bench, queries, database, "-e", "1e-5", "--comp-based-stats", mode, "--quiet"
+            )
+            for mode in (1, 0)
+        }
+        if "blastp" in bench.peers:
+            flags = ["-evalue", "1e-5", "-outfmt", "6", "-num_threads", str(bench.threads)]
+            commands["blastp"] = [
+                bench.peers["blastp"],
+                "-query",
+                queries,
+                "-db",
+                blast_database(bench, database),
+                *flags,
+            ]
+        for program, command in commands.items():
+            found = {line.split()[0] for line in run(command).splitlines()}
+            print(f"{bench.suite}/{name}: {program}: {len(found)} of 500 have a hit", flush=True)
+
+
 def peptides(bench: Bench) -> Iterator[Record]:
     chance = random.Random(1)
     proteins = [sequence for _, sequence in read_fasta(bench.data(DB20K)) if len(sequence) > 30]
@@ -150,7 +176,7 @@ def cliffs(bench: Bench) -> None:
         if bench.wants(workload):
             case(workload, queries, *grown(bench, BIG), *flags)
     if bench.wants("peptides"):
-        case("peptides", bench.fasta("peptides.fa", lambda: peptides(bench)), *grown(bench, BIG // 4))
+        case("peptides", bench.fasta("peptides.fa", lambda: peptides(bench)), *grown(bench, BIG // 10))
     for workload, replaced in [
         ("near-identical", [0.01] * copies),
         ("rising similarity", np.linspace(0.8, 0, copies).tolist()),
@@ -177,7 +203,6 @@ def on_cpu(bench: Bench) -> None:
             if name.encode() in forms
         }
         variants["seqsweep --sweep exact"] = [*threads, "--sweep", "exact"]
-        variants["seqsweep, one thread"] = ["--threads", "1"]
         outputs = [bench.time(workload, name, [*command, *flags], work, "GCUPS") for name, flags in variants.items()]
         for output in outputs[1:]:
             require_same(outputs[0], output)
@@ -189,6 +214,12 @@ def on_cpu(bench: Bench) -> None:
             blastp: Command = [bench.peers["blastp"], "-query", queries, "-db", blast_database(bench, database)]
             flags = ["-num_threads", str(bench.threads), "-max_target_seqs", "100", "-comp_based_stats", "0"]
             bench.time(workload, "blastp (heuristic)", [*blastp, *flags, "-outfmt", "6"], work, "GCUPS")
+
+
+def on_one_thread(bench: Bench) -> None:
+    queries, (database, letters) = bench.data("protein/classic20.fa"), grown(bench, 10)
+    command = search(bench, queries, database, *PLAIN, "--backend", "cpu", "--threads", 1)
+    bench.time("db20k x 10", "seqsweep", command, residues(queries) * letters / 1e9, "GCUPS")
 
 
 def blast_database(bench: Bench, database: Path) -> Path:
