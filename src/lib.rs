@@ -1,8 +1,5 @@
 //! Exact sequence database search on the GPU, straight from FASTA.
 
-// Removed once the jobs that use the pipeline are in.
-#![allow(dead_code, unused_imports)]
-
 mod align;
 mod bio;
 mod cli;

@@ -123,3 +123,18 @@ fn flags_that_cannot_apply_are_refused() {
         assert!(sandbox.seqsweep(&format!("search {flags}")).fails_with(code).contains(named), "{flags}");
     }
 }
+
+#[test]
+fn many_corrections_give_the_same_bytes_on_the_gpu() {
+    let random = &mut Rng::with_seed(3);
+    let mut biased = |len| random_letters(random, b"EEKKQRLAASTPDGNV", len);
+    let (query, records) = (biased(1000), (0..70).map(|k| biased(500 + k)).collect::<Vec<_>>());
+    let sandbox = Sandbox::new();
+    sandbox.write("q.fa", fasta("q", &[query])).write("db.fa", fasta("s", &records));
+    let search =
+        |flags: &str| sandbox.seqsweep(&format!("search {FILES} -t 1 --sweep exact --outfmt 6,sindex,evalue {flags}"));
+    let expected = search("--backend cpu").succeeds();
+    assert_eq!(search("--backend gpu").succeeds(), expected);
+    // Nothing else in this search needs that kernel.
+    assert_ne!(search("--backend gpu").env("EMULATOR_SKIP_KERNEL", "rescore").succeeds(), expected);
+}

@@ -74,7 +74,7 @@ impl<'a> Block<'a> {
             examiner: search.examines().then(|| Examiner::new(search, reader, run)),
             best_piece_suffices: search.max_hsps == 1 && !search.program.has_dna(),
         };
-        let hits = TopHits::new(&pass, &probes, rules, Store::new(queries.len(), search.hit_memory), &run.pool);
+        let hits = TopHits::new(&pass, &probes, rules, Store::new(queries.len(), search.hit_memory), run);
         let mut scan = Scan { block: self, hits, lines_written: 0, results };
         if let Some(saved) = saved {
             if saved.queries != self.queries.len() {

@@ -1,10 +1,12 @@
-//! Turns the pieces that a query scored well against into hits: aligned, filtered and corrected for composition.
+//! Turns the pieces that a query scored well against into hits: aligned, filtered, and ready to be corrected.
 
+use super::corrector::Uncorrected;
+use super::gpu::OwnPair;
 use super::hit::{Detail, Hit, Subject};
 use super::program::{Probe, Reader};
 use super::{Search, ladder};
 use crate::bio::alphabet::STOP;
-use crate::bio::composition::{Correction, PARTS, with_repeats_masked};
+use crate::bio::composition::{Correction, with_repeats_masked};
 use crate::bio::nucleotide::Reading;
 use crate::error::Result;
 use crate::input::Sequence;
@@ -69,7 +71,7 @@ impl<'a> Examiner<'a> {
         Self { search, reader, correction: search.corrects.then(|| Correction::new(&search.scheme.scoring)), run }
     }
 
-    pub fn examine(&self, meeting: &Meeting) -> Result<Vec<Hit>> {
+    pub fn examine<'b>(&self, meeting: &Meeting<'b>) -> Result<Vec<Uncorrected<'b>>> {
         let Meeting { query, subject_len, .. } = *meeting;
         let subject = &meeting.pieces[0].subject;
         if self.search.filters.no_self_hits
@@ -98,7 +100,7 @@ impl<'a> Examiner<'a> {
         }
         found.sort_by_key(|found| found.hit.rank());
         let passing = found.into_iter().take(self.search.max_hsps).filter(|found| self.passes(query, found));
-        passing.map(|found| self.corrected(meeting, found)).collect()
+        Ok(passing.map(|found| self.with_correction(meeting, found)).collect())
     }
 
     fn corrects_whole(&self, meeting: &Meeting) -> bool {
@@ -175,9 +177,13 @@ impl<'a> Examiner<'a> {
     }
 
     /// One of several alignments is scored again within its own bounds, or it would get the score of the best.
-    fn corrected(&self, meeting: &Meeting, Found { probe, mut hit, context, start }: Found) -> Result<Hit> {
+    fn with_correction<'b>(
+        &self,
+        meeting: &Meeting,
+        Found { probe, hit, context, start }: Found<'b>,
+    ) -> Uncorrected<'b> {
         let Some(correction) = self.correction.as_ref().filter(|_| hit.score <= HIGHEST_CORRECTED) else {
-            return Ok(hit);
+            return (hit, None);
         };
         let context = if hit.alignment().is_some() { &context[..] } else { &hit.subject.residues };
         let (masked, whole_query) = (with_repeats_masked(context), 0..probe.residues.len());
@@ -188,12 +194,12 @@ impl<'a> Examiner<'a> {
             }
         };
         let ratio = correction.ratio(&probe.residues[query_context], &masked);
-        if ratio < 1.0 || masked != context {
-            let scoring = &correction.scaled(ratio).for_positions(rows.clone());
-            let score = Pair { scoring, ..self.pair(&probe.residues[rows], &masked[columns]) }.score()?;
-            hit.detail.as_mut().expect("examined hits have details").merit = score.min(hit.score * PARTS).into();
-        }
-        Ok(hit)
+        let pair = (ratio < 1.0 || masked != context).then(|| OwnPair {
+            scoring: correction.scaled(ratio).for_positions(rows.clone()),
+            query: &probe.residues[rows],
+            subject: masked[columns].to_vec(),
+        });
+        (hit, pair)
     }
 }
 

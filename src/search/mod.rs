@@ -2,6 +2,7 @@
 
 mod block;
 mod check;
+mod corrector;
 mod cpu;
 mod examine;
 mod fast;

@@ -192,6 +192,8 @@ impl Job for Pass<'_> {
     fn batch_size(&self, backend: &Backend) -> usize {
         let (cells, least, most) =
             if backend.is_gpu() { (1 << 45, 16 << 20, 64 << 20) } else { (1 << 40, 2 << 20, 16 << 20) };
+        // With so little to compute, the time goes into reading, and smaller buffers are ready sooner.
+        let most = if self.rows() < 256 { most.min(32 << 20) } else { most };
         // Fast mode holds a bit for each pair of a batch: 128 MiB at most.
         let most_seeded = if self.words.is_some() { (1 << 36) / self.queries.len() } else { most };
         (cells / self.rows().max(1)).clamp(least, most).min(most_seeded)

@@ -1,5 +1,6 @@
 //! The top-k reducer.
 
+use super::corrector::Corrector;
 use super::examine::{Examiner, Meeting};
 use super::hit::{Bundle, Detail, Hit, Subject};
 use super::pass::{Candidate, Pass};
@@ -8,7 +9,7 @@ use super::store::{Keep, SavedStore, Store};
 use crate::bio::composition::PARTS;
 use crate::error::Result;
 use crate::input::Sequence;
-use crate::pipeline::{Batch, Position, Results};
+use crate::pipeline::{Batch, Position, Results, Run};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
@@ -49,6 +50,7 @@ pub struct TopHits<'a> {
     probes: &'a Probes<'a>,
     rules: Rules<'a>,
     pool: &'a rayon::ThreadPool,
+    corrector: Corrector<'a>,
     pub store: Store,
     /// The end of the last whole batch.
     pub position: Position,
@@ -69,15 +71,10 @@ pub struct SavedHits {
 }
 
 impl<'a> TopHits<'a> {
-    pub fn new(
-        pass: &'a Pass,
-        probes: &'a Probes,
-        rules: Rules<'a>,
-        store: Store,
-        pool: &'a rayon::ThreadPool,
-    ) -> Self {
+    pub fn new(pass: &'a Pass, probes: &'a Probes, rules: Rules<'a>, store: Store, run: &'a Run) -> Self {
+        let (pool, corrector) = (&run.pool, Corrector::new(run));
         let (position, unfinished, waiting, subjects, grown) = Default::default();
-        Self { pass, probes, rules, pool, store, position, unfinished, waiting, subjects, grown }
+        Self { pass, probes, rules, pool, corrector, store, position, unfinished, waiting, subjects, grown }
     }
 
     /// May be taken in the middle of a batch. A piece from beyond the position does no harm when it comes again.
@@ -134,11 +131,13 @@ impl<'a> TopHits<'a> {
     pub fn end_batch(&mut self, batch: &Batch, results: &mut Results) -> Result<()> {
         self.examine_waiting(batch, results)?;
         // They are removed only afterwards, since a stop in between is followed by a save.
-        let ended = self.unfinished.range(..(batch.end.record, 0)).map(|(&(record, query), pieces)| {
+        let ended: Vec<_> =
+            self.unfinished.range(..(batch.end.record, 0)).map(|(key, pieces)| (*key, pieces.clone())).collect();
+        let pairs = ended.iter().map(|&((record, query), ref pieces)| {
             let last = &batch.pieces[batch.pieces.partition_point(|piece| piece.record <= record).saturating_sub(1)];
             (query, &pieces[..], last.offset + u64::from(last.len))
         });
-        let hits = self.examine(ended.collect())?;
+        let hits = self.examine(pairs.collect())?;
         hits.into_iter().for_each(|(query, hit)| self.add(query, hit));
         self.unfinished = self.unfinished.split_off(&(batch.end.record, 0));
         self.subjects.clear();
@@ -185,7 +184,7 @@ impl<'a> TopHits<'a> {
         let mut pairs: Vec<_> = waiting.chunk_by(|a, b| (self.owner(a), a.piece) == (self.owner(b), b.piece)).collect();
         pairs.sort_unstable_by_key(|pair| (self.owner(&pair[0]), Reverse(pair[0].score), pair[0].piece));
         let mut queues: Vec<_> = pairs.chunk_by(|a, b| self.owner(&a[0]) == self.owner(&b[0])).collect();
-        let share = self.rules.keep.count.saturating_add(4 * self.pool.current_num_threads()).min(WAVE);
+        let mut share = self.rules.keep.count.saturating_add(4 * self.pool.current_num_threads()).min(WAVE);
         while !queues.is_empty() {
             let (mut wave, mut served) = (Vec::new(), Vec::new());
             while wave.len() < WAVE
@@ -210,12 +209,14 @@ impl<'a> TopHits<'a> {
                 queues.extend(Some(later).filter(|later| !later.is_empty()));
             }
             self.store.spill_if_full(results)?;
+            // Where the first wave did not settle it, the threshold is slow to rise.
+            share = if wave.len() < WAVE { WAVE } else { share };
         }
         Ok(())
     }
 
     /// Takes each pair's query, pieces and subject length.
-    fn examine(&self, pairs: Vec<(u32, &[Hit], u64)>) -> Result<Vec<(u32, Hit)>> {
+    fn examine(&mut self, pairs: Vec<(u32, &[Hit], u64)>) -> Result<Vec<(u32, Hit)>> {
         let Some(examiner) = &self.rules.examiner else {
             let best = |(query, pieces, subject_len): (_, &[Hit], _)| (query, Hit { subject_len, ..pieces[0].clone() });
             return Ok(pairs.into_iter().map(best).collect());
@@ -231,10 +232,12 @@ impl<'a> TopHits<'a> {
                 subject_len,
                 least,
             };
-            Ok(examiner.examine(&meeting)?.into_iter().map(move |hit| (query, hit)))
+            Ok((query, examiner.examine(&meeting)?))
         };
-        let found: Result<Vec<_>> = self.pool.install(|| pairs.into_par_iter().with_max_len(1).map(examine).collect());
-        Ok(found?.into_iter().flatten().collect())
+        let mut found =
+            self.pool.install(|| pairs.into_par_iter().with_max_len(1).map(examine).collect::<Result<Vec<_>>>())?;
+        self.corrector.correct(&mut found.iter_mut().flat_map(|(_, hits)| hits).collect::<Vec<_>>())?;
+        Ok(found.into_iter().flat_map(|(query, hits)| hits.into_iter().map(move |(hit, _)| (query, hit))).collect())
     }
 
     fn add(&mut self, query: u32, hit: Hit) {

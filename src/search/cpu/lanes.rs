@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 /// Long enough that lanes even out, and short enough that a small database makes work for many threads.
-const LANE_RESIDUES: usize = 8192;
+const LANE_RESIDUES: usize = 4096;
 
 /// A piece's last block of four columns.
 #[derive(Clone, Copy)]

@@ -108,9 +108,14 @@ impl Worker<Vec<Candidate>> for CpuWorker<'_> {
             Ok(found)
         };
         for groups in self.groups().chunks(GROUPS_PER_THREAD * sink.pool.current_num_threads()) {
+            // A long query's rescoring is a chain of steps, which should run beside the sweeps of the others.
+            let mut longest_first: Vec<_> = groups.iter().collect();
+            longest_first.sort_by_key(|group| Reverse(pass.queries[group[0]].len()));
             let found: Result<Vec<Vec<_>>> =
-                sink.pool.install(|| groups.par_iter().with_max_len(1).map(scan_group).collect());
-            send(sink, &found?.concat())?;
+                sink.pool.install(|| longest_first.into_iter().par_bridge().map(scan_group).collect());
+            let mut found = found?;
+            found.sort_unstable_by_key(|group| group.first().copied());
+            send(sink, &found.concat())?;
         }
         Ok(())
     }

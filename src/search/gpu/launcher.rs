@@ -5,19 +5,19 @@ use super::shapes::WARP;
 use super::tiles::{Strip, Tile};
 use crate::bio::alphabet::{CODES, WORD};
 use crate::bio::scoring::Scoring;
-use crate::device::{Buffer, DevicePointer, Grid, Kernel, Module, Slot, Turn};
+use crate::device::{Buffer, DevicePointer, Gpu, Grid, Kernel, Module, Slot, Turn};
 use crate::error::Result;
 use crate::pipeline::{Batch, Layout};
 use bytemuck::{Pod, Zeroable};
 use std::collections::HashMap;
 
-static MODULE: Module = Module { name: "search", fatbin: include_bytes!("../../../kernels/search.fatbin") };
+pub static MODULE: Module = Module { name: "search", fatbin: include_bytes!("../../../kernels/search.fatbin") };
 
 /// A table entry whose pair needs [`Launcher::rescore`].
 pub const RESCORE: u32 = u32::MAX;
 pub const RESCORE_BAND: usize = 256;
 const SMALL_BLOCK: usize = 128;
-const RESCORE_SHARED: usize = SMALL_BLOCK * CODES * 16;
+pub const RESCORE_SHARED: usize = SMALL_BLOCK * CODES * 16;
 const TILES_AT_ONCE: usize = 64;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -61,18 +61,18 @@ pub struct Pair {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Rescore {
-    text: DevicePointer,
-    queries: DevicePointer,
-    matrix: DevicePointer,
-    pairs: DevicePointer,
-    scores: DevicePointer,
-    borders: DevicePointer,
-    next_pair: DevicePointer,
-    pair_count: u32,
-    border_len: u32,
-    first_gap: i32,
-    extend: i32,
+pub struct Rescore {
+    pub text: DevicePointer,
+    pub queries: DevicePointer,
+    pub matrix: DevicePointer,
+    pub pairs: DevicePointer,
+    pub scores: DevicePointer,
+    pub borders: DevicePointer,
+    pub next_pair: DevicePointer,
+    pub pair_count: u32,
+    pub border_len: u32,
+    pub first_gap: i32,
+    pub extend: i32,
 }
 
 pub struct Launcher<'a> {
@@ -224,9 +224,7 @@ impl<'a> Launcher<'a> {
     pub fn rescore(&mut self, pairs: &[Pair]) -> Result<Vec<u32>> {
         let mut scores = Vec::with_capacity(pairs.len());
         for some in pairs.chunks(self.pairs.len()) {
-            let border_len = some.iter().map(|pair| pair.subject_len).fold(1, u32::max);
-            let warps = some.len().min(self.carry.len() / border_len as usize).min(16 * self.slot.gpu.multiprocessors);
-            let threads = (warps * WARP).min(SMALL_BLOCK);
+            let (grid, border_len) = rescore_grid(some, self.carry.len(), &self.slot.gpu);
             self.slot.upload(some, &mut self.pairs)?;
             self.slot.zero(&mut self.counter, 0..1)?;
             let parameters = Rescore {
@@ -242,11 +240,18 @@ impl<'a> Launcher<'a> {
                 first_gap: self.scoring.gap_open + self.scoring.gap_extend,
                 extend: self.scoring.gap_extend,
             };
-            let grid = Grid { blocks: warps * WARP / threads, threads, shared_bytes: RESCORE_SHARED };
             // SAFETY: the pairs lie in the letters and the text, and the carry has a border for each warp.
             unsafe { self.launch("rescore".into(), grid, &parameters) }?;
             scores.extend(self.slot.download(&self.values, 0..some.len())?);
         }
         Ok(scores)
     }
+}
+
+/// A warp for each pair, as far as `borders` cells give each one a border, and the length of a border.
+pub fn rescore_grid(pairs: &[Pair], borders: usize, gpu: &Gpu) -> (Grid, u32) {
+    let border_len = pairs.iter().map(|pair| pair.subject_len).fold(1, u32::max);
+    let warps = pairs.len().min(borders / border_len as usize).min(16 * gpu.multiprocessors);
+    let threads = (warps * WARP).min(SMALL_BLOCK);
+    (Grid { blocks: warps * WARP / threads, threads, shared_bytes: RESCORE_SHARED }, border_len)
 }

@@ -2,9 +2,11 @@
 
 mod frame;
 mod launcher;
+mod scaled;
 mod shapes;
 mod tiles;
 
+pub use scaled::{OwnPair, OwnPairScorer};
 pub use shapes::{Mode, Shape};
 
 use super::fast::{GpuSeeder, Survivors};

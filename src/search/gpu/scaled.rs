@@ -1,0 +1,110 @@
+//! Scores pairs that each have a matrix of their own, for the correction for composition.
+
+use super::launcher::{MODULE, Pair, RESCORE_SHARED, Rescore, rescore_grid};
+use crate::bio::alphabet::CODES;
+use crate::bio::scoring::Scoring;
+use crate::device::{Buffer, Gpu, Kernel, Slot};
+use crate::error::Result;
+use crate::stop::Stop;
+use std::sync::Arc;
+
+const LONGEST: usize = 1 << 16;
+const PAIRS_AT_ONCE: usize = 4096;
+const RESIDUES_AT_ONCE: usize = 1 << 23;
+
+/// All pairs of one call have the same gap costs.
+pub struct OwnPair<'a> {
+    pub query: &'a [u8],
+    pub subject: Vec<u8>,
+    pub scoring: Scoring,
+}
+
+impl OwnPair<'_> {
+    pub fn suits_gpu(&self) -> bool {
+        self.scoring.matrix.profile().is_none() && self.query.len().max(self.subject.len()) <= LONGEST
+    }
+
+    pub fn cells(&self) -> usize {
+        self.query.len() * self.subject.len()
+    }
+}
+
+pub struct OwnPairScorer {
+    slot: Slot,
+    kernel: Kernel,
+    text: Buffer<u8>,
+    queries: Buffer<u32>,
+    matrices: Buffer<[i16; 32]>,
+    pairs: Buffer<Pair>,
+    scores: Buffer<u32>,
+    borders: Buffer<u64>,
+    counter: Buffer<u32>,
+}
+
+impl OwnPairScorer {
+    pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
+        let slot = Slot::new(gpu)?;
+        Ok(Self {
+            kernel: gpu.kernel(&MODULE, "rescore", RESCORE_SHARED)?,
+            text: slot.allocate(RESIDUES_AT_ONCE)?,
+            queries: slot.allocate(RESIDUES_AT_ONCE)?,
+            matrices: slot.allocate(PAIRS_AT_ONCE * CODES)?,
+            pairs: slot.allocate(PAIRS_AT_ONCE)?,
+            scores: slot.allocate(PAIRS_AT_ONCE)?,
+            borders: slot.allocate(RESIDUES_AT_ONCE)?,
+            counter: slot.allocate(1)?,
+            slot,
+        })
+    }
+
+    /// Each pair must suit a GPU. The costliest should come first.
+    pub fn scores(&mut self, mut pairs: &[&OwnPair], stop: &Stop) -> Result<Vec<i32>> {
+        let mut scores = Vec::with_capacity(pairs.len());
+        while !pairs.is_empty() {
+            stop.check()?;
+            let mut residues = 0;
+            let fitting = pairs.iter().take(PAIRS_AT_ONCE).take_while(|pair| {
+                residues += pair.query.len().max(pair.subject.len());
+                residues <= RESIDUES_AT_ONCE
+            });
+            let some = pairs.split_off(..fitting.count()).expect("no more than there are");
+            scores.extend(self.launch(some)?.into_iter().map(|score| score as i32));
+        }
+        Ok(scores)
+    }
+
+    fn launch(&mut self, some: &[&OwnPair]) -> Result<Vec<u32>> {
+        let (mut text, mut queries, mut matrices, mut pairs) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for OwnPair { query, subject, scoring } in some {
+            let (query_len, subject_len) = (query.len() as u32, subject.len() as u32);
+            pairs.push(Pair { query: queries.len() as u32, query_len, subject: text.len() as u32, subject_len });
+            text.extend_from_slice(subject);
+            queries.extend(query.iter().map(|&code| matrices.len() as u32 + u32::from(code)));
+            matrices.extend(scoring.matrix.rows());
+        }
+        let slot = &self.slot;
+        slot.upload(&text, &mut self.text)?;
+        slot.upload(&queries, &mut self.queries)?;
+        slot.upload(&matrices, &mut self.matrices)?;
+        slot.upload(&pairs, &mut self.pairs)?;
+        slot.zero(&mut self.counter, 0..1)?;
+        let (grid, border_len) = rescore_grid(&pairs, self.borders.len(), &slot.gpu);
+        let Scoring { gap_open, gap_extend, .. } = some[0].scoring;
+        let parameters = Rescore {
+            text: self.text.pointer(),
+            queries: self.queries.pointer(),
+            matrix: self.matrices.pointer(),
+            pairs: self.pairs.pointer(),
+            scores: self.scores.pointer(),
+            borders: self.borders.pointer(),
+            next_pair: self.counter.pointer(),
+            pair_count: pairs.len() as u32,
+            border_len,
+            first_gap: gap_open + gap_extend,
+            extend: gap_extend,
+        };
+        // SAFETY: the pairs lie in what was just uploaded, and the grid has no more warps than there are borders.
+        unsafe { slot.launch(&self.kernel, grid, &parameters) }?;
+        slot.download(&self.scores, 0..pairs.len())
+    }
+}
