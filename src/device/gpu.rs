@@ -1,5 +1,6 @@
 //! Finding CUDA devices and loading kernels onto them.
 
+use super::spares::Spares;
 use crate::error::{Error, Result};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 use cudarc::driver::{CudaContext, CudaFunction, CudaModule, DriverError};
@@ -51,6 +52,9 @@ pub struct Gpu {
     /// Bytes that buffers may still take.
     allowance: AtomicUsize,
     modules: Mutex<HashMap<&'static str, Arc<CudaModule>>>,
+    /// The shared memory that each kernel may have. It never shrinks, since another job may still need it.
+    shared_limits: Mutex<HashMap<String, usize>>,
+    pub(super) spares: Spares,
     turn: Mutex<()>,
 }
 
@@ -101,6 +105,8 @@ impl Gpu {
                 as usize,
             allowance: AtomicUsize::new(allowance.unwrap_or(usize::MAX)),
             modules: Mutex::default(),
+            shared_limits: Mutex::default(),
+            spares: Spares::default(),
             turn: Mutex::default(),
             context,
         }))
@@ -126,11 +132,24 @@ impl Gpu {
             }
         };
         let function = loaded.load_function(name)?;
+        let mut limits = self.shared_limits.lock().expect("no panic under this lock");
+        let shared_bytes = shared_bytes.max(limits.get(name).copied().unwrap_or(0));
         function.set_attribute(
             sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
             shared_bytes as i32,
         )?;
+        limits.insert(name.into(), shared_bytes);
         Ok(Kernel(function))
+    }
+
+    /// From now on, freed buffers are kept for later jobs, up to an eighth of the memory.
+    pub fn keep_spares(&self) {
+        self.spares.allow(self.memory / 8);
+    }
+
+    /// After some faults, nothing works until the process starts anew.
+    pub fn is_lost(&self) -> bool {
+        self.context.synchronize().is_err()
     }
 
     /// Bytes that `--gpu-memory` still allows.

@@ -4,6 +4,7 @@ mod gpu;
 mod host_buffer;
 mod simd;
 mod slot;
+mod spares;
 
 pub use gpu::{Gpu, Kernel, Module, Turn};
 pub use host_buffer::HostBuffer;

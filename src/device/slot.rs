@@ -53,10 +53,8 @@ impl<T> Buffer<T> {
 
 impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
-        if self.gpu.context.bind_to_thread().is_ok() {
-            // SAFETY: this buffer owns the allocation, and the driver waits for kernels before it frees.
-            let _ = unsafe { result::free_sync(self.address) };
-        }
+        // SAFETY: this buffer owns the allocation.
+        unsafe { self.gpu.spares.free(&self.gpu.context, self.address, self.len * size_of::<T>()) };
         self.gpu.release(self.len * size_of::<T>());
     }
 }
@@ -81,8 +79,7 @@ impl Slot {
         let bytes = len * size_of::<T>();
         self.stream()?;
         self.gpu.reserve(bytes)?;
-        // SAFETY: any bits are a valid `Pod`. The driver refuses to allocate nothing.
-        let address = unsafe { result::malloc_sync(bytes.max(1)) }.inspect_err(|_| self.gpu.release(bytes))?;
+        let address = self.gpu.spares.allocate(bytes).inspect_err(|_| self.gpu.release(bytes))?;
         Ok(Buffer { gpu: self.gpu.clone(), address, len, element: PhantomData })
     }
 
@@ -110,6 +107,17 @@ impl Slot {
         }
         self.upload(&source[..len], target)?;
         self.wait()
+    }
+
+    pub fn reaches<T>(&self, buffer: &Buffer<T>) -> bool {
+        Arc::ptr_eq(&self.gpu, &buffer.gpu)
+    }
+
+    /// Queues a copy of all of `source` to the start of `target`.
+    pub fn copy(&self, source: &Buffer<u8>, target: &mut Buffer<u8>) -> Result<()> {
+        let address = target.address_of(0..source.len);
+        // SAFETY: the target range is checked, and the driver waits for copies before it frees a buffer.
+        Ok(unsafe { result::memcpy_dtod_async(address, source.address, source.len, self.stream()?) }?)
     }
 
     /// Waits for the stream's work, and gives that part of the buffer.

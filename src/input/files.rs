@@ -9,6 +9,8 @@ use super::{Flaws, Mark, Shard, Stream, Stretches};
 use crate::bio::alphabet::SequenceType;
 use crate::error::{Error, Result};
 use crate::stop::Stop;
+use std::fs::File;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
@@ -20,6 +22,7 @@ pub struct Files {
     pub(super) sources: Arc<[Source]>,
     pub(super) form: Form,
     pub(super) keeps_case: bool,
+    known_type: Option<SequenceType>,
     /// For decompression.
     threads: Arc<AtomicUsize>,
     /// Set when a stream reaches the end.
@@ -45,6 +48,13 @@ impl Files {
         Self::of_text_with(name, text, Slicing::default())
     }
 
+    /// Several of them, which act as one.
+    pub fn of_texts(names: &[PathBuf], texts: Vec<Vec<u8>>) -> Self {
+        let threads = Arc::<AtomicUsize>::default();
+        let source = |(name, text): (&PathBuf, _)| Source::of_text(name, text, Slicing::default(), threads.clone());
+        Self::new(names, names.iter().zip(texts).map(source).collect(), threads)
+    }
+
     pub(super) fn of_text_with(name: &Path, text: Vec<u8>, slicing: Slicing) -> Self {
         let threads = Arc::<AtomicUsize>::default();
         Self::new(&[name.into()], [Source::of_text(name, text, slicing, threads.clone())].into(), threads)
@@ -57,6 +67,7 @@ impl Files {
             sources,
             form,
             keeps_case: false,
+            known_type: None,
             threads,
             end: Arc::default(),
             shard: Arc::default(),
@@ -72,6 +83,11 @@ impl Files {
     /// Streams then add [`super::LOWER_CASE`] to the codes of lower-case letters.
     pub fn keeping_case(self) -> Self {
         Self { keeps_case: true, ..self }
+    }
+
+    /// Spares [`Self::guess_type`] the look at files that it has seen before.
+    pub fn guessed_as(self, sequence_type: SequenceType) -> Self {
+        Self { known_type: Some(sequence_type), ..self }
     }
 
     pub fn paths(&self) -> &[PathBuf] {
@@ -127,12 +143,30 @@ impl Files {
         self.sources.iter().try_for_each(|source| source.spool(stop))
     }
 
+    /// Writes one file's content as plain FASTA, and gives its size. Gives up with `None` after `most` bytes.
+    pub fn copy_text(&self, target: &mut File, most: usize, threads: usize, stop: &Stop) -> Result<Option<usize>> {
+        self.threads.store(threads, Relaxed);
+        let (source, mut size) = (&self.sources[0], 0);
+        for slice in source.slices(0)? {
+            stop.check()?;
+            let written = slice.and_then(|slice| slice.read(|text| target.write_all(text).map(|()| text.len())));
+            size += written.map_err(|cause| source.explain(cause))?.map_err(Error::io("copy", &source.path))?;
+            if size > most {
+                return Ok(None);
+            }
+        }
+        source.check_unchanged().map(|()| Some(size))
+    }
+
     /// Guesses from a fixed prefix of the residues, which a later [`Files::stream`] still delivers.
     pub fn guess_type(&self) -> Result<SequenceType> {
         /// The prefix, in residues. Each record counts as one more, so that empty ones end it too.
         const PREFIX: usize = 1 << 20;
         /// So that one long, odd record does not outvote the rest.
         const FROM_EACH_RECORD: usize = 10_000;
+        if let Some(known) = self.known_type {
+            return Ok(known);
+        }
         let (mut sample, mut left, mut taken, mut faulty) = (Vec::new(), PREFIX, 0, false);
         for source in self.sources.iter() {
             source.preview(|slice| {

@@ -30,4 +30,4 @@ pub use parse::{LOWER_CASE, Parsed, ParsedRecord};
 pub use sequences::Sequence;
 pub use shard::{Shard, Stretches};
 pub use stream::{Flaws, Mark, Stream};
-pub use text::read_text;
+pub use text::{read_text, text_of};

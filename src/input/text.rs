@@ -1,6 +1,6 @@
 //! Small input files that need not hold sequences, such as lists of patterns.
 
-use super::decompress::{decompress, read_error};
+use super::decompress::{Reader, decompress, read_error};
 use super::source::open_raw;
 use super::tidy::BOM;
 use crate::error::{Error, Result};
@@ -11,8 +11,13 @@ use std::path::Path;
 ///
 /// More than `most` bytes of it are refused. [`super::Files::of_text`] reads it as sequences.
 pub fn read_text(path: &Path, most: usize) -> Result<Vec<u8>> {
+    text_of(open_raw(path)?, path, most)
+}
+
+/// As [`read_text`], where `path` is only a name for messages.
+pub fn text_of(raw: Reader, path: &Path, most: usize) -> Result<Vec<u8>> {
     let mut text = Vec::new();
-    decompress(open_raw(path)?, path, Default::default())
+    decompress(raw, path, Default::default())
         .and_then(|reader| reader.take(most as u64 + 1).read_to_end(&mut text))
         .map_err(read_error(path))?;
     if text.len() > most {

@@ -12,6 +12,7 @@ pub enum BackendChoice {
     Cpu,
 }
 
+#[derive(Clone)]
 pub enum Backend {
     Cpu(Simd),
     /// A device that was named twice is listed twice.

@@ -85,6 +85,8 @@ pub struct Batch {
     pub(super) len: usize,
     pub(super) buffer: Option<HostBuffer>,
     pub(super) pool: Option<Sender<HostBuffer>>,
+    /// Copies of the text that stay on GPUs.
+    pub(super) on_devices: Vec<Buffer<u8>>,
 }
 
 impl Batch {
@@ -110,7 +112,16 @@ impl Batch {
         }
         let end = Position { record: totals.records, totals, ..Position::default() };
         let origins = vec![Origin { file: 0, titles: Arc::default() }];
-        Ok(Self { pieces, end, bytes_done: 0, origins, len: start, buffer: Some(buffer), pool: None })
+        Ok(Self {
+            pieces,
+            end,
+            bytes_done: 0,
+            origins,
+            len: start,
+            buffer: Some(buffer),
+            pool: None,
+            on_devices: Vec::new(),
+        })
     }
 
     fn buffer(&self) -> &HostBuffer {
@@ -137,7 +148,10 @@ impl Batch {
 
     /// Copies the text to the device.
     pub fn upload(&self, slot: &Slot, target: &mut Buffer<u8>) -> Result<()> {
-        slot.upload_pinned(self.buffer(), self.len, target)
+        match self.on_devices.iter().find(|copy| slot.reaches(copy)) {
+            Some(copy) => slot.copy(copy, target),
+            None => slot.upload_pinned(self.buffer(), self.len, target),
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The border between the pipeline and a job.
 
-use super::{Backend, Batch};
+use super::{Backend, Batch, Host};
 use crate::device::{Simd, Slot};
 use crate::error::{Error, Result};
 use crate::stop::Stop;
@@ -67,9 +67,15 @@ pub struct Sink<'a, Found> {
     pub stop: &'a Stop,
     /// The run's threads. Never send from inside the pool: a blocked send there could starve the batch before.
     pub pool: &'a rayon::ThreadPool,
+    pub(super) host: Option<&'a Host>,
 }
 
 impl<Found> Sink<'_, Found> {
+    /// In a server, lets quicker jobs go first. The pipeline calls it between batches. Hold no GPU's turn meanwhile.
+    pub fn give_way(&self) {
+        self.host.into_iter().for_each(Host::give_way);
+    }
+
     /// Blocks while the reducer is behind, which bounds the memory of a job with many results.
     pub fn send(&self, found: Found) -> Result<()> {
         self.channel.send(Ok(Some(found))).map_err(|_| Error::Stopped)
@@ -80,7 +86,7 @@ impl<Found> dyn Worker<Found> + '_ {
     /// Scans one batch outside a pipeline and gives all that was found, for checks.
     pub fn collect(&mut self, batch: &Batch, pool: &rayon::ThreadPool) -> Result<Vec<Found>> {
         let (channel, results) = crossbeam_channel::unbounded();
-        self.scan(batch, &Sink { channel: &channel, stop: &Stop::default(), pool })?;
+        self.scan(batch, &Sink { channel: &channel, stop: &Stop::default(), pool, host: None })?;
         results.try_iter().filter_map(Result::transpose).collect()
     }
 }

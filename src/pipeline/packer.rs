@@ -201,6 +201,7 @@ impl<'a> Packer<'a> {
             len: std::mem::take(&mut self.len),
             buffer: None,
             pool: None,
+            on_devices: Vec::new(),
         };
         self.title_bytes = 0;
         self.plans.send(Ok(Plan { batch, copies: std::mem::take(&mut self.copies) })).map_err(|_| Error::Stopped)

@@ -2,8 +2,8 @@
 
 use indicatif::{HumanDuration, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use std::io::Write;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 /// Where there is no terminal, such as in a scheduler's log.
@@ -14,12 +14,46 @@ pub struct Progress {
     quiet: bool,
     last_line: Mutex<Instant>,
     warnings: AtomicU64,
+    watch: Option<Arc<Watch>>,
+}
+
+/// What a run in a server would have shown, for its clients to fetch.
+pub struct Watch {
+    bar: ProgressBar,
+    messages: Mutex<Vec<String>>,
+}
+
+impl Watch {
+    pub fn new() -> Self {
+        Self { bar: ProgressBar::hidden(), messages: Mutex::default() }
+    }
+
+    /// The finished share of the present stage.
+    pub fn fraction(&self) -> f64 {
+        self.bar.length().map_or(0.0, |total| (self.bar.position() as f64 / total.max(1) as f64).min(1.0))
+    }
+
+    pub fn stage(&self) -> String {
+        self.bar.prefix() + &self.bar.message()
+    }
+
+    pub fn messages(&self) -> Vec<String> {
+        self.messages.lock().expect("no panic under this lock").clone()
+    }
+
+    fn record(&self, text: impl std::fmt::Display) {
+        self.messages.lock().expect("no panic under this lock").push(text.to_string());
+    }
 }
 
 impl Progress {
     pub fn new(quiet: bool) -> Self {
         let bar = ProgressBar::hidden().with_finish(ProgressFinish::AndClear);
-        Self { bar, quiet, last_line: Mutex::new(Instant::now()), warnings: AtomicU64::new(0) }
+        Self { bar, quiet, last_line: Mutex::new(Instant::now()), warnings: AtomicU64::new(0), watch: None }
+    }
+
+    pub(super) fn watched(watch: Arc<Watch>) -> Self {
+        Self { bar: watch.bar.clone(), watch: Some(watch), ..Self::new(true) }
     }
 
     /// Names the part of the job that the next bars are for, such as "queries 1 to 2,000: ".
@@ -54,7 +88,7 @@ impl Progress {
             self.bar.set_message(format!("{:.0} GCUPS", cells as f64 / self.bar.elapsed().as_secs_f64() / 1e9));
         }
         self.bar.set_position(done);
-        if let Some(line) = self.line_due(Instant::now()) {
+        if let Some(line) = self.line_due(Instant::now()).filter(|_| self.watch.is_none()) {
             self.note(line);
         }
     }
@@ -81,15 +115,22 @@ impl Progress {
     }
 
     pub fn note(&self, text: impl std::fmt::Display) {
-        if !self.quiet {
-            self.bar.suspend(|| say(text));
+        if !self.quiet || self.watch.is_some() {
+            self.show(text);
         }
     }
 
     /// Shown even with `--quiet`.
     pub fn warn(&self, text: impl std::fmt::Display) {
         self.warnings.fetch_add(1, Relaxed);
-        self.bar.suspend(|| say(format_args!("warning: {text}")));
+        self.show(format_args!("warning: {text}"));
+    }
+
+    fn show(&self, text: impl std::fmt::Display) {
+        match &self.watch {
+            Some(watch) => watch.record(text),
+            None => self.bar.suspend(|| say(text)),
+        }
     }
 
     pub(super) fn warnings(&self) -> u64 {

@@ -51,7 +51,9 @@ impl Run {
     /// Opens every file that the run writes, so that a bad path or a foreign checkpoint is refused at the start.
     pub fn results(&self, task: Task) -> Result<Results<'_>> {
         let out = self.settings.out.as_deref();
-        self.refuse_overwriting(&task)?;
+        if self.host.is_none() {
+            self.refuse_overwriting(&task)?;
+        }
         let head = self.settings.shard.map(|shard| Head::of(&task, shard)).transpose()?;
         let stats = self.settings.stats.as_deref().map(|path| Destination::open(Some(path))).transpose()?;
         let output = match &self.settings.checkpoint {
@@ -256,6 +258,7 @@ impl Results<'_> {
 
 impl Write for Results<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.run.host.as_ref().map_or(Ok(()), |host| host.charge(bytes.len()))?;
         if self.is_on_terminal && !self.is_part() {
             // The bar would run into the rows.
             self.run.progress.end();

@@ -3,7 +3,7 @@
 use super::progress::Progress;
 use super::signals;
 use super::stats::Stats;
-use super::{Backend, BackendChoice};
+use super::{Backend, BackendChoice, Host};
 use crate::device::Simd;
 use crate::error::{Error, Result};
 use crate::input::Shard;
@@ -60,6 +60,8 @@ pub struct Run {
     pub stop: Stop,
     /// For all parallel work on the CPU besides parsing.
     pub pool: rayon::ThreadPool,
+    /// Set in a server, which then supplies all inputs.
+    pub host: Option<Host>,
     backend: OnceLock<Backend>,
     /// Held while the back end opens, which a job may begin on another thread.
     opening: Mutex<()>,
@@ -77,9 +79,20 @@ impl Run {
             stats: Stats::new(),
             stop: signals::stop(),
             pool,
+            host: None,
             backend: OnceLock::new(),
             opening: Mutex::default(),
             settings,
+        })
+    }
+
+    pub fn hosted(host: Host) -> Result<Self> {
+        Ok(Self {
+            progress: Progress::watched(host.watch.clone()),
+            stop: host.stop.clone(),
+            backend: host.backend.clone().into(),
+            host: Some(host.clone()),
+            ..Self::new(host.settings)?
         })
     }
 

@@ -1,11 +1,11 @@
 //! One pass over a database: starts the stages, and reduces on the calling thread.
 
-use super::filler::Filler;
+use super::filler::{Filler, Plan};
 use super::packer::Packer;
 use super::{Backend, Batch, Job, Layout, Position, Reducer, Run, Sink, Totals, Worker};
 use crate::device::Slot;
 use crate::error::{Error, Result};
-use crate::input::Files;
+use crate::input::{Files, Stream};
 use crate::stop::Stop;
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use std::sync::Arc;
@@ -22,7 +22,14 @@ const SMALLEST_RETRY: usize = 1 << 16;
 /// A portion of results, or `None` when the batch is done.
 type Message<Found> = Result<Option<Found>>;
 type Workers<'a, Found> = Vec<Box<dyn Worker<Found> + 'a>>;
+type Hired<'a, Found> = (Layout, Workers<'a, Found>);
+type Resident<'a> = &'a [Arc<Batch>];
 type Pending<Found> = Result<(Arc<Batch>, Receiver<Message<Found>>)>;
+
+enum Supply<'a> {
+    Streamed(Box<Stream>),
+    Resident(Resident<'a>),
+}
 
 impl Run {
     /// Runs `job` over the database from a position on, and gives the size of the whole database.
@@ -36,24 +43,29 @@ impl Run {
         if !from.is_sound(database.paths().len()) {
             return Err(self.damaged_checkpoint());
         }
-        // The producers get ahead while the GPU starts.
-        let mut stream = database.stream(from.mark, self.settings.threads)?;
-        let (layout, workers) = self.hire(job, database)?;
+        let (supply, (layout, workers)) = match self.hire_for_resident(job, from)? {
+            Some((batches, hired)) => (Supply::Resident(batches), hired),
+            // The producers get ahead while the GPU starts.
+            None => {
+                (Supply::Streamed(database.stream(from.mark, self.settings.threads)?.into()), self.hire(job, database)?)
+            }
+        };
         let started = Instant::now();
         let stop = &self.stop.child();
         self.progress.begin_at(from.mark.bytes, database.bytes());
         self.stats.count("batch_size", layout.batch as u64);
 
-        // The buffer pool is what bounds these two channels.
+        // The second channel bounds the first.
         let (to_workers, work) = unbounded::<(Arc<Batch>, Sender<Message<J::Found>>)>();
-        let (to_reducer, pending) = unbounded::<Pending<J::Found>>();
+        let (to_reducer, pending) = bounded::<Pending<J::Found>>(workers.len());
         let mut filler = Filler::new(workers.len() + SPARE_BUFFERS, layout.capacity());
         let totals = std::thread::scope(|scope| {
             for mut worker in workers {
                 let work = work.clone();
                 scope.spawn(move || {
                     for (batch, channel) in work {
-                        let sink = Sink { channel: &channel, stop, pool: &self.pool };
+                        let sink = Sink { channel: &channel, stop, pool: &self.pool, host: self.host.as_ref() };
+                        sink.give_way();
                         let outcome =
                             stop.check().and_then(|()| self.stats.time("compute", || worker.scan(&batch, &sink)));
                         drop(batch);
@@ -62,20 +74,18 @@ impl Run {
                 });
             }
             drop(work);
-            let (to_filler, plans) = bounded(0);
             scope.spawn(move || {
-                if let Err(error) = Packer::new(self, layout, from, stop, &to_filler).pack(&mut stream) {
-                    let _ = to_filler.send(Err(error));
-                }
-            });
-            scope.spawn(move || {
-                let deliver = |plan: Result<_>| {
-                    let (batch, (sender, receiver)) =
-                        (Arc::new(filler.fill(plan?, self, stop)?), bounded(PORTIONS_AHEAD));
+                let deliver = |batch: Arc<Batch>| {
+                    let (sender, receiver) = bounded(PORTIONS_AHEAD);
                     to_workers.send((batch.clone(), sender)).map_err(|_| Error::Stopped)?;
                     to_reducer.send(Ok((batch, receiver))).map_err(|_| Error::Stopped)
                 };
-                if let Err(error) = plans.into_iter().try_for_each(deliver) {
+                let delivered = match supply {
+                    Supply::Resident(batches) => batches.iter().cloned().try_for_each(deliver),
+                    Supply::Streamed(stream) => (self.plan(scope, *stream, layout, from, stop).into_iter())
+                        .try_for_each(|plan| deliver(Arc::new(filler.fill(plan?, self, stop)?))),
+                };
+                if let Err(error) = delivered {
                     let _ = to_reducer.send(Err(error));
                 }
             });
@@ -117,24 +127,61 @@ impl Run {
     }
 
     /// Makes the workers, halving the batches until they fit the GPU's memory.
-    fn hire<'a, J: Job>(&self, job: &'a J, database: &Files) -> Result<(Layout, Workers<'a, J::Found>)> {
+    fn hire<'a, J: Job>(&self, job: &'a J, database: &Files) -> Result<Hired<'a, J::Found>> {
         let backend = self.backend()?;
         let wanted = self.settings.batch_size.unwrap_or_else(|| job.batch_size(backend));
         let mut batch_size =
             database.most_residues().map_or(wanted, |most| wanted.min((most as usize).max(SMALLEST_RETRY)));
         loop {
             let layout = job.layout(backend, batch_size);
-            let workers = match backend {
-                Backend::Cpu(simd) if job.is_sequential() => Ok(vec![job.cpu_worker(*simd)]),
-                Backend::Cpu(simd) => Ok((0..WORKERS_PER_DEVICE).map(|_| job.cpu_worker(*simd)).collect()),
-                Backend::Gpu(gpus) => (gpus.iter().cycle().take(gpus.len() * WORKERS_PER_DEVICE))
-                    .map(|gpu| job.gpu_worker(Slot::new(gpu)?, &layout))
-                    .collect(),
-            };
-            match workers {
+            match workers_for(job, backend, &layout) {
                 Err(Error::DeviceMemory) if batch_size > SMALLEST_RETRY => batch_size /= 2,
                 other => return Ok((layout, other?)),
             }
         }
+    }
+
+    /// The resident batches after `from`, with workers for them, if they suit the job and the GPU's memory.
+    fn hire_for_resident<'a, J: Job>(
+        &self,
+        job: &'a J,
+        from: Position,
+    ) -> Result<Option<(Resident<'_>, Hired<'a, J::Found>)>> {
+        let Some(packed) = self.host.as_ref().and_then(|host| host.packed.as_deref()) else { return Ok(None) };
+        let backend = self.backend()?;
+        let layout = job.layout(backend, packed.batch_size());
+        let Some(batches) = packed.after(from, &layout) else { return Ok(None) };
+        match workers_for(job, backend, &layout) {
+            Err(Error::DeviceMemory) => Ok(None),
+            other => Ok(Some((batches, (layout, other?)))),
+        }
+    }
+
+    /// Starts the packer.
+    pub(super) fn plan<'scope>(
+        &'scope self,
+        scope: &'scope std::thread::Scope<'scope, '_>,
+        mut stream: Stream,
+        layout: Layout,
+        from: Position,
+        stop: &'scope Stop,
+    ) -> Receiver<Result<Plan>> {
+        let (to_filler, plans) = bounded(0);
+        scope.spawn(move || {
+            if let Err(error) = Packer::new(self, layout, from, stop, &to_filler).pack(&mut stream) {
+                let _ = to_filler.send(Err(error));
+            }
+        });
+        plans
+    }
+}
+
+fn workers_for<'a, J: Job>(job: &'a J, backend: &Backend, layout: &Layout) -> Result<Workers<'a, J::Found>> {
+    match backend {
+        Backend::Cpu(simd) if job.is_sequential() => Ok(vec![job.cpu_worker(*simd)]),
+        Backend::Cpu(simd) => Ok((0..WORKERS_PER_DEVICE).map(|_| job.cpu_worker(*simd)).collect()),
+        Backend::Gpu(gpus) => (gpus.iter().cycle().take(gpus.len() * WORKERS_PER_DEVICE))
+            .map(|gpu| job.gpu_worker(Slot::new(gpu)?, layout))
+            .collect(),
     }
 }

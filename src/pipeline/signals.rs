@@ -43,11 +43,11 @@ pub fn exit_if_received() {
     }
 }
 
-pub(super) fn stop() -> Stop {
+pub fn stop() -> Stop {
     STOP.child()
 }
 
-pub(super) fn want_grace(wanted: bool) {
+pub fn want_grace(wanted: bool) {
     WANTS_GRACE.store(wanted, SeqCst);
 }
 

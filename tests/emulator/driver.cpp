@@ -89,6 +89,7 @@ int cuMemHostRegister_v2(void*, size_t, unsigned) { return SUCCESS; }
 int cuMemHostUnregister(void*) { return SUCCESS; }
 int cuMemcpyHtoDAsync_v2(void* to, const void* from, size_t bytes, void*) { return copy(to, from, bytes); }
 int cuMemcpyDtoHAsync_v2(void* to, const void* from, size_t bytes, void*) { return copy(to, from, bytes); }
+int cuMemcpyDtoDAsync_v2(void* to, const void* from, size_t bytes, void*) { return copy(to, from, bytes); }
 int cuMemsetD8Async(void* to, unsigned char value, size_t bytes, void*) { return std::memset(to, value, bytes), lost.load(); }
 int cuModuleLoadData(void** module, const void*) { return *module = &device, SUCCESS; }
 int cuModuleUnload(void*) { return SUCCESS; }

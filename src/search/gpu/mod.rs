@@ -205,6 +205,7 @@ impl Worker<Vec<Candidate>> for GpuWorker<'_> {
         let survivors = self.seeder.as_mut().map_or(Ok(None), |seeder| seeder.survivors(loaded, batch, sink.stop))?;
         let mut next = 0;
         while next < self.pass.queries.len() {
+            sink.give_way();
             sink.stop.check()?;
             let unit = self.unit_from(next, batch);
             next = unit.end;
