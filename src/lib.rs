@@ -12,6 +12,7 @@ mod output;
 mod pairwise;
 mod pipeline;
 mod search;
+mod serve;
 mod stop;
 
 /// The entry point of the `seqsweep` binary.

@@ -36,6 +36,10 @@ fn by_flags(sandbox: &Sandbox, flags: &str) -> String {
 fn every_file_in_config_runs() {
     let sandbox = sandbox();
     for file in fs::read_dir(sandbox.path("config")).unwrap().map(Result::unwrap).collect::<Vec<_>>() {
+        // The server's tests run these.
+        if file.file_name() == "daemon.toml" || file.file_name() == "seqsweep.service" {
+            continue;
+        }
         let printed = sandbox.seqsweep("run").arg(file.path()).args(["--backend", "cpu"]).succeeds();
         let written = fs::read_to_string(file.path().with_extension("tsv")).unwrap_or_default();
         assert!(rows(&(printed + &written)).len() >= 3, "{file:?}");

@@ -10,6 +10,7 @@ import fast_suite
 import locate_suite
 import report
 import search_suite
+import serve_suite
 from harness import Bench, executable
 
 SUITES: dict[str, Callable[[Bench], None]] = {
@@ -21,6 +22,7 @@ SUITES: dict[str, Callable[[Bench], None]] = {
     "fast-gpu": fast_suite.on_gpu,
     "fast-cpu": fast_suite.on_cpu,
     "fast-sensitivity": fast_suite.sensitivity,
+    "serve-gpu": serve_suite.on_gpu,
     "align-gpu": align_suite.on_gpu,
     "align-cpu": align_suite.on_cpu,
     "locate-gpu": locate_suite.on_gpu,

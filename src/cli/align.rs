@@ -47,14 +47,14 @@ pub struct Flags {
     #[command(flatten)]
     scoring: ScoringFlags,
     #[command(flatten)]
-    common: CommonFlags,
+    pub(super) common: CommonFlags,
 }
 
 impl Flags {
     pub fn run(self) -> Result<()> {
         self.refuse_conflicts()?;
         let run = self.common.into_run()?;
-        let open = |path: PathBuf| Files::open(&[path]);
+        let open = |path: PathBuf| run.open(&[path]);
         let inputs = Inputs { a: open(self.a)?, b: self.b.map(open).transpose()? };
         let sequence_type = self.query_type.map_or_else(|| guess_type(&inputs, &run), Ok)?;
         let align = Align {

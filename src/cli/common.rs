@@ -3,11 +3,11 @@
 use crate::device::Simd;
 use crate::error::{Error, Result};
 use crate::input::Shard;
-use crate::pipeline::{BackendChoice, Run, Settings};
+use crate::pipeline::{BackendChoice, Host, Run, Settings};
 use std::path::PathBuf;
 use std::time::Duration;
 
-const LARGEST_BATCH: usize = 1 << 30;
+pub const LARGEST_BATCH: usize = 1 << 30;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Running")]
@@ -48,10 +48,18 @@ pub struct CommonFlags {
     /// Print only warnings and errors
     #[arg(long)]
     quiet: bool,
+    /// Have this `seqsweep serve` do the job; -d then names one of its databases
+    #[arg(long, value_name = "URL", conflicts_with_all = ["checkpoint", "shard", "stats"])]
+    server: Option<String>,
+    #[arg(skip)]
+    pub host: Option<Host>,
 }
 
 impl CommonFlags {
     pub fn into_run(self) -> Result<Run> {
+        if let Some(host) = self.host {
+            return Run::hosted(host);
+        }
         let simd = self.simd.unwrap_or_else(Simd::best);
         if !Simd::available().contains(&simd) {
             return Err(Error::Usage(format!("this CPU has no {simd}; leave --simd out")));
@@ -94,7 +102,7 @@ pub fn threads_or_all(threads: Option<u16>) -> usize {
     threads.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from)
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     seconds.ok_or("expected a number of seconds, such as 30 or 0.5")
 }

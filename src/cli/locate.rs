@@ -68,7 +68,7 @@ pub struct Flags {
     #[arg(long, value_enum, default_value = "auto")]
     filter: Method,
     #[command(flatten)]
-    common: CommonFlags,
+    pub(super) common: CommonFlags,
 }
 
 impl Flags {
@@ -82,11 +82,12 @@ impl Flags {
         }
         let equated = self.equate.iter().map(|letters| equated(letters)).collect::<Result<Vec<_>>>()?;
         let run = &self.common.into_run()?;
-        let pattern_bytes: u64 = self.pattern_file.iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum();
+        let own_files = self.pattern_file.iter().filter(|_| run.host.is_none());
+        let pattern_bytes: u64 = own_files.filter_map(|path| Some(path.metadata().ok()?.len())).sum();
         let locate = || {
             let patterns =
                 run.stats.time("read_patterns", || patterns(&self.pattern, &self.pattern_file, self.syntax, run))?;
-            let database = Files::open(&self.db)?;
+            let database = run.open_database(&self.db)?;
             let sequence_type = self.db_type.map_or_else(|| guess_type(&database, run), Ok)?;
             let rules = Rules {
                 alphabet: Alphabet::new(sequence_type, &equated),
@@ -138,7 +139,7 @@ fn patterns(given: &[String], files: &[PathBuf], syntax: Syntax, run: &Run) -> R
     let mut patterns = Patterns::default();
     given.iter().try_for_each(|pattern| patterns.push(b"", pattern.as_bytes()))?;
     for path in files {
-        let (flaws, path) = (patterns.read(path, syntax, &run.stop)?, path.display());
+        let (flaws, path) = (patterns.read(path, syntax, run)?, path.display());
         if flaws.dropped_bytes > 0 {
             let count = counted(flaws.dropped_bytes, "character");
             run.progress.warn(format_args!("dropped {count} (blanks, digits, `-` or `.`) from the patterns in {path}"));

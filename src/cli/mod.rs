@@ -7,9 +7,12 @@ mod doctor;
 mod locate;
 mod manuals;
 mod merge;
+mod remote;
+mod request;
 mod run;
 mod scoring;
 mod search;
+mod serve;
 
 use crate::error::{Error, Result};
 use crate::pipeline::{say, signals};
@@ -30,6 +33,7 @@ enum Command {
     Locate(Box<locate::Flags>),
     Align(Box<align::Flags>),
     Run(run::Flags),
+    Serve(Box<serve::Flags>),
     Merge(merge::Flags),
     Doctor(doctor::Flags),
     Completions(manuals::Completions),
@@ -43,6 +47,7 @@ impl Command {
             Self::Locate(flags) => flags.run(),
             Self::Align(flags) => flags.run(),
             Self::Run(flags) => flags.run(),
+            Self::Serve(flags) => flags.run(),
             Self::Merge(flags) => flags.run(),
             Self::Doctor(flags) => flags.run(),
             Self::Completions(flags) => flags.run(),
@@ -75,6 +80,7 @@ fn start(words: Vec<OsString>) -> Result<()> {
 fn perform(invocation: config::Invocation) -> Result<()> {
     match invocation.printed() {
         Some(text) => std::io::stdout().write_all(text.as_bytes()).map_err(Error::writing),
+        None if invocation.matches.contains_id("server") => remote::run(&invocation.command, &invocation.matches),
         None => run_words([vec![invocation.command.get_name().into()], invocation.flags].concat()),
     }
 }
@@ -85,7 +91,10 @@ fn run_words(words: Vec<OsString>) -> Result<()> {
 }
 
 pub fn main() -> ExitCode {
-    let outcome = signals::install().and_then(|()| start(std::env::args_os().skip(1).collect()));
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
+    // A server has its own answers to signals.
+    let is_server = words.first().is_some_and(|word| word == "serve");
+    let outcome = if is_server { Ok(()) } else { signals::install() }.and_then(|()| start(words));
     signals::exit_if_received();
     match outcome {
         Err(error) if !error.is_closed_pipe() => {

@@ -7,7 +7,7 @@ use crate::bio::matrix::Matrix;
 use crate::bio::nucleotide::GeneticCode;
 use crate::bio::profile::Profile;
 use crate::error::{Error, Result};
-use crate::input::{Files, read_text};
+use crate::input::Files;
 use crate::output::Format;
 use crate::pipeline::Run;
 use crate::search::{Filters, Inputs, Mask, Preset, Program, Search, Seeding, Strand, Sweep};
@@ -119,7 +119,7 @@ pub struct Flags {
     #[command(flatten)]
     scoring: ScoringFlags,
     #[command(flatten)]
-    common: CommonFlags,
+    pub(super) common: CommonFlags,
 }
 
 fn count_or_all(text: &str) -> Result<usize, &'static str> {
@@ -144,13 +144,13 @@ fn gencode(text: &str) -> Result<u8, String> {
 impl Flags {
     pub fn run(self) -> Result<()> {
         let run = self.common.into_run()?;
-        let profile = self.pssm.as_deref().map(read_profile).transpose()?;
+        let profile = self.pssm.as_deref().map(|path| read_profile(path, &run)).transpose()?;
         let (queries, query_type) = match profile.as_ref().zip(self.pssm.as_deref()) {
             Some((profile, path)) => (as_query(profile, path), Some(SequenceType::Protein)),
-            None if self.mask == Mask::Lowercase => (Files::open(&self.query)?.keeping_case(), self.query_type),
-            None => (Files::open(&self.query)?, self.query_type),
+            None if self.mask == Mask::Lowercase => (run.open(&self.query)?.keeping_case(), self.query_type),
+            None => (run.open(&self.query)?, self.query_type),
         };
-        let inputs = Inputs { queries, database: Files::open(&self.db)? };
+        let inputs = Inputs { queries, database: run.open_database(&self.db)? };
         let program = Program {
             query: type_of(&inputs.queries, query_type, &run)?,
             database: type_of(&inputs.database, self.db_type, &run)?,
@@ -225,8 +225,8 @@ fn type_of(files: &Files, stated: Option<SequenceType>, run: &Run) -> Result<Seq
     stated.map_or_else(|| files.guess_type().inspect(announce), Ok)
 }
 
-fn read_profile(path: &Path) -> Result<Profile> {
-    Profile::parse(&String::from_utf8_lossy(&read_text(path, LARGEST_PROFILE_FILE)?)).map_err(|cause| {
+fn read_profile(path: &Path, run: &Run) -> Result<Profile> {
+    Profile::parse(&String::from_utf8_lossy(&run.read_text(path, LARGEST_PROFILE_FILE)?)).map_err(|cause| {
         Error::Input(format!("{} is not a profile as psiblast's -out_ascii_pssm writes it: {cause}", path.display()))
     })
 }

@@ -3,8 +3,9 @@
 use super::syntax::Syntax;
 use crate::bio::alphabet::decode;
 use crate::error::{Error, Result};
-use crate::input::{Files, Flaws, foreign_kind, read_text};
+use crate::input::{Files, Flaws, foreign_kind};
 use crate::output::text;
+use crate::pipeline::Run;
 use crate::stop::Stop;
 use std::path::{Path, PathBuf};
 
@@ -82,8 +83,8 @@ impl Patterns {
     }
 
     /// Adds the patterns of a file, and tells what the input rules let pass.
-    pub fn read(&mut self, path: &Path, syntax: Syntax, stop: &Stop) -> Result<Flaws> {
-        let (content, before) = (read_text(path, LARGEST_FILE)?, self.len());
+    pub fn read(&mut self, path: &Path, syntax: Syntax, run: &Run) -> Result<Flaws> {
+        let (content, before, stop) = (run.read_text(path, LARGEST_FILE)?, self.len(), &run.stop);
         if let Some(kind) = foreign_kind(&content).filter(|_| !may_be_prosite_list(&content)) {
             let forms = "give FASTA, one pattern a line, or a name and a pattern with a tab between";
             return Err(Error::Input(format!("{} looks like {kind}, not patterns; {forms}", path.display())));

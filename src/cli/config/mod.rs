@@ -12,7 +12,8 @@ use crate::error::{Error, Result};
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use file::Entry;
-use keys::{COMMAND, displaces, flag_of, in_one_line, keys, nearest, words};
+use keys::{COMMAND, displaces, flag_of, words};
+pub use keys::{in_one_line, keys, nearest, takes_a_list};
 use std::ffi::OsString;
 use std::path::PathBuf;
 

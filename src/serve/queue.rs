@@ -1,0 +1,224 @@
+//! The unfinished jobs: admitting, handing out and cancelling them.
+
+use super::refusal::{Reason, Refusal};
+use super::store::{State, Status};
+use super::{Request, Server, Task, log, now};
+use crate::error::{Error, Result};
+use crate::pipeline::Watch;
+use crate::stop::Stop;
+use serde_json::json;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+use std::time::Duration;
+
+/// A quick job is one of about a second: matrix cells on each GPU, and on each CPU thread.
+const QUICK_ON_GPU: f64 = 2e13;
+const QUICK_ON_THREAD: f64 = 2e10;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lane {
+    Quick,
+    Long,
+}
+
+pub struct Job {
+    pub queued: Status,
+    pub stop: Stop,
+    pub watch: Arc<Watch>,
+    lane: Lane,
+    is_taken: AtomicBool,
+    /// Turns true when the job has left the queue.
+    left: tokio::sync::watch::Sender<bool>,
+}
+
+impl Job {
+    pub async fn left_queue(&self) {
+        let _ = self.left.subscribe().wait_for(|left| *left).await;
+    }
+
+    pub fn status(&self) -> Status {
+        let state = if self.is_taken.load(Relaxed) { State::Running } else { State::Queued };
+        let (progress, stage, messages) = (self.watch.fraction(), self.watch.stage(), self.watch.messages());
+        Status { state, progress, stage, messages, ..self.queued.clone() }
+    }
+}
+
+#[derive(Default)]
+pub struct Queue {
+    inner: Mutex<Inner>,
+    changed: Condvar,
+    /// Held from the look at the queue's length until the job is in it.
+    admission: Mutex<()>,
+}
+
+#[derive(Default)]
+struct Inner {
+    /// Oldest first.
+    jobs: Vec<Arc<Job>>,
+    is_draining: bool,
+    is_closed: bool,
+}
+
+impl Queue {
+    fn inner(&self) -> MutexGuard<'_, Inner> {
+        self.inner.lock().expect("no panic under this lock")
+    }
+
+    pub fn find(&self, id: &str) -> Option<Arc<Job>> {
+        self.inner().jobs.iter().find(|job| job.queued.id == id).cloned()
+    }
+
+    /// How many jobs wait, and how many run.
+    pub fn lengths(&self) -> (usize, usize) {
+        let inner = self.inner();
+        let running = inner.jobs.iter().filter(|job| job.is_taken.load(Relaxed)).count();
+        (inner.jobs.len() - running, running)
+    }
+
+    pub fn is_draining(&self) -> bool {
+        self.inner().is_draining
+    }
+
+    /// Waits for the lane's next job. `None` once the queue is closed.
+    pub fn take(&self, lane: Lane) -> Option<Arc<Job>> {
+        let mut inner = self.inner();
+        while !inner.is_closed {
+            if let Some(job) = inner.jobs.iter().find(|job| job.lane == lane && !job.is_taken.load(Relaxed)) {
+                job.is_taken.store(true, Relaxed);
+                return Some(job.clone());
+            }
+            inner = self.changed.wait(inner).expect("no panic under this lock");
+        }
+        None
+    }
+
+    pub fn remove(&self, job: &Job) {
+        self.inner().jobs.retain(|other| other.queued.id != job.queued.id);
+        job.left.send_replace(true);
+        self.changed.notify_all();
+    }
+
+    /// Admits no more jobs, and waits for the others.
+    pub fn drain(&self, longest: Duration) {
+        let mut inner = self.inner();
+        inner.is_draining = true;
+        drop(self.changed.wait_timeout_while(inner, longest, |inner| !inner.jobs.is_empty()));
+    }
+
+    /// Hands out no more jobs, and waits for the running ones. All stay in the store.
+    pub fn close(&self, longest: Duration) {
+        let mut inner = self.inner();
+        inner.is_closed = true;
+        let is_busy = |inner: &mut Inner| inner.jobs.iter().any(|job| job.is_taken.load(Relaxed));
+        let (inner, _) = self.changed.wait_timeout_while(inner, longest, is_busy).expect("no panic under this lock");
+        inner.jobs.iter().for_each(|job| _ = job.left.send_replace(true));
+    }
+}
+
+impl Server {
+    /// Queues what an earlier process left unfinished, and gives the number.
+    pub(super) fn recover(&self) -> Result<usize> {
+        let unfinished = self.store.unfinished()?;
+        for status in &unfinished {
+            // A request that is no longer valid fails when its turn comes.
+            let task = self.store.request(&status.id)?.and_then(|request| self.requests.parse(&request).ok());
+            self.enqueue(status.clone(), task.map_or(Lane::Quick, |task| self.lane_of(&task)));
+        }
+        for folder in self.work_folder().read_dir().into_iter().flatten().flatten() {
+            if !unfinished.iter().any(|status| folder.file_name() == *status.id) {
+                let _ = std::fs::remove_dir_all(folder.path());
+            }
+        }
+        Ok(unfinished.len())
+    }
+
+    pub(super) fn check_room(&self) -> Result<(), Refusal> {
+        let (inner, most) = (self.queue.inner(), self.config.max_queue);
+        if inner.is_draining {
+            return Err(Reason::Unavailable.because("the server is shutting down"));
+        }
+        if inner.jobs.len() >= most {
+            return Err(Reason::QueueFull.because(format!("the queue is full at {most} jobs; try again later")));
+        }
+        Ok(())
+    }
+
+    /// The job is on disk when this returns.
+    pub(super) fn submit(&self, request: &Request) -> Result<Arc<Job>, Refusal> {
+        let task = self.requests.parse(request)?;
+        task.database.as_deref().map(|name| self.path_of(name)).transpose()?;
+        let lane = self.lane_of(&task);
+        let status = Status {
+            id: new_id()?,
+            command: task.command,
+            db: task.database,
+            state: State::Queued,
+            progress: 0.0,
+            stage: String::new(),
+            created: now(),
+            finished: None,
+            error: None,
+            messages: Vec::new(),
+            result_bytes: None,
+        };
+        let _admitting = self.queue.admission.lock().expect("no panic under this lock");
+        self.check_room()?;
+        self.store.add(&status, request)?;
+        log("job_queued", json!({"job": status.id, "command": status.command, "db": status.db}));
+        Ok(self.enqueue(status, lane))
+    }
+
+    fn enqueue(&self, queued: Status, lane: Lane) -> Arc<Job> {
+        let (stop, watch, left) = (self.stop.child(), Arc::new(Watch::new()), tokio::sync::watch::Sender::new(false));
+        let job = Arc::new(Job { queued, stop, watch, lane, is_taken: false.into(), left });
+        self.queue.inner().jobs.push(job.clone());
+        self.queue.changed.notify_all();
+        job
+    }
+
+    fn lane_of(&self, task: &Task) -> Lane {
+        let subjects = task.database.as_deref().map_or(task.query_bytes as u64, |name| self.size_of(name));
+        let quick = match &self.backend {
+            crate::pipeline::Backend::Gpu(gpus) => QUICK_ON_GPU * gpus.len() as f64,
+            crate::pipeline::Backend::Cpu(_) => QUICK_ON_THREAD * self.config.settings.threads as f64,
+        };
+        if task.query_bytes as f64 * subjects as f64 <= quick { Lane::Quick } else { Lane::Long }
+    }
+
+    pub(super) fn status(&self, id: &str) -> Result<Status, Refusal> {
+        match self.queue.find(id) {
+            Some(job) => Ok(job.status()),
+            None => self.store.status(id)?.ok_or_else(no_such_job),
+        }
+    }
+
+    /// Does nothing to a job that has ended.
+    pub(super) fn cancel(&self, id: &str) -> Result<()> {
+        let Some(job) = self.queue.find(id) else { return Ok(()) };
+        let cancelled = job.queued.ended(State::Cancelled);
+        if self.store.finish(&cancelled)? {
+            self.note_end(&cancelled);
+        }
+        job.stop.raise();
+        self.queue.remove(&job);
+        Ok(())
+    }
+
+    pub(super) fn note_end(&self, status: &Status) {
+        let seconds = now() - status.created;
+        self.metrics.count_job(status, seconds);
+        log("job_ended", json!({"job": status.id, "state": status.state, "seconds": seconds, "error": status.error}));
+    }
+}
+
+pub fn no_such_job() -> Refusal {
+    Reason::NotFound.because("there is no such job; it may have expired")
+}
+
+/// Whoever knows it can read the job, so it cannot be guessed.
+fn new_id() -> Result<String> {
+    let mut bytes = [0; 16];
+    let failed = |cause| Error::Io { action: "cannot name the job".into(), source: std::io::Error::other(cause) };
+    getrandom::fill(&mut bytes).map_err(|cause| failed(cause.to_string()))?;
+    Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
+}

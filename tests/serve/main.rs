@@ -1,0 +1,9 @@
+//! `seqsweep serve` and `--server`. Each test starts its own server, on a free port of the loopback address.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod daemon;
+mod durability;
+mod guards;
+mod outside;
+mod results;
