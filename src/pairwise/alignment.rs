@@ -83,6 +83,7 @@ impl Alignment {
     }
 
     /// The score that the columns add up to, given the sequences that the ranges refer to.
+    #[cfg(test)]
     pub fn rescore(&self, query: &[u8], subject: &[u8], scoring: &Scoring) -> i64 {
         let (mut score, mut position) = (0, self.query.start);
         for (op, query, subject) in self.runs(&query[self.query.clone()], &subject[self.subject.clone()]) {

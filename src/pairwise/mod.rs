@@ -32,23 +32,10 @@ pub use grid::Pair;
 pub use many::{Aligner, Method, Pairing, Pairs};
 pub use outcome::{Detail, Identity, Outcome};
 
-use crate::bio::scoring::Scoring;
-use crate::device::Simd;
-
-const NEVER_STOPPED: &str = "only a stop fails, and there is none";
-
-pub fn local_score(query: &[u8], subject: &[u8], scoring: &Scoring, simd: Simd) -> i32 {
-    Pair { query, subject, scoring, ends: Ends::Local, simd, stop: None }.score().expect(NEVER_STOPPED)
-}
-
-/// Empty if no pair of residues scores above zero.
-pub fn align_local(query: &[u8], subject: &[u8], scoring: &Scoring, simd: Simd) -> Alignment {
-    Pair { query, subject, scoring, ends: Ends::Local, simd, stop: None }.align().expect(NEVER_STOPPED)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::device::Simd;
 
     #[test]
     fn every_vector_form_traces_the_reference_path() {
