@@ -3,7 +3,7 @@
 use crate::device::Simd;
 use crate::error::{Error, Result};
 use crate::input::Shard;
-use crate::pipeline::{BackendChoice, Host, Run, Settings};
+use crate::pipeline::{BackendChoice, Caller, Host, Run, Settings};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -53,6 +53,8 @@ pub struct CommonFlags {
     server: Option<String>,
     #[arg(skip)]
     pub host: Option<Host>,
+    #[arg(skip)]
+    pub caller: Option<Caller>,
 }
 
 impl CommonFlags {
@@ -81,7 +83,7 @@ impl CommonFlags {
             ..
         } = self;
         let threads = threads_or_all(self.threads);
-        Run::new(Settings {
+        let settings = Settings {
             out,
             backend,
             devices,
@@ -94,7 +96,11 @@ impl CommonFlags {
             shard,
             stats,
             quiet,
-        })
+        };
+        match self.caller {
+            Some(caller) => Run::for_caller(settings, caller),
+            None => Run::new(settings),
+        }
     }
 }
 

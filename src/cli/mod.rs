@@ -4,6 +4,7 @@ mod align;
 mod common;
 mod config;
 mod doctor;
+mod embedded;
 mod locate;
 mod manuals;
 mod merge;
@@ -13,6 +14,8 @@ mod run;
 mod scoring;
 mod search;
 mod serve;
+
+pub use embedded::{Setting, prepare};
 
 use crate::error::{Error, Result};
 use crate::pipeline::{say, signals};
@@ -41,6 +44,15 @@ enum Command {
 }
 
 impl Command {
+    fn common_flags(&mut self) -> &mut common::CommonFlags {
+        match self {
+            Self::Search(flags) => &mut flags.common,
+            Self::Locate(flags) => &mut flags.common,
+            Self::Align(flags) => &mut flags.common,
+            _ => unreachable!("only jobs have them"),
+        }
+    }
+
     fn run(self) -> Result<()> {
         match self {
             Self::Search(flags) => flags.run(),
@@ -90,6 +102,7 @@ fn run_words(words: Vec<OsString>) -> Result<()> {
     Command::from_arg_matches(&matches).unwrap_or_else(|cause| cause.exit()).run()
 }
 
+/// The entry point of the `seqsweep` binary.
 pub fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     // A server has its own answers to signals.

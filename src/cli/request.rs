@@ -6,6 +6,7 @@ use crate::bio::matrix::{BUILT_IN, Matrix};
 use crate::error::{Error, Result};
 use crate::input::Files;
 use crate::pipeline::Host;
+use crate::search::Seat;
 use crate::serve::{Request, Requests, Task};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use clap::{Arg, FromArgMatches};
@@ -88,9 +89,10 @@ impl Requests for Jobs {
         Ok(Task {
             command: job.get_name().into(),
             database: request.get("db").and_then(Value::as_str).map(Into::into),
+            sweep: sweep_of(request),
             query_bytes: pattern_bytes + texts.values().map(Vec::len).sum::<usize>(),
             texts,
-            start: Box::new(move |host| start(&matches, host)),
+            start: Box::new(move |host, seat| start(&matches, host, seat)),
         })
     }
 
@@ -111,13 +113,19 @@ impl Requests for Jobs {
     }
 }
 
-fn start(matches: &clap::ArgMatches, host: Host) -> Result<()> {
+/// Only a guess at what can be shared: the searches themselves compare their passes.
+fn sweep_of(request: &Request) -> Option<String> {
+    let is = |key, value: Value| request.get(key) == Some(&value);
+    let has_own = is("mode", "fast".into()) || is("outfmt", "sam".into()) || request.contains_key("pssm");
+    let keys = ["db", "matrix", "gapopen", "gapextend", "match", "mismatch", "sweep", "translate"];
+    (is("command", "search".into()) && !has_own).then(|| json!(keys.map(|key| request.get(key))).to_string())
+}
+
+fn start(matches: &clap::ArgMatches, host: Host, seat: Option<Seat>) -> Result<()> {
     let mut command = Command::from_arg_matches(matches).map_err(|cause| Error::Usage(in_one_line(&cause)))?;
-    match &mut command {
-        Command::Search(flags) => flags.common.host = Some(host),
-        Command::Locate(flags) => flags.common.host = Some(host),
-        Command::Align(flags) => flags.common.host = Some(host),
-        _ => unreachable!("only jobs are parsed"),
+    command.common_flags().host = Some(host);
+    if let Command::Search(flags) = &mut command {
+        flags.seat = seat;
     }
     command.run()
 }

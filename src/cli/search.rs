@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::input::Files;
 use crate::output::Format;
 use crate::pipeline::Run;
-use crate::search::{Filters, Inputs, Mask, Preset, Program, Search, Seeding, Strand, Sweep};
+use crate::search::{Filters, Inputs, Mask, Preset, Program, Search, Seat, Seeding, Strand, Sweep};
 use std::path::{Path, PathBuf};
 
 const USUAL_TOP: usize = 100;
@@ -120,6 +120,8 @@ pub struct Flags {
     scoring: ScoringFlags,
     #[command(flatten)]
     pub(super) common: CommonFlags,
+    #[arg(skip)]
+    pub(super) seat: Option<Seat>,
 }
 
 fn count_or_all(text: &str) -> Result<usize, &'static str> {
@@ -215,7 +217,7 @@ impl Flags {
             seeding,
             hit_memory: self.hit_memory,
         };
-        search.run(&inputs, &run)
+        search.run(&inputs, self.seat, &run)
     }
 }
 

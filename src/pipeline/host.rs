@@ -42,10 +42,6 @@ impl Host {
         let fits = self.room.fetch_sub(bytes as i64, Relaxed) >= bytes as i64;
         if fits { Ok(()) } else { Err(io::ErrorKind::FileTooLarge.into()) }
     }
-
-    fn text(&self, name: &Path) -> Result<Vec<u8>> {
-        self.texts.get(name).cloned().ok_or_else(|| Error::Usage(format!("{} was not sent", name.display())))
-    }
 }
 
 /// Counts the quick jobs under way.
@@ -68,17 +64,27 @@ impl Precedence {
 
 impl Run {
     pub fn open(&self, paths: &[PathBuf]) -> Result<Files> {
-        let Some(host) = &self.host else { return Files::open(paths) };
-        Ok(Files::of_texts(paths, paths.iter().map(|name| host.text(name)).collect::<Result<_>>()?))
+        match paths.iter().map(|name| self.text(name)).collect::<Result<Option<_>>>()? {
+            Some(texts) => Ok(Files::of_texts(paths, texts)),
+            None => Files::open(paths),
+        }
     }
 
     pub fn open_database(&self, paths: &[PathBuf]) -> Result<Files> {
-        let Some(host) = &self.host else { return Files::open(paths) };
+        let Some(host) = &self.host else { return self.open(paths) };
         host.database.clone().ok_or_else(|| Error::Usage("no database was named".into()))
     }
 
     pub fn read_text(&self, path: &Path, most: usize) -> Result<Vec<u8>> {
-        let Some(host) = &self.host else { return read_text(path, most) };
-        text_of(Box::new(io::Cursor::new(host.text(path)?)), path, most)
+        let Some(text) = self.text(path)? else { return read_text(path, most) };
+        text_of(Box::new(io::Cursor::new(text)), path, most)
+    }
+
+    /// `None` for a name that is to be opened as a path.
+    fn text(&self, name: &Path) -> Result<Option<Vec<u8>>> {
+        match self.texts.get(name) {
+            None if self.host.is_some() => Err(Error::Usage(format!("{} was not sent", name.display()))),
+            text => Ok(text.cloned()),
+        }
     }
 }

@@ -17,7 +17,7 @@ pub struct Progress {
     watch: Option<Arc<Watch>>,
 }
 
-/// What a run in a server would have shown, for its clients to fetch.
+/// What a run would have shown, for a server's clients or the library's caller to fetch.
 pub struct Watch {
     bar: ProgressBar,
     messages: Mutex<Vec<String>>,

@@ -16,15 +16,15 @@ const WORKERS_PER_DEVICE: usize = 2;
 /// Besides those with workers, one batch is being packed and one reduced.
 const SPARE_BUFFERS: usize = 2;
 /// Portions of results that a worker may be ahead of the reducer, within one batch.
-const PORTIONS_AHEAD: usize = 64;
+pub(super) const PORTIONS_AHEAD: usize = 64;
 const SMALLEST_RETRY: usize = 1 << 16;
 
 /// A portion of results, or `None` when the batch is done.
-type Message<Found> = Result<Option<Found>>;
+pub(super) type Message<Found> = Result<Option<Found>>;
 type Workers<'a, Found> = Vec<Box<dyn Worker<Found> + 'a>>;
 type Hired<'a, Found> = (Layout, Workers<'a, Found>);
 type Resident<'a> = &'a [Arc<Batch>];
-type Pending<Found> = Result<(Arc<Batch>, Receiver<Message<Found>>)>;
+pub(super) type Pending<Found> = Result<(Arc<Batch>, Receiver<Message<Found>>)>;
 
 enum Supply<'a> {
     Streamed(Box<Stream>),
@@ -40,6 +40,19 @@ impl Run {
         job: &J,
         reducer: &mut dyn Reducer<J::Found>,
     ) -> Result<Totals> {
+        self.scan_into(database, from, job, |pending, stop| {
+            self.reduce(pending, from.totals, job.cells_per_residue(), reducer, stop)
+        })
+    }
+
+    /// `consume` is the last stage.
+    pub(super) fn scan_into<J: Job>(
+        &self,
+        database: &Files,
+        from: Position,
+        job: &J,
+        consume: impl FnOnce(Receiver<Pending<J::Found>>, &Stop) -> Result<Totals>,
+    ) -> Result<Totals> {
         if !from.is_sound(database.paths().len()) {
             return Err(self.damaged_checkpoint());
         }
@@ -50,49 +63,62 @@ impl Run {
                 (Supply::Streamed(database.stream(from.mark, self.settings.threads)?.into()), self.hire(job, database)?)
             }
         };
-        let started = Instant::now();
         let stop = &self.stop.child();
-        self.progress.begin_at(from.mark.bytes, database.bytes());
         self.stats.count("batch_size", layout.batch as u64);
 
         // The second channel bounds the first.
         let (to_workers, work) = unbounded::<(Arc<Batch>, Sender<Message<J::Found>>)>();
         let (to_reducer, pending) = bounded::<Pending<J::Found>>(workers.len());
         let mut filler = Filler::new(workers.len() + SPARE_BUFFERS, layout.capacity());
-        let totals = std::thread::scope(|scope| {
-            for mut worker in workers {
-                let work = work.clone();
+        let stages = || {
+            std::thread::scope(|scope| {
+                for mut worker in workers {
+                    let work = work.clone();
+                    scope.spawn(move || {
+                        for (batch, channel) in work {
+                            let sink = Sink { channel: &channel, stop, pool: &self.pool, host: self.host.as_ref() };
+                            sink.give_way();
+                            let outcome =
+                                stop.check().and_then(|()| self.stats.time("compute", || worker.scan(&batch, &sink)));
+                            drop(batch);
+                            let _ = channel.send(outcome.map(|()| None));
+                        }
+                    });
+                }
+                drop(work);
                 scope.spawn(move || {
-                    for (batch, channel) in work {
-                        let sink = Sink { channel: &channel, stop, pool: &self.pool, host: self.host.as_ref() };
-                        sink.give_way();
-                        let outcome =
-                            stop.check().and_then(|()| self.stats.time("compute", || worker.scan(&batch, &sink)));
-                        drop(batch);
-                        let _ = channel.send(outcome.map(|()| None));
+                    let deliver = |batch: Arc<Batch>| {
+                        let (sender, receiver) = bounded(PORTIONS_AHEAD);
+                        to_workers.send((batch.clone(), sender)).map_err(|_| Error::Stopped)?;
+                        to_reducer.send(Ok((batch, receiver))).map_err(|_| Error::Stopped)
+                    };
+                    let delivered = match supply {
+                        Supply::Resident(batches) => batches.iter().cloned().try_for_each(deliver),
+                        Supply::Streamed(stream) => (self.plan(scope, *stream, layout, from, stop).into_iter())
+                            .try_for_each(|plan| deliver(Arc::new(filler.fill(plan?, self, stop)?))),
+                    };
+                    if let Err(error) = delivered {
+                        let _ = to_reducer.send(Err(error));
                     }
                 });
-            }
-            drop(work);
-            scope.spawn(move || {
-                let deliver = |batch: Arc<Batch>| {
-                    let (sender, receiver) = bounded(PORTIONS_AHEAD);
-                    to_workers.send((batch.clone(), sender)).map_err(|_| Error::Stopped)?;
-                    to_reducer.send(Ok((batch, receiver))).map_err(|_| Error::Stopped)
-                };
-                let delivered = match supply {
-                    Supply::Resident(batches) => batches.iter().cloned().try_for_each(deliver),
-                    Supply::Streamed(stream) => (self.plan(scope, *stream, layout, from, stop).into_iter())
-                        .try_for_each(|plan| deliver(Arc::new(filler.fill(plan?, self, stop)?))),
-                };
-                if let Err(error) = delivered {
-                    let _ = to_reducer.send(Err(error));
-                }
-            });
-            let totals = self.reduce(pending, from.totals, job.cells_per_residue(), reducer, stop);
-            stop.raise();
-            totals
-        });
+                let totals = consume(pending, stop);
+                stop.raise();
+                totals
+            })
+        };
+        self.measure_scan(database, from, job, stages)
+    }
+
+    pub(super) fn measure_scan(
+        &self,
+        database: &Files,
+        from: Position,
+        job: &impl Job,
+        scan: impl FnOnce() -> Result<Totals>,
+    ) -> Result<Totals> {
+        let started = Instant::now();
+        self.progress.begin_at(from.mark.bytes, database.bytes());
+        let totals = scan();
         self.progress.end();
         self.stats.add_time("scan", started.elapsed());
         let totals = totals?;
@@ -103,7 +129,7 @@ impl Run {
     }
 
     /// Every stage's error arrives here in database order, so the one reported does not depend on timing.
-    fn reduce<Found>(
+    pub(super) fn reduce<Found>(
         &self,
         pending: Receiver<Pending<Found>>,
         before: Totals,

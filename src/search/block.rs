@@ -2,16 +2,16 @@
 
 use super::examine::{CONTEXT, Examiner, LONGEST_CORRECTED_WHOLE};
 use super::fast::{LONGEST_SEEDED, Table};
-use super::pass::{Candidate, Pass};
+use super::pass::{Candidate, Pass, Quota};
 use super::program::Reader;
 use super::reducer::{Probes, Rules, SavedHits, TopHits};
 use super::report::{Report, Tally};
 use super::store::Store;
 use super::thresholds::Thresholds;
-use super::{Inputs, Search, shard};
+use super::{Inputs, Search, Seat, shard};
 use crate::error::{Error, Result};
 use crate::input::Sequence;
-use crate::pipeline::{Batch, Reducer, Results, Run};
+use crate::pipeline::{Batch, Feed, Reducer, Results, Run};
 use indicatif::HumanCount;
 use serde::{Deserialize, Serialize};
 use std::io::Write;
@@ -60,7 +60,7 @@ struct Scan<'a, 'b> {
 
 impl<'a> Block<'a> {
     /// Gives the tally with this block in it.
-    pub fn run(&self, saved: Option<SavedBlock>, results: &mut Results) -> Result<Tally> {
+    pub fn run(&self, saved: Option<SavedBlock>, seat: Option<Seat>, results: &mut Results) -> Result<Tally> {
         let Self { search, reader, queries, run, .. } = *self;
         let of_query = |(query, sequence): (u32, &'a Sequence)| {
             reader.probes(&sequence.residues).into_iter().map(move |probe| (probe, query))
@@ -68,6 +68,7 @@ impl<'a> Block<'a> {
         let (all, owners) = (0..).zip(queries).flat_map(of_query).unzip();
         let probes = Probes { queries, all, owners };
         let pass = self.pass(&probes);
+        let feed = seat.filter(|_| saved.is_none()).and_then(|seat| seat.take(&pass));
         let rules = Rules {
             keep: search.keep(),
             keeps_residues: results.is_part() || search.format.needs_alignment() || search.examines(),
@@ -83,7 +84,7 @@ impl<'a> Block<'a> {
             scan.hits.restore(saved.hits, self.inputs.database.paths().len(), scan.results)?;
             scan.lines_written = saved.lines_written;
         }
-        let tally = scan.scan_and_report(&pass);
+        let tally = scan.scan_and_report(&pass, feed);
         if matches!(tally, Err(Error::Stopped)) && self.run.stop.check().is_err() {
             let saved = self.save(&scan.hits, scan.lines_written, scan.results);
             saved.inspect_err(|error| self.run.progress.warn(error))?;
@@ -101,8 +102,8 @@ impl<'a> Block<'a> {
         let search = self.search;
         let residues: Vec<_> = probes.all.iter().map(|probe| &probe.residues[..]).collect();
         let thresholds = Thresholds::new(&residues, search.min_score, search.significance());
-        let mut pass = Pass::new(residues, &search.scheme.scoring, search.keep().count, thresholds, search.sweep);
-        pass.scores_decide = !search.examines();
+        let mut pass = Pass::new(residues, &search.scheme.scoring, thresholds, search.sweep);
+        pass.quotas.fill(Quota { keep: search.keep().count, scores_decide: !search.examines() });
         pass.translation = search.program.translates_database().then_some(self.reader);
         if search.corrects {
             pass.context = CONTEXT;
@@ -124,9 +125,12 @@ impl<'a> Block<'a> {
 }
 
 impl Scan<'_, '_> {
-    fn scan_and_report(&mut self, pass: &Pass) -> Result<Tally> {
+    fn scan_and_report(&mut self, pass: &Pass, feed: Option<Feed<Vec<Candidate>>>) -> Result<Tally> {
         let Block { search, reader, inputs, run, queries, before } = *self.block;
-        let totals = run.scan(&inputs.database, self.hits.position, pass, self)?;
+        let totals = match feed {
+            Some(feed) => run.follow(&inputs.database, pass, feed, self)?,
+            None => run.scan(&inputs.database, self.hits.position, pass, self)?,
+        };
         run.stats.time("report", || {
             self.hits.store.rank(self.results, &run.pool)?;
             let report = Report::new(search, reader, run, inputs.queries.paths(), inputs.database.paths(), totals);

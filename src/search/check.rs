@@ -148,7 +148,7 @@ impl Case {
             expected.extend(reached.map(|(piece, &score)| Candidate { query: query as u32, piece, score }));
         }
 
-        let pass = Pass::new(queries, &self.scoring, usize::MAX, thresholds, sweep);
+        let pass = Pass::new(queries, &self.scoring, thresholds, sweep);
         let mut worker: Box<dyn Worker<_>> = match backend {
             Backend::Cpu(simd) => Box::new(CpuWorker::new(&pass, *simd)),
             Backend::Gpu(gpus) => {

@@ -22,6 +22,7 @@ mod shard;
 mod spill;
 mod store;
 mod thresholds;
+mod together;
 mod translator;
 
 pub use check::check;
@@ -31,6 +32,7 @@ pub use pass::Sweep;
 pub use program::{Mask, Program, Strand};
 pub use scores::local_scores;
 pub use shard::merge;
+pub use together::{Company, Seat};
 
 use crate::bio::profile::Profile;
 use crate::bio::scoring::Scheme;
@@ -89,7 +91,8 @@ pub struct Search {
 }
 
 impl Search {
-    pub fn run(&self, inputs: &Inputs, run: &Run) -> Result<()> {
+    /// With a seat, the first block of queries shares its sweep.
+    pub fn run(&self, inputs: &Inputs, mut seat: Option<Seat>, run: &Run) -> Result<()> {
         let reader = &self.reader()?;
         let mut results = run.results(self.task(inputs))?;
         let sequences = inputs.queries.sequences(&run.stop)?.map(|query| self.admit(query?, reader));
@@ -99,6 +102,8 @@ impl Search {
         }
         self.warn_without_statistics(run);
         let lists_references = self.format == Format::Sam && !results.is_part();
+        // The others must not wait while this one reads the database for its header.
+        seat.take_if(|_| lists_references);
         if !queries.are_one_block() || lists_references {
             run.stats.time("spool", || inputs.database.spool(run.settings.threads, &run.stop))?;
         }
@@ -119,8 +124,11 @@ impl Search {
                 let (first, last) = (tally.queries + 1, tally.queries + block.len() as u64);
                 run.progress.set_label(format!("queries {first} to {last} of {}: ", queries.total));
             }
-            tally = Block { search: self, reader, inputs, run, queries: &block, before: &tally }
-                .run(saved.take(), &mut results)?;
+            tally = Block { search: self, reader, inputs, run, queries: &block, before: &tally }.run(
+                saved.take(),
+                seat.take(),
+                &mut results,
+            )?;
             // The summary needs a scan, so a resumed run must be left one.
             if tally.queries < queries.total {
                 results.reached_without_spill(&State { tally: tally.clone(), block: None })?;

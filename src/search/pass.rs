@@ -72,13 +72,19 @@ pub struct Cells {
     pub rescored: CellCount,
 }
 
-pub struct Pass<'a> {
-    pub queries: Vec<&'a [u8]>,
-    pub scoring: &'a Scoring,
-    /// Hits to keep for each query.
+/// What is wanted of one query.
+#[derive(Clone, Copy)]
+pub struct Quota {
+    /// Hits to keep.
     pub keep: usize,
     /// Whether a pair's score alone says if it is among them, so that workers can drop the rest.
     pub scores_decide: bool,
+}
+
+pub struct Pass<'a> {
+    pub queries: Vec<&'a [u8]>,
+    pub quotas: Vec<Quota>,
+    pub scoring: &'a Scoring,
     /// Residues on either side of an alignment that some piece must hold with it.
     pub context: usize,
     /// No shorter record is cut.
@@ -95,21 +101,15 @@ pub struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    pub fn new(
-        queries: Vec<&'a [u8]>,
-        scoring: &'a Scoring,
-        keep: usize,
-        thresholds: Thresholds,
-        sweep: Sweep,
-    ) -> Self {
+    /// It keeps every hit that reaches its threshold.
+    pub fn new(queries: Vec<&'a [u8]>, scoring: &'a Scoring, thresholds: Thresholds, sweep: Sweep) -> Self {
         let retry_bound_at = queries.iter().map(|_| AtomicU64::new(0)).collect();
         let (context, least_piece, translation, words, cells) = Default::default();
-        let scores_decide = true;
+        let quotas = vec![Quota { keep: usize::MAX, scores_decide: true }; queries.len()];
         Self {
             queries,
+            quotas,
             scoring,
-            keep,
-            scores_decide,
             context,
             least_piece,
             translation,
@@ -144,11 +144,11 @@ impl<'a> Pass<'a> {
 
     /// Raises the query's threshold to the worst score that this batch alone would keep, and gives that hit.
     pub fn raise_threshold(&self, query: usize, batch: &Batch, scored: &[Scored]) -> Option<Scored> {
-        self.scores_decide.then_some(())?;
+        let Quota { keep, scores_decide: true } = self.quotas[query] else { return None };
         // Pieces of one record make one hit, so only whole records count.
         let mut whole: Vec<_> =
             scored.iter().filter(|hit| batch.pieces[hit.piece as usize].is_whole_record()).copied().collect();
-        let last = *(whole.len() >= self.keep).then(|| whole.select_nth_unstable_by_key(self.keep - 1, rank).1)?;
+        let last = *(whole.len() >= keep).then(|| whole.select_nth_unstable_by_key(keep - 1, rank).1)?;
         self.thresholds.raise(query, last.score);
         Some(last)
     }

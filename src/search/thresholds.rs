@@ -2,8 +2,8 @@
 
 use crate::bio::statistics::Statistics;
 use std::collections::HashMap;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 /// An E-value cut-off, seen as a limit on raw scores.
 #[derive(Clone, Copy)]
@@ -46,7 +46,14 @@ impl Significance {
     }
 }
 
+/// A clone is another handle to the same thresholds.
+#[derive(Clone)]
 pub struct Thresholds {
+    /// For each query, its search and its number there.
+    places: Vec<(Arc<OfSearch>, usize)>,
+}
+
+struct OfSearch {
     least: Vec<AtomicI32>,
     query_lens: Vec<usize>,
     significance: Option<Significance>,
@@ -56,31 +63,49 @@ pub struct Thresholds {
 
 impl Thresholds {
     pub fn new(queries: &[&[u8]], min_score: i32, significance: Option<Significance>) -> Self {
-        Self {
+        let search = Arc::new(OfSearch {
             least: queries.iter().map(|_| AtomicI32::new(min_score)).collect(),
             query_lens: queries.iter().map(|query| query.len()).collect(),
             significance,
             min_score,
             letters_seen: Mutex::new(0),
-        }
+        });
+        Self { places: (0..queries.len()).map(|query| (search.clone(), query)).collect() }
     }
 
-    /// Whether the thresholds mean something before any hit has been found.
-    pub fn have_cutoff(&self) -> bool {
-        self.significance.is_some() || self.min_score > 1
+    /// Those of several searches, one after another.
+    pub fn joined<'a>(searches: impl Iterator<Item = &'a Self>) -> Self {
+        Self { places: searches.flat_map(|search| &search.places).cloned().collect() }
+    }
+
+    /// Whether the threshold means something before any hit has been found.
+    pub fn has_cutoff(&self, query: usize) -> bool {
+        let (search, _) = &self.places[query];
+        search.significance.is_some() || search.min_score > 1
+    }
+
+    fn least(&self, query: usize) -> &AtomicI32 {
+        let (search, query) = &self.places[query];
+        &search.least[*query]
     }
 
     pub fn get(&self, query: usize) -> i32 {
-        self.least[query].load(Relaxed)
+        self.least(query).load(Relaxed)
     }
 
     pub fn raise(&self, query: usize, score: i32) {
-        self.least[query].fetch_max(score, Relaxed);
+        self.least(query).fetch_max(score, Relaxed);
     }
 
     /// The database has at least this many letters. A score that then fails `-e` against every subject ranks below all
     /// that are printed, so dropping it changes no row.
     pub fn raise_for_database(&self, letters: u64) {
+        self.places.iter().filter(|(_, query)| *query == 0).for_each(|(search, _)| search.raise_for_database(letters));
+    }
+}
+
+impl OfSearch {
+    fn raise_for_database(&self, letters: u64) {
         let Some(significance) = &self.significance else { return };
         let mut seen = self.letters_seen.lock().expect("no panic under this lock");
         if letters < 2 * *seen {
@@ -88,8 +113,8 @@ impl Thresholds {
         }
         *seen = letters;
         let mut by_length = HashMap::new();
-        for (query, &len) in self.query_lens.iter().enumerate() {
-            self.raise(query, *by_length.entry(len).or_insert_with(|| significance.least_score(len, letters)));
+        for (least, &len) in self.least.iter().zip(&self.query_lens) {
+            least.fetch_max(*by_length.entry(len).or_insert_with(|| significance.least_score(len, letters)), Relaxed);
         }
     }
 }

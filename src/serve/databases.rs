@@ -4,7 +4,8 @@ use super::{Server, log};
 use crate::bio::alphabet::SequenceType;
 use crate::error::{Error, Result};
 use crate::input::Files;
-use crate::pipeline::{Backend, Host, Packed, Run, Totals, Watch};
+use crate::pipeline::{Backend, Packed, Run, Totals};
+use crate::stop::Stop;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
@@ -115,7 +116,7 @@ impl Server {
 
     fn load(&self, name: &str, path: &Path) -> Result<()> {
         let started = Instant::now();
-        let (stamp, run) = (stamp(path)?, self.run_for_loading()?);
+        let (stamp, run) = (stamp(path)?, Run::hosted(self.host(Stop::default(), None))?);
         let (host_room, gpu_room) = self.room_for(name);
         let original = Files::open(&[path.into()])?;
         let sequence_type = original.guess_type()?;
@@ -172,22 +173,6 @@ impl Server {
         let gpu = self.config.resident_gpu.unwrap_or(cards.unwrap_or(0) / 2);
         (self.databases.all().iter().filter(|other| other.name != name)).fold((host, gpu), |(host, gpu), other| {
             (host.saturating_sub(other.host_bytes), gpu.saturating_sub(other.gpu_bytes))
-        })
-    }
-
-    fn run_for_loading(&self) -> Result<Run> {
-        let (settings, backend) = (self.config.settings.clone(), self.backend.clone());
-        let (stop, texts, database, packed, yields_to, room) = Default::default();
-        Run::hosted(Host {
-            settings,
-            backend,
-            stop,
-            watch: Watch::new().into(),
-            texts,
-            database,
-            packed,
-            yields_to,
-            room,
         })
     }
 }

@@ -17,6 +17,8 @@ struct Counts {
     jobs: BTreeMap<String, u64>,
     within: [u64; BUCKETS.len()],
     seconds: f64,
+    shared_sweeps: u64,
+    sharing_searches: u64,
 }
 
 impl Metrics {
@@ -26,6 +28,12 @@ impl Metrics {
 
     pub fn count_response(&self, code: u16) {
         *self.counts().responses.entry(code).or_default() += 1;
+    }
+
+    pub fn count_shared_sweep(&self, searches: usize) {
+        let mut counts = self.counts();
+        counts.shared_sweeps += 1;
+        counts.sharing_searches += searches as u64;
     }
 
     pub fn count_job(&self, status: &Status, seconds: f64) {
@@ -51,10 +59,12 @@ impl Server {
             [("host", database.host_bytes), ("gpu", database.gpu_bytes)]
                 .map(|(memory, bytes)| format!("{{db=\"{}\",memory=\"{memory}\"}} {bytes}", database.name()))
         });
+        let shared = [format!("_sum {}", counts.sharing_searches), format!("_count {}", counts.shared_sweeps)];
         [
             family("http_responses_total", "counter", "Answers by status code", responses),
             family("jobs_total", "counter", "Jobs that have ended", jobs),
             family("job_seconds", "histogram", "From a job's submission to its end", times),
+            family("shared_sweep_searches", "summary", "Searches in each sweep that was shared", shared),
             family("jobs", "gauge", "Unfinished jobs", unfinished),
             family("resident_bytes", "gauge", "Memory that databases take", resident),
         ]

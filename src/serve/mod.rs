@@ -20,6 +20,7 @@ pub use client::Client;
 
 use crate::error::{Error, Result};
 use crate::pipeline::{Backend, Host, Precedence, Settings};
+use crate::search::Seat;
 use crate::stop::Stop;
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use databases::Databases;
@@ -73,8 +74,12 @@ pub struct Task {
     pub database: Option<String>,
     pub texts: HashMap<PathBuf, Vec<u8>>,
     pub query_bytes: usize,
-    pub start: Box<dyn FnOnce(Host) -> Result<()>>,
+    /// Equal for searches that can share a sweep.
+    pub sweep: Option<String>,
+    pub start: Start,
 }
+
+type Start = Box<dyn FnOnce(Host, Option<Seat>) -> Result<()>>;
 
 struct Server {
     config: Config,

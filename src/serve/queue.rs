@@ -14,6 +14,8 @@ use std::time::Duration;
 /// A quick job is one of about a second: matrix cells on each GPU, and on each CPU thread.
 const QUICK_ON_GPU: f64 = 2e13;
 const QUICK_ON_THREAD: f64 = 2e10;
+/// Each search of a shared sweep has threads of its own.
+const MOST_TOGETHER: usize = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lane {
@@ -25,13 +27,19 @@ pub struct Job {
     pub queued: Status,
     pub stop: Stop,
     pub watch: Arc<Watch>,
-    lane: Lane,
+    /// Its work, where 1 is the most for a quick job.
+    weight: f64,
+    sweep: Option<String>,
     is_taken: AtomicBool,
     /// Turns true when the job has left the queue.
     left: tokio::sync::watch::Sender<bool>,
 }
 
 impl Job {
+    fn waits_in(&self, lane: Lane) -> bool {
+        !self.is_taken.load(Relaxed) && lane == if self.weight <= 1.0 { Lane::Quick } else { Lane::Long }
+    }
+
     pub async fn left_queue(&self) {
         let _ = self.left.subscribe().wait_for(|left| *left).await;
     }
@@ -79,13 +87,22 @@ impl Queue {
         self.inner().is_draining
     }
 
-    /// Waits for the lane's next job. `None` once the queue is closed.
-    pub fn take(&self, lane: Lane) -> Option<Arc<Job>> {
+    /// Waits for the lane's next job. With it come the searches that can share its sweep, as long as all of them
+    /// together are still quick. `None` once the queue is closed.
+    pub fn take(&self, lane: Lane) -> Option<Vec<Arc<Job>>> {
         let mut inner = self.inner();
         while !inner.is_closed {
-            if let Some(job) = inner.jobs.iter().find(|job| job.lane == lane && !job.is_taken.load(Relaxed)) {
-                job.is_taken.store(true, Relaxed);
-                return Some(job.clone());
+            let mut waiting = inner.jobs.iter().filter(|job| job.waits_in(lane));
+            if let Some(first) = waiting.next() {
+                let (mut jobs, mut weight) = (vec![first.clone()], first.weight);
+                for job in waiting.filter(|job| job.sweep.is_some() && job.sweep == first.sweep) {
+                    if jobs.len() < MOST_TOGETHER && weight + job.weight <= 1.0 {
+                        weight += job.weight;
+                        jobs.push(job.clone());
+                    }
+                }
+                jobs.iter().for_each(|job| job.is_taken.store(true, Relaxed));
+                return Some(jobs);
             }
             inner = self.changed.wait(inner).expect("no panic under this lock");
         }
@@ -122,7 +139,8 @@ impl Server {
         for status in &unfinished {
             // A request that is no longer valid fails when its turn comes.
             let task = self.store.request(&status.id)?.and_then(|request| self.requests.parse(&request).ok());
-            self.enqueue(status.clone(), task.map_or(Lane::Quick, |task| self.lane_of(&task)));
+            // It runs alone, in case it was what ended that process.
+            self.enqueue(status.clone(), task.map_or(0.0, |task| self.weight_of(&task)), None);
         }
         for folder in self.work_folder().read_dir().into_iter().flatten().flatten() {
             if !unfinished.iter().any(|status| folder.file_name() == *status.id) {
@@ -147,7 +165,7 @@ impl Server {
     pub(super) fn submit(&self, request: &Request) -> Result<Arc<Job>, Refusal> {
         let task = self.requests.parse(request)?;
         task.database.as_deref().map(|name| self.path_of(name)).transpose()?;
-        let lane = self.lane_of(&task);
+        let weight = self.weight_of(&task);
         let status = Status {
             id: new_id()?,
             command: task.command,
@@ -165,24 +183,24 @@ impl Server {
         self.check_room()?;
         self.store.add(&status, request)?;
         log("job_queued", json!({"job": status.id, "command": status.command, "db": status.db}));
-        Ok(self.enqueue(status, lane))
+        Ok(self.enqueue(status, weight, task.sweep))
     }
 
-    fn enqueue(&self, queued: Status, lane: Lane) -> Arc<Job> {
+    fn enqueue(&self, queued: Status, weight: f64, sweep: Option<String>) -> Arc<Job> {
         let (stop, watch, left) = (self.stop.child(), Arc::new(Watch::new()), tokio::sync::watch::Sender::new(false));
-        let job = Arc::new(Job { queued, stop, watch, lane, is_taken: false.into(), left });
+        let job = Arc::new(Job { queued, stop, watch, weight, sweep, is_taken: false.into(), left });
         self.queue.inner().jobs.push(job.clone());
         self.queue.changed.notify_all();
         job
     }
 
-    fn lane_of(&self, task: &Task) -> Lane {
+    fn weight_of(&self, task: &Task) -> f64 {
         let subjects = task.database.as_deref().map_or(task.query_bytes as u64, |name| self.size_of(name));
         let quick = match &self.backend {
             crate::pipeline::Backend::Gpu(gpus) => QUICK_ON_GPU * gpus.len() as f64,
             crate::pipeline::Backend::Cpu(_) => QUICK_ON_THREAD * self.config.settings.threads as f64,
         };
-        if task.query_bytes as f64 * subjects as f64 <= quick { Lane::Quick } else { Lane::Long }
+        task.query_bytes as f64 * subjects as f64 / quick
     }
 
     pub(super) fn status(&self, id: &str) -> Result<Status, Refusal> {

@@ -1,11 +1,15 @@
 //! Takes jobs from the queue through the pipeline into the store.
 
+use super::databases::Database;
 use super::queue::{Job, Lane};
 use super::refusal::{Reason, Refusal};
 use super::store::{State, Status};
 use super::{Server, log, without_panic};
 use crate::error::{Error, Result};
-use crate::pipeline::{Backend, Host, Settings};
+use crate::input::Files;
+use crate::pipeline::{Backend, Host, Run, Settings, Watch};
+use crate::search::{Company, Seat};
+use crate::stop::Stop;
 use serde_json::json;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -16,6 +20,13 @@ use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 const MOST_FAULTS: u32 = 3;
 const ATTEMPTS: usize = 3;
 
+/// One state of a database, whatever is reloaded meanwhile.
+#[derive(Clone)]
+pub(super) struct Source {
+    database: Arc<Database>,
+    files: Files,
+}
+
 impl Server {
     /// Holds a folder for each running job, with its checkpoint and its unfinished output.
     pub(super) fn work_folder(&self) -> PathBuf {
@@ -24,17 +35,52 @@ impl Server {
 
     /// Fails only if the process cannot go on.
     pub(super) fn run_jobs(&self, lane: Lane) -> Result<()> {
-        while let Some(job) = self.queue.take(lane) {
-            let folder = self.work_folder().join(&job.queued.id);
-            let run = || self.run(&job, lane, &folder);
-            let outcome = if lane == Lane::Quick { self.precedence.during(run) } else { run() };
-            // A job that the shutdown stopped resumes at the next start.
-            if outcome.is_ok() || self.stop.check().is_ok() {
-                self.conclude(&job, outcome, &folder)?;
-                let _ = fs::remove_dir_all(&folder);
-            }
-            self.queue.remove(&job);
+        while let Some(jobs) = self.queue.take(lane) {
+            let run = || {
+                without_panic(|| match &jobs[..] {
+                    [job] => self.see_through(job, lane, None),
+                    _ => self.run_together(&jobs),
+                })
+            };
+            if lane == Lane::Quick { self.precedence.during(run) } else { run() }?;
         }
+        Ok(())
+    }
+
+    /// Each search has a thread for its own stages, and this one sweeps for all.
+    fn run_together(&self, jobs: &[Arc<Job>]) -> Result<()> {
+        let Ok(Some(source)) = self.source(jobs[0].queued.db.as_deref()) else {
+            return jobs.iter().try_for_each(|job| self.see_through(job, Lane::Quick, None));
+        };
+        let (company, seat) = Company::new();
+        std::thread::scope(|scope| {
+            let start = |(job, seat)| {
+                let place = Some((source.clone(), seat));
+                scope.spawn(move || without_panic(|| self.see_through(job, Lane::Quick, place)))
+            };
+            let seats = std::iter::repeat_n(seat, jobs.len());
+            let threads: Vec<_> = jobs.iter().map(Arc::as_ref).zip(seats).map(start).collect();
+            for party in company.parties() {
+                let (searches, host) = (party.searches(), self.host(self.stop.child(), Some(&source)));
+                match without_panic(|| party.sweep(&source.files, &Run::hosted(host)?)) {
+                    Ok(()) => self.metrics.count_shared_sweep(searches),
+                    Err(Error::Stopped) => {}
+                    Err(error) => log("shared_sweep_failed", json!({"error": error.to_string()})),
+                }
+            }
+            threads.into_iter().try_for_each(|thread| thread.join().expect("its panics are caught"))
+        })
+    }
+
+    fn see_through(&self, job: &Job, lane: Lane, place: Option<(Source, Seat)>) -> Result<()> {
+        let folder = self.work_folder().join(&job.queued.id);
+        let outcome = self.run(job, lane, &folder, place);
+        // A job that the shutdown stopped resumes at the next start.
+        if outcome.is_ok() || self.stop.check().is_ok() {
+            self.conclude(job, outcome, &folder)?;
+            let _ = fs::remove_dir_all(&folder);
+        }
+        self.queue.remove(job);
         Ok(())
     }
 
@@ -64,48 +110,64 @@ impl Server {
     }
 
     /// Gives the size of the result.
-    fn run(&self, job: &Job, lane: Lane, folder: &Path) -> Result<u64, Refusal> {
+    fn run(&self, job: &Job, lane: Lane, folder: &Path, mut place: Option<(Source, Seat)>) -> Result<u64, Refusal> {
         let most = self.config.max_result;
         let mut attempts = 0;
         loop {
-            let (room, mut is_stale) = (Arc::new(AtomicI64::new(most as i64)), folder.join("checkpoint").exists());
-            let outcome = without_panic(|| self.attempt(job, lane, folder, &room, &mut is_stale));
+            let (source, seat) = match place.take() {
+                Some((source, seat)) => (Some(source), Some(seat)),
+                None => (self.source(job.queued.db.as_deref())?, None),
+            };
+            let host = Host {
+                watch: job.watch.clone(),
+                yields_to: (lane == Lane::Long).then(|| self.precedence.clone()),
+                ..self.host(job.stop.clone(), source.as_ref())
+            };
+            let (room, is_shared, is_resumed) = (host.room.clone(), seat.is_some(), folder.join("checkpoint").exists());
+            let outcome = without_panic(|| self.attempt(job, folder, host, seat));
             attempts += 1;
             if room.load(Relaxed) < 0 || outcome.as_ref().is_ok_and(|&bytes| bytes > most as u64) {
                 let advice = "ask for fewer hits, or run the job without the server";
                 return Err(Reason::ResultTooLarge.because(format!("the result is over {most} bytes; {advice}")));
             }
-            match outcome {
-                Err(Error::Input(cause)) if is_stale && attempts < ATTEMPTS => {
-                    log("job_restarted", json!({"job": job.queued.id, "cause": cause}));
-                    let _ = fs::remove_dir_all(folder);
-                }
+            let may_be_stale = || is_resumed || source.is_some_and(|source| source.files.check_unchanged().is_err());
+            let cause = match outcome {
+                Err(Error::Input(cause)) if attempts < ATTEMPTS && may_be_stale() => cause,
+                // Alone, it fails only if the fault is its own.
+                Err(Error::Stopped) if is_shared && job.stop.check().is_ok() => "its shared sweep failed".into(),
                 other => return Ok(other?),
-            }
+            };
+            log("job_restarted", json!({"job": job.queued.id, "cause": cause}));
+            let _ = fs::remove_dir_all(folder);
         }
     }
 
-    /// `is_stale` says that a failure may be due to an old checkpoint, or to a streamed file that was replaced.
-    fn attempt(&self, job: &Job, lane: Lane, folder: &Path, room: &Arc<AtomicI64>, is_stale: &mut bool) -> Result<u64> {
+    fn attempt(&self, job: &Job, folder: &Path, host: Host, seat: Option<Seat>) -> Result<u64> {
         job.stop.check()?;
         let task = self.requests.parse(&self.store.request(&job.queued.id)?.ok_or(Error::Stopped)?)?;
-        let database = task.database.as_deref().map(|name| self.database(name)).transpose()?;
-        let files = database.as_ref().map(|database| database.files()).transpose()?;
         fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
         let (out, checkpoint) = (folder.join("result"), Some(folder.join("checkpoint")));
-        let outcome = (task.start)(Host {
-            settings: Settings { out: Some(out.clone()), checkpoint, ..self.config.settings.clone() },
-            backend: self.backend.clone(),
-            stop: job.stop.clone(),
-            watch: job.watch.clone(),
-            texts: Arc::new(task.texts),
-            database: files.clone(),
-            packed: database.as_ref().and_then(|database| database.packed.clone()),
-            yields_to: (lane == Lane::Long).then(|| self.precedence.clone()),
-            room: room.clone(),
-        });
-        *is_stale |= files.is_some_and(|files| files.check_unchanged().is_err());
-        outcome?;
+        let settings = Settings { out: Some(out.clone()), checkpoint, ..host.settings };
+        (task.start)(Host { settings, texts: Arc::new(task.texts), ..host }, seat)?;
         Ok(out.metadata().map_err(Error::io("read", &out))?.len())
+    }
+
+    fn source(&self, name: Option<&str>) -> Result<Option<Source>> {
+        let Some(database) = name.map(|name| self.database(name)).transpose()? else { return Ok(None) };
+        Ok(Some(Source { files: database.files()?, database }))
+    }
+
+    pub(super) fn host(&self, stop: Stop, source: Option<&Source>) -> Host {
+        Host {
+            settings: self.config.settings.clone(),
+            backend: self.backend.clone(),
+            stop,
+            watch: Arc::new(Watch::new()),
+            texts: Arc::default(),
+            database: source.map(|source| source.files.clone()),
+            packed: source.and_then(|source| source.database.packed.clone()),
+            yields_to: None,
+            room: Arc::new(AtomicI64::new(self.config.max_result as i64)),
+        }
     }
 }

@@ -7,3 +7,4 @@ mod durability;
 mod guards;
 mod outside;
 mod results;
+mod sharing;

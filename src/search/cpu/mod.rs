@@ -5,7 +5,7 @@ mod sweep;
 pub mod vector;
 
 use super::fast::survivors_on_cpu;
-use super::pass::{Candidate, Pass, Scored, send};
+use super::pass::{Candidate, Pass, Quota, Scored, send};
 use crate::device::Simd;
 use crate::error::Result;
 use crate::pairwise::{Ends, Pair};
@@ -147,8 +147,9 @@ impl Scan<'_> {
 
     /// The bound needs a threshold well above its slack, or a batch large enough to set one.
     fn tries_bound(&self, query: usize) -> bool {
+        let Quota { keep, scores_decide } = self.pass.quotas[query];
         let selective = self.pass.thresholds.get(query) > 3 * self.bytes.slack()
-            || (self.pass.scores_decide && self.pass.keep < self.batch.pieces.len() / 64);
+            || (scores_decide && keep < self.batch.pieces.len() / 64);
         self.bytes.suits_bound() && self.pass.tries_bound(query, self.batch, selective)
     }
 
@@ -182,8 +183,9 @@ impl Scan<'_> {
             let (high, low) = rayon::join(|| score(high, Width::Bits16), || score(low, Width::Bits8));
             Ok::<_, crate::error::Error>([high?, low?].concat())
         };
-        let first = self.pass.keep.saturating_mul(2);
-        if self.pass.scores_decide && bounds.len() / 2 > first {
+        let Quota { keep, scores_decide } = self.pass.quotas[query];
+        let first = keep.saturating_mul(2);
+        if scores_decide && bounds.len() / 2 > first {
             bounds.select_nth_unstable_by_key(first, |bound| Reverse(bound.score));
             scored = rescore(&bounds.drain(..first).collect::<Vec<_>>())?;
             self.pass.raise_threshold(query, self.batch, &scored);

@@ -79,7 +79,7 @@ fn compare(
 
     let (queries, batch): (Vec<_>, _) = (queries.iter().map(Vec::as_slice).collect(), Batch::of_records(records)?);
     let (thresholds, table) = (Thresholds::new(&queries, 1, None), Table::new(rule, &scoring.matrix, &queries));
-    let mut pass = Pass::new(queries, scoring, usize::MAX, thresholds, Sweep::Auto);
+    let mut pass = Pass::new(queries, scoring, thresholds, Sweep::Auto);
     pass.words = table;
     let size = batch.text().len().max(1 << 15);
     let layout = Layout { batch: size, first_batch: size, piece: size, overlap: None };

@@ -109,13 +109,16 @@ impl<'a> GpuWorker<'a> {
         let thresholds: Vec<_> = unit.clone().map(|query| pass.thresholds.get(query)).collect();
         let mut unit = Unit { reports: vec![Reports::default(); unit.len()], queries: unit, thresholds, batch };
         let earlier_records = batch.end.totals.records.saturating_sub(batch.pieces.len() as u64);
-        let promising = pass.thresholds.have_cutoff() || earlier_records / RECORDS_PER_HIT >= pass.keep as u64;
+        let promising = |query| {
+            pass.thresholds.has_cutoff(query) || earlier_records / RECORDS_PER_HIT >= pass.quotas[query].keep as u64
+        };
         let swept = self.flag_survivors(&mut unit, survivors);
         let (bounded, mut exact): (Vec<_>, Vec<_>) = swept.iter().map(|(row, _)| *row).partition(|&row| {
+            let query = unit.queries.start + row;
             let tells_apart = |(_, frame): &(Shape, Frame)| frame.limit(unit.thresholds[row]).is_some();
             !self.bound.is_empty()
                 && self.bound.iter().all(tells_apart)
-                && pass.tries_bound(unit.queries.start + row, batch, promising)
+                && pass.tries_bound(query, batch, promising(query))
         });
         // The next batch does better to wait for the thresholds that the first one sets.
         let _whole_turn = turn.take_if(|_| earlier_records == 0);
