@@ -5,7 +5,7 @@ use super::tidy::{Form, Line, Tidy};
 use crate::bio::alphabet::{PAD, STOP, WORD};
 use crate::memory::prefetch;
 use needletail::parser::{FastaReader, FastxReader};
-use std::io::Read;
+use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -62,53 +62,80 @@ pub(super) enum Fault {
     NoHeader,
 }
 
+/// Small enough that needletail's buffer stays in the cache.
+const BUFFER: usize = 32 << 10;
+/// The header of more residues for the record before. No tidy header holds a carriage return.
+const MORE: &[u8] = b"\n>\r+\n";
+
+/// Tidy text with its long records broken up by [`MORE`], since needletail holds each record whole.
+struct ShortRecords<'a, 'text> {
+    tidy: &'a mut Tidy<'text>,
+    owed: &'static [u8],
+}
+
+impl Read for ShortRecords<'_, '_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        if !self.owed.is_empty() {
+            return self.owed.read(out);
+        }
+        let most = out.len().min(BUFFER / 4);
+        let len = self.tidy.read(&mut out[..most])?;
+        if self.tidy.line == Line::Residues && !self.tidy.rest.is_empty() {
+            self.owed = MORE;
+        }
+        Ok(len)
+    }
+}
+
 /// `inside` says where in a line the text starts, if it starts inside a record.
 pub(super) fn parse(text: &[u8], inside: Option<Line>, form: Form, keeps_case: bool) -> Parsed {
-    /// Small enough that needletail's buffer stays in the cache.
-    const BUFFER: usize = 32 << 10;
     let mut parsed = Parsed { continues: inside.is_some(), ..Parsed::default() };
     // A record takes at least three bytes of text for a word of codes, but only odd files come near that.
     parsed.residues.reserve(text.len() + 64);
     parsed.records.reserve(text.len() / 256);
     let mut titles = Vec::with_capacity(if parsed.continues { 0 } else { text.len() / 3 });
+    parsed.records.extend(inside.map(|_| ParsedRecord { start: 0, len: 0, title: (0, 0) }));
 
     let mut tidy = Tidy::new(text, inside.unwrap_or(Line::Start), form);
-    // The added header takes whatever stands before the slice's own first one.
-    let text_with_lead = (&b">\n"[..]).chain(&mut tidy);
-    let mut reader = FastaReader::with_capacity(text_with_lead, if parsed.continues { text.len() + 8 } else { BUFFER });
-    let (mut is_lead, mut encoded) = (true, 0);
+    // The first header takes whatever stands before the slice's own first one.
+    let mut reader = FastaReader::with_capacity(ShortRecords { tidy: &mut tidy, owed: &MORE[1..] }, BUFFER);
+    let mut encoded = 0;
     while let Some(record) = reader.next() {
         let record = record.expect("tidy text is FASTA");
         let (title, letters) = (record.id(), record.raw_seq());
-        if std::mem::take(&mut is_lead) && !parsed.continues {
-            if !letters.is_empty() {
-                parsed.fault = Some(Fault::NoHeader);
-                break;
-            }
-            continue;
+        if !title.starts_with(b"\r") {
+            let (start, title_start) = (parsed.residues.len() as u32, titles.len() as u32);
+            prefetch(&titles, 512, title.len().min(BUFFER));
+            titles.extend_from_slice(title.trim_ascii());
+            parsed.records.push(ParsedRecord { start, len: 0, title: (title_start, titles.len() as u32) });
         }
-        let (start, title_start) = (parsed.residues.len(), titles.len() as u32);
-        // Letters are encoded while they are still in the cache, but in stretches long enough for vectors.
-        if start - encoded > BUFFER / 4 {
-            encode_in_place(&mut parsed.residues[std::mem::replace(&mut encoded, start)..], keeps_case);
-        }
-        prefetch(&titles, 512, title.len().min(BUFFER));
-        prefetch(&parsed.residues, 2048, letters.len().min(BUFFER));
-        titles.extend_from_slice(title.trim_ascii());
-        parsed.residues.extend_from_slice(letters);
-        parsed.residues.extend_from_slice(&[PAD; WORD]);
-        parsed.residues.truncate(start + letters.len().next_multiple_of(WORD));
-        parsed.empty += u64::from(letters.is_empty());
-        let (start, len) = (start as u32, letters.len() as u32);
-        parsed.records.push(ParsedRecord { start, len, title: (title_start, titles.len() as u32) });
         if title.len() > LONGEST_HEADER {
             parsed.fault = Some(Fault::LongHeader);
             break;
         }
+        let Some(open) = parsed.records.last_mut() else {
+            if letters.is_empty() {
+                continue;
+            }
+            parsed.fault = Some(Fault::NoHeader);
+            break;
+        };
+        let end = open.range().end;
+        parsed.residues.truncate(end);
+        // Letters are encoded while they are still in the cache, but in stretches long enough for vectors.
+        if end - encoded > BUFFER / 8 {
+            encode_in_place(&mut parsed.residues[std::mem::replace(&mut encoded, end)..], keeps_case);
+        }
+        prefetch(&parsed.residues, 2048, letters.len().min(BUFFER));
+        parsed.residues.extend_from_slice(letters);
+        parsed.residues.extend_from_slice(&[PAD; WORD]);
+        parsed.residues.truncate((end + letters.len()).next_multiple_of(WORD));
+        open.len += letters.len() as u32;
     }
     drop(reader);
 
     encode_in_place(&mut parsed.residues[encoded..], keeps_case);
+    parsed.empty = parsed.records.iter().filter(|record| record.len == 0).count() as u64;
     parsed.fault = parsed.fault.or(tidy.stray.map(Fault::Stray));
     Parsed { titles: Arc::new(titles), lines: tidy.lines, dropped: tidy.dropped, ..parsed }
 }

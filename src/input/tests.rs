@@ -132,6 +132,23 @@ fn vector_forms_tidy_as_the_scalar_form_does() {
 }
 
 #[test]
+fn records_longer_than_the_parser_s_buffer_stay_whole() {
+    for seed in rounds(60) {
+        let random = &mut Rng::with_seed(seed);
+        let mut text = Vec::new();
+        for _ in 0..random.usize(1..5) {
+            text.extend([b">".to_vec(), letters(random, b"ab +", 20_000), b"\n".to_vec()].concat());
+            let alphabet = random.choice([&b"ACGTn*"[..], b"ACGT -", b" -"]).unwrap();
+            let width = random.choice([1, 60, 64, 1 << 20]).unwrap();
+            letters(random, alphabet, 70_000).chunks(width).for_each(|line| text.extend([line, b"\n"].concat()));
+        }
+        let slicing = Slicing { bytes: random.usize(20_000..200_000), window: 64, ..Slicing::default() };
+        let files = Files::of_text_with(Path::new("long.fa"), text.clone(), slicing);
+        assert!(read(&files).unwrap() == expected(&text).unwrap(), "seed {seed}");
+    }
+}
+
+#[test]
 fn records_flaws_and_error_lines_do_not_depend_on_slice_borders() {
     let file = tempfile::NamedTempFile::new().unwrap();
     for seed in rounds(1500) {

@@ -31,6 +31,7 @@ pub struct Pass {
     pub reach: Reach,
     pub capacity: Capacity,
     pub tables: SharedTables,
+    threads: usize,
 }
 
 impl Pass {
@@ -38,7 +39,8 @@ impl Pass {
     pub fn new(probes: Probes, rules: &Rules, flank: usize, method: Method, text_len: u64) -> Self {
         let filters = Filters::new(&probes, &rules.alphabet, method, text_len);
         let reach = Reach { before: flank, after: probes.longest + flank };
-        Self { probes, filters, reach, capacity: Capacity::default(), tables: SharedTables::default() }
+        let threads = rayon::current_num_threads();
+        Self { probes, filters, reach, capacity: Capacity::default(), tables: SharedTables::default(), threads }
     }
 }
 
@@ -46,7 +48,7 @@ impl Job for Pass {
     type Found = Vec<Match>;
 
     fn batch_size(&self, backend: &Backend) -> usize {
-        if backend.is_gpu() { 64 << 20 } else { 8 << 20 }
+        if backend.is_gpu() { 64 << 20 } else { self.threads.clamp(2, 8) << 20 }
     }
 
     fn layout(&self, _: &Backend, batch_size: usize) -> Layout {
