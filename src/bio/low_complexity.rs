@@ -16,30 +16,62 @@ pub struct Seg {
 const MOST_TRIMMED: usize = 50;
 const LETTERS: usize = AMINO_ACIDS.len();
 
-static LOG_FACTORIALS: LazyLock<Vec<f64>> =
-    LazyLock::new(|| (0..1024).map(|n| libm::lgamma(f64::from(n + 1))).collect());
+/// In whole numbers of this unit, so that sliding sums do not drift.
+const LOG_UNIT: f64 = (1u64 << 32) as f64;
 
-fn log_factorial(n: usize) -> f64 {
-    LOG_FACTORIALS.get(n).copied().unwrap_or_else(|| libm::lgamma(n as f64 + 1.0))
+static LOGS: LazyLock<Vec<i64>> = LazyLock::new(|| (0..1024).map(computed_log).collect());
+
+fn computed_log(n: usize) -> i64 {
+    (libm::log(n.max(1) as f64) * LOG_UNIT).round() as i64
 }
 
-/// How often each code occurs.
-type Counts = [u32; 32];
-
-fn counts_of(residues: &[u8]) -> Counts {
-    let mut counts = [0; 32];
-    residues.iter().for_each(|&code| counts[usize::from(code & 31)] += 1);
-    counts
+/// A composition, with the log of the chance of so uneven a one if all twenty letters were equally likely.
+struct Composition {
+    logs: &'static [i64],
+    /// By code.
+    counts: [usize; 32],
+    /// For each count, how many of the twenty have it.
+    sharing: Vec<u8>,
+    len: usize,
+    log_chance: i64,
 }
 
-/// The log of the chance of so uneven a composition, if all twenty letters were equally likely.
-fn log_chance(counts: &Counts) -> f64 {
-    let mut sorted = AMINO_ACIDS.map(|code| counts[usize::from(code)] as usize);
-    sorted.sort_unstable();
-    let len: usize = sorted.iter().sum();
-    let repeats = |same: &[usize]| log_factorial(same.len()) + same.len() as f64 * log_factorial(same[0]);
-    let indistinct: f64 = sorted.chunk_by(|a, b| a == b).map(repeats).sum();
-    log_factorial(LETTERS) + log_factorial(len) - indistinct - len as f64 * libm::log(LETTERS as f64)
+impl Composition {
+    /// Of only the twenty, as every segment is.
+    fn of(residues: &[u8]) -> Self {
+        let mut sharing = vec![0; residues.len() + 1];
+        sharing[0] = LETTERS as u8;
+        let mut composition = Self { logs: &LOGS, counts: [0; 32], sharing, len: 0, log_chance: 0 };
+        residues.iter().for_each(|&code| composition.add(code));
+        composition
+    }
+
+    fn log(&self, n: usize) -> i64 {
+        self.logs.get(n).copied().unwrap_or_else(|| computed_log(n))
+    }
+
+    /// What one more of a letter that has this count adds. The chance is the number of ways to deal out the counts,
+    /// times the number of orders of the residues, over 20 to the power of the length.
+    fn step(&self, count: usize) -> i64 {
+        let ways = self.log(self.sharing[count].into()) - self.log(usize::from(self.sharing[count + 1]) + 1);
+        ways + self.log(self.len + 1) - self.log(count + 1) - self.log(LETTERS)
+    }
+
+    fn add(&mut self, code: u8) {
+        let count = self.counts[usize::from(code & 31)];
+        self.log_chance += self.step(count);
+        self.sharing[count] -= 1;
+        self.sharing[count + 1] += 1;
+        (self.counts[usize::from(code & 31)], self.len) = (count + 1, self.len + 1);
+    }
+
+    fn remove(&mut self, code: u8) {
+        let count = self.counts[usize::from(code & 31)] - 1;
+        (self.counts[usize::from(code & 31)], self.len) = (count, self.len - 1);
+        self.sharing[count + 1] -= 1;
+        self.sharing[count] += 1;
+        self.log_chance -= self.step(count);
+    }
 }
 
 impl Seg {
@@ -88,23 +120,25 @@ impl Seg {
     }
 }
 
+/// Of equally improbable stretches the longest, and then the first.
 fn most_improbable(residues: &[u8], segment: Range<usize>) -> Range<usize> {
-    let (mut best, mut from_start) = ((f64::INFINITY, segment.clone()), counts_of(&residues[segment.clone()]));
-    for len in (segment.len().saturating_sub(MOST_TRIMMED).max(2)..=segment.len()).rev() {
-        let mut counts = from_start;
-        for start in segment.start..=segment.end - len {
-            if start > segment.start {
-                counts[usize::from(residues[start - 1])] -= 1;
-                counts[usize::from(residues[start + len - 1])] += 1;
-            }
-            let chance = log_chance(&counts);
-            if chance < best.0 {
-                best = (chance, start..start + len);
-            }
+    let shortest = segment.len().saturating_sub(MOST_TRIMMED).max(2);
+    let (mut held, mut composition) = (segment.clone(), Composition::of(&residues[segment.clone()]));
+    let mut best = (i64::MAX, 0, 0);
+    // The end goes back and forth while the start moves on, so that each stretch differs from the last by one residue.
+    for start in segment.start..=segment.end - shortest {
+        let (ends, from_longest) = (start + shortest..=segment.end, held.end == segment.end);
+        for step in 0..ends.clone().count() {
+            let end = if from_longest { ends.end() - step } else { ends.start() + step };
+            residues[held.start..start].iter().for_each(|&code| composition.remove(code));
+            residues[held.end.min(end)..end].iter().for_each(|&code| composition.add(code));
+            residues[held.end.min(end)..held.end].iter().for_each(|&code| composition.remove(code));
+            held = start..end;
+            best = best.min((composition.log_chance, segment.len() - held.len(), start));
         }
-        from_start[usize::from(residues[segment.start + len - 1])] -= 1;
     }
-    best.1
+    let (_, trimmed, start) = best;
+    start..start + segment.len() - trimmed
 }
 
 /// Symmetric DUST, for DNA (Morgulis et al., J Comput Biol 13:1028, 2006): stretches of at most 64 bases whose triplets
@@ -162,6 +196,30 @@ mod tests {
         assert_eq!(found, [18..32, 50..65]);
         assert_eq!(Seg::FOR_QUERIES.find(&codes(&flank.repeat(3))), []);
         assert_eq!(Seg::FOR_SUBJECTS.find(&codes("QQQ")), []);
+    }
+
+    #[test]
+    fn no_stretch_is_more_improbable_than_the_one_kept() {
+        let log_factorial = |n: usize| libm::lgamma(n as f64 + 1.0);
+        let log_chance = |residues: &[u8]| {
+            let mut counts = AMINO_ACIDS.map(|code| residues.iter().filter(|&&other| other == code).count());
+            counts.sort_unstable();
+            let repeats = |same: &[usize]| log_factorial(same.len()) + same.len() as f64 * log_factorial(same[0]);
+            let indistinct: f64 = counts.chunk_by(|a, b| a == b).map(repeats).sum();
+            log_factorial(20) + log_factorial(residues.len()) - indistinct - residues.len() as f64 * libm::log(20.0)
+        };
+        for seed in 0..60 {
+            let random = &mut fastrand::Rng::with_seed(seed);
+            let (len, letters) = (if seed == 0 { 1100 } else { random.usize(10..90) }, random.usize(1..=20));
+            let skewed = |_| AMINO_ACIDS[random.usize(..letters).min(random.usize(..letters))];
+            let residues: Vec<_> = (0..len + 3).map(skewed).collect();
+            let lens = len.saturating_sub(MOST_TRIMMED).max(2)..=len;
+            let stretches = lens.clone().flat_map(|part| residues[3..].windows(part));
+            let least = stretches.map(log_chance).fold(f64::INFINITY, f64::min);
+            let kept = most_improbable(&residues, 3..len + 3);
+            assert!(kept.start >= 3 && lens.contains(&kept.len()), "seed {seed}");
+            assert!((log_chance(&residues[kept]) - least).abs() < 1e-6, "seed {seed}");
+        }
     }
 
     #[test]
