@@ -35,7 +35,31 @@ pub use outcome::{Detail, Identity, Outcome};
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::bio::{matrix::Matrix, scoring::Scoring};
     use crate::device::Simd;
+
+    #[test]
+    fn local_scores_on_either_side_of_16_bits_are_the_reference_s() {
+        let blosum = Matrix::built_in("BLOSUM62").unwrap().0;
+        for seed in 0..60 {
+            let random = &mut fastrand::Rng::with_seed(seed);
+            let (scale, shared) = (random.i16(8..64), random.usize(1..500));
+            let (gap_open, gap_extend) = (random.i32(0..12) * i32::from(scale), random.i32(1..=scale.into()));
+            let scoring = &Scoring { matrix: blosum.map(|score| score * scale), gap_open, gap_extend };
+            let core = cases::sequence(random, shared);
+            let mut with_flanks = || {
+                let flanks = [random.usize(..500), random.usize(..500)].map(|len| cases::sequence(random, len));
+                flanks.join(&core[..])
+            };
+            let (query, subject, ends) = (&with_flanks(), &with_flanks(), Ends::Local);
+            let expected = reference::align(query, subject, scoring, ends);
+            for simd in Simd::available() {
+                let pair = Pair { query, subject, scoring, ends, simd, stop: None };
+                assert_eq!(pair.score().unwrap(), expected.score, "seed {seed}, {simd}");
+                assert_eq!(pair.align().unwrap(), expected, "seed {seed}, {simd}");
+            }
+        }
+    }
 
     #[test]
     fn every_vector_form_traces_the_reference_path() {

@@ -91,27 +91,36 @@ impl Algorithm for Tile<'_> {
     type Output = ();
 
     #[inline(always)]
-    fn run<Narrow: Vector<Cell = i16>, Wide: Vector<Cell = i32>>(self) {
+    fn run<Narrow: Vector<Cell = i16>, Wide: Vector<Cell = i32>>(mut self) {
         let Scoring { matrix, gap_open, gap_extend } = self.scoring;
         let extremes = |(least, most): (i32, i32), edge: &Edge| (least.min(edge.any), most.max(edge.any));
         let (least, most) = self.top.iter().fold(self.left.iter().fold((i32::MAX, i32::MIN), extremes), extremes);
         // A gap down the whole tile is the most that a cell can lose, and the prefix maximum adds as much.
         let descent = gap_open + gap_extend * (self.query.len().next_multiple_of(MOST_LANES) as i32 + 1);
-        let base = least - descent - gap_open + matrix.lowest();
-        let gain = matrix.highest().max(0) * self.query.len().min(self.subject.len()) as i32;
+        let is_local = self.ends == Ends::Local;
+        let base = (least - descent - gap_open + matrix.lowest()).max(if is_local { 0 } else { i32::MIN });
+        let (step, room) = (matrix.highest().max(0), i32::from(i16::MAX) - descent - (most - base));
+        let surely_fits = step * self.query.len().min(self.subject.len()) as i32 <= room;
+        // Few tiles of a local alignment gain all that they could, and its search for the best cell notices those.
+        let may_fit = is_local && matches!(self.task, Task::Fill(_)) && 8 * step <= room;
         let mut scratch = SCRATCH.take();
-        if most - base + gain + descent <= i16::MAX.into() {
-            self.compute::<Narrow>(base, least, &mut scratch);
-        } else {
-            self.compute::<Wide>(base, least, &mut scratch);
+        let borders = (may_fit && !surely_fits).then(|| (self.top.to_vec(), self.left.to_vec()));
+        let ceiling = i32::from(i16::MAX) - if surely_fits { 0 } else { descent + step };
+        if !((surely_fits || may_fit) && self.compute::<Narrow>(base, least, ceiling, &mut scratch)) {
+            if let Some((top, left)) = borders {
+                self.top.copy_from_slice(&top);
+                self.left.copy_from_slice(&left);
+            }
+            self.compute::<Wide>(base, least, i32::MAX, &mut scratch);
         }
         SCRATCH.set(scratch);
     }
 }
 
 impl Tile<'_> {
+    /// Gives up, with the borders spoilt, if a local alignment's cell passes the ceiling.
     #[inline(always)]
-    fn compute<V: Vector>(self, base: i32, least: i32, scratch: &mut Scratch) {
+    fn compute<V: Vector>(&mut self, base: i32, least: i32, ceiling: i32, scratch: &mut Scratch) -> bool {
         let (rows, depth) = (self.query.len(), self.query.len().div_ceil(V::LANES));
         let (open, extend) = (self.scoring.gap_open, self.scoring.gap_extend);
         let keeps = !matches!(self.task, Task::Fill(_));
@@ -135,8 +144,7 @@ impl Tile<'_> {
             _ => None,
         };
         // A tie with an earlier tile can still win by its column.
-        let cell_limit = if size_of::<V::Cell>() == 2 { i16::MAX.into() } else { i32::MAX };
-        let mut to_beat = V::splat(end.map_or(cell_limit, |end| ((end.score - 1).max(0) - base).min(cell_limit)));
+        let mut to_beat = V::splat(end.map_or(ceiling, |end| ((end.score - 1).max(0) - base).min(ceiling)));
         let floor = V::splat(if is_local { (-base).max(0) } else { 0 });
         let (opening, extension) = (V::splat(open), V::splat(extend));
         let tilt = V::from_fn(|lane| (lane * depth) as i32 * extend);
@@ -189,6 +197,9 @@ impl Tile<'_> {
                 && let Some(end) = &mut end
             {
                 let score = best.prefix_max().lane(V::LANES - 1);
+                if score > ceiling {
+                    return false;
+                }
                 let lane = best.cells().iter().position(|&cell| cell == Cell::wrap(score)).unwrap_or(0);
                 let level = cells.iter().position(|[any, _]| any.lane(lane) >= score).unwrap_or(0);
                 let (row, column) = (self.origin.0 + lane * depth + level + 1, self.origin.1 + column + 1);
@@ -203,18 +214,17 @@ impl Tile<'_> {
                 *edge = Edge { any: any.lane(lane) + base, gap: deletion.lane(lane) + base };
             }
         }
-        let Self { query, subject, origin, scoring, ends, .. } = self;
+        let Self { query, subject, origin, scoring, ends, .. } = *self;
         let kept =
             Kept { columns, depth, base, corner: first_corner, above: &above, query, subject, origin, scoring, ends };
-        let walk = match self.task {
-            Task::Fill(best) => return *best = end.unwrap_or(*best),
-            Task::Trace(walk) => walk,
-            Task::Solve(walk) => {
-                *walk = Walk::from(end.unwrap_or_else(|| end_on_borders(self.top, self.left, self.ends, self.scoring)));
-                walk
-            }
-        };
-        kept.trace(walk);
+        if let Task::Solve(walk) = &mut self.task {
+            **walk = Walk::from(end.unwrap_or_else(|| end_on_borders(self.top, self.left, ends, scoring)));
+        }
+        match &mut self.task {
+            Task::Fill(best) => **best = end.unwrap_or(**best),
+            Task::Trace(walk) | Task::Solve(walk) => kept.trace(walk),
+        }
+        true
     }
 }
 

@@ -8,6 +8,7 @@ use crate::pairwise::{Ends, Pair};
 use crate::pipeline::{Backend, Run};
 use rayon::prelude::*;
 use std::cmp::Reverse;
+use std::time::Instant;
 
 /// With more cells than this for each thread, a GPU is done sooner.
 const GPU_CELLS: usize = 1 << 25;
@@ -27,8 +28,11 @@ impl<'a> Corrector<'a> {
     }
 
     pub fn correct(&mut self, hits: &mut [&mut Uncorrected]) -> Result<()> {
-        let Run { settings, pool, stop, .. } = self.run;
+        let Run { settings, pool, stop, stats, .. } = self.run;
+        let started = Instant::now();
         let mut pairs: Vec<_> = hits.iter_mut().filter_map(|(hit, pair)| Some((hit, pair.as_ref()?))).collect();
+        stats.add("pairs_corrected", pairs.len() as u64);
+        stats.add("cells_corrected", pairs.iter().map(|(_, pair)| pair.cells() as u64).sum());
         pairs.sort_unstable_by_key(|(_, pair)| Reverse((pair.suits_gpu(), pair.cells())));
         let suited: Vec<_> = pairs.iter().map(|(_, pair)| *pair).take_while(|pair| pair.suits_gpu()).collect();
         let is_much = suited.iter().map(|pair| pair.cells()).sum::<usize>() > GPU_CELLS * settings.threads;
@@ -44,6 +48,7 @@ impl<'a> Corrector<'a> {
         for ((hit, _), score) in pairs.into_iter().zip(scores) {
             hit.detail.as_mut().expect("examined hits have details").merit = score.min(hit.score * PARTS).into();
         }
+        stats.add_time("correct", started.elapsed());
         Ok(())
     }
 
