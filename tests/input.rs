@@ -123,6 +123,12 @@ fn an_id_may_follow_a_blank_or_be_missing() {
 }
 
 #[test]
+fn a_no_break_space_ends_an_id_as_a_blank_does() {
+    let (hits, _) = against_itself(">\u{a0}voil\u{e0}\u{a0}rest\nWWW\n", "6 qseqid sseqid");
+    assert_eq!(text(&hits), "voil\u{e0}\tvoil\u{e0}\n");
+}
+
+#[test]
 fn ids_are_kept_as_they_are() {
     let long = "x".repeat(100_000);
     let content = [b">sp|P1|\xe9\xff ", long.as_bytes(), b"\nWWW\n>same\nCCC\n>same\nPPP\n"].concat();

@@ -97,6 +97,10 @@ fn a_bad_pattern_is_named_with_the_place_of_its_fault() {
     }
     sandbox.write("patterns", "enzyme\tsite\nEcoRI\tGAATTC\n");
     assert!(sandbox.seqsweep("locate -d dna.fa -f patterns").fails_with(1).contains("if that line is a header"));
+    for table in ["EcoRI,GAATTC\n", "EcoRI;GAATTC\n", "\"EcoRI\", \"GAATTC\"\n"] {
+        sandbox.write("patterns", table);
+        assert!(sandbox.seqsweep("locate -d dna.fa -f patterns").fails_with(1).contains("columns need tabs"));
+    }
     assert!(sandbox.seqsweep("locate -d dna.fa -p").arg("").fails_with(1).contains("it is empty"));
     assert!(sandbox.seqsweep("locate -d dna.fa -p A-C --syntax literal").fails_with(1).contains("position 2"));
     assert!(sandbox.seqsweep("locate -d dna.fa -p A-C(1,2) --pam NGG").fails_with(1).contains("its length varies"));

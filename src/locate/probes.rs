@@ -220,7 +220,13 @@ impl Part {
 fn explain(fault: &Fault, patterns: &Patterns, index: usize) -> Error {
     let name: String =
         String::from_utf8_lossy(patterns.name(index)).chars().filter(|c| !c.is_control()).take(80).collect();
-    let hint = if patterns.is_first_row(index) { "; if that line is a header, put `#` before it" } else { "" };
+    // PROSITE's own commas stand between digits.
+    let parts_cells = |pair: &[u8]| matches!(pair, [b',' | b';', next] if !next.is_ascii_digit());
+    let hint = match patterns.is_first_row(index) {
+        true if patterns.text(index).windows(2).any(parts_cells) => "; columns need tabs, not commas or semicolons",
+        true => "; if that line is a header, put `#` before it; of several columns, the last is the pattern",
+        false => "",
+    };
     Error::Input(format!("pattern {} ({name}), position {}: {}{hint}", index + 1, fault.at + 1, fault.problem))
 }
 

@@ -17,7 +17,15 @@ fn is_blank(byte: &u8) -> bool {
 
 /// The first word of a title. A record that has none is `unnamed_N`, where N counts records from 1.
 pub fn id(title: &[u8], index: u64) -> Cow<'_, [u8]> {
-    match title.split(is_blank).find(|word| !word.is_empty()) {
+    // Text that was pasted from a web page has these for blanks.
+    const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
+    let mut words = title.split(is_blank).map(|mut word| {
+        while let Some(rest) = word.strip_prefix(NO_BREAK_SPACE) {
+            word = rest;
+        }
+        &word[..word.windows(2).position(|pair| pair == NO_BREAK_SPACE).unwrap_or(word.len())]
+    });
+    match words.find(|word| !word.is_empty()) {
         Some(word) => word.into(),
         None => format!("unnamed_{}", index + 1).into_bytes().into(),
     }
