@@ -23,6 +23,7 @@ SUITES: dict[str, Callable[[Bench], None]] = {
     "fast-cpu": fast_suite.on_cpu,
     "fast-sensitivity": fast_suite.sensitivity,
     "serve-gpu": serve_suite.on_gpu,
+    "serve-cpu": serve_suite.on_cpu,
     "align-gpu": align_suite.on_gpu,
     "align-cpu": align_suite.on_cpu,
     "locate-gpu": locate_suite.on_gpu,

@@ -1,4 +1,4 @@
-"""The server, with the large protein database resident."""
+"""The server, with a protein database resident."""
 
 import json
 import os
@@ -95,3 +95,7 @@ def measure(bench: Bench, backend: str, copies: int) -> None:
 
 def on_gpu(bench: Bench) -> None:
     measure(bench, "gpu", BIG)
+
+
+def on_cpu(bench: Bench) -> None:
+    measure(bench, "cpu", 1)
