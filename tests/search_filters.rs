@@ -36,7 +36,7 @@ fn filters_apply_before_top() {
         ("--query-cover 90", |row, _| 100 * (row[6] - row[5] + 1) >= 90 * row[7]),
         ("--subject-cover 95", |row, _| 100 * (row[9] - row[8] + 1) >= 95 * row[10]),
         ("--no-self-hits", |row, _| row[0] != row[1]),
-        ("--cull 3", |row, better| better.iter().filter(|other| other[5] <= row[5] && other[6] >= row[6]).count() < 3),
+        ("--cull 2", |row, better| better.iter().filter(|other| other[5] <= row[5] && other[6] >= row[6]).count() < 2),
     ];
     let sandbox = family();
     for correction in ["--comp-based-stats 0", "--comp-based-stats 1"] {
@@ -48,7 +48,8 @@ fn filters_apply_before_top() {
             };
             let expected: Vec<_> = all.chunk_by(|a, b| a[0] == b[0]).flat_map(of_query).collect();
             let found = numbers(&sandbox.search_every_way(&format!("{FILES} {correction} -k 6 {filter}"), COLUMNS));
-            assert!(found == expected && !all.starts_with(&found[..found.len().min(6)]), "{filter} {correction}");
+            assert_eq!(found, expected, "{filter} {correction}");
+            assert!(!all.starts_with(&found[..found.len().min(6)]), "{filter} removes nothing");
         }
     }
 }
@@ -128,7 +129,8 @@ fn flags_that_cannot_apply_are_refused() {
 fn many_corrections_give_the_same_bytes_on_the_gpu() {
     let random = &mut Rng::with_seed(3);
     let mut biased = |len| random_letters(random, b"EEKKQRLAASTPDGNV", len);
-    let (query, records) = (biased(1000), (0..70).map(|k| biased(500 + k)).collect::<Vec<_>>());
+    // Enough to be worth a GPU even without those of the small first batch.
+    let (query, records) = (biased(1000), (0..98).map(|k| biased(500 + k)).collect::<Vec<_>>());
     let sandbox = Sandbox::new();
     sandbox.write("q.fa", fasta("q", &[query])).write("db.fa", fasta("s", &records));
     let search =
