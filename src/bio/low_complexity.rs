@@ -21,8 +21,12 @@ const LOG_UNIT: f64 = (1u64 << 32) as f64;
 
 static LOGS: LazyLock<Vec<i64>> = LazyLock::new(|| (0..1024).map(computed_log).collect());
 
+/// Summed over the prime factors, so that equal products have equal logs and ties are exact.
 fn computed_log(n: usize) -> i64 {
-    (libm::log(n.max(1) as f64) * LOG_UNIT).round() as i64
+    match (2..=n.isqrt()).find(|&factor| n.is_multiple_of(factor)) {
+        Some(factor) => computed_log(factor) + computed_log(n / factor),
+        None => (libm::log(n.max(1) as f64) * LOG_UNIT).round() as i64,
+    }
 }
 
 /// A composition, with the log of the chance of so uneven a one if all twenty letters were equally likely.
@@ -199,7 +203,7 @@ mod tests {
     }
 
     #[test]
-    fn no_stretch_is_more_improbable_than_the_one_kept() {
+    fn the_most_improbable_stretch_is_kept_and_ties_go_to_the_longest() {
         let log_factorial = |n: usize| libm::lgamma(n as f64 + 1.0);
         let log_chance = |residues: &[u8]| {
             let mut counts = AMINO_ACIDS.map(|code| residues.iter().filter(|&&other| other == code).count());
@@ -208,17 +212,17 @@ mod tests {
             let indistinct: f64 = counts.chunk_by(|a, b| a == b).map(repeats).sum();
             log_factorial(20) + log_factorial(residues.len()) - indistinct - residues.len() as f64 * libm::log(20.0)
         };
-        for seed in 0..60 {
+        for seed in 0..200 {
             let random = &mut fastrand::Rng::with_seed(seed);
             let (len, letters) = (if seed == 0 { 1100 } else { random.usize(10..90) }, random.usize(1..=20));
             let skewed = |_| AMINO_ACIDS[random.usize(..letters).min(random.usize(..letters))];
             let residues: Vec<_> = (0..len + 3).map(skewed).collect();
             let lens = len.saturating_sub(MOST_TRIMMED).max(2)..=len;
-            let stretches = lens.clone().flat_map(|part| residues[3..].windows(part));
-            let least = stretches.map(log_chance).fold(f64::INFINITY, f64::min);
-            let kept = most_improbable(&residues, 3..len + 3);
-            assert!(kept.start >= 3 && lens.contains(&kept.len()), "seed {seed}");
-            assert!((log_chance(&residues[kept]) - least).abs() < 1e-6, "seed {seed}");
+            let stretches = lens.rev().flat_map(|part| (3..=len + 3 - part).map(move |start| start..start + part));
+            let chances: Vec<_> = stretches.map(|stretch| (log_chance(&residues[stretch.clone()]), stretch)).collect();
+            let least = chances.iter().fold(f64::INFINITY, |least, (chance, _)| least.min(*chance));
+            let (_, first) = chances.into_iter().find(|(chance, _)| *chance < least + 1e-9).unwrap();
+            assert_eq!(most_improbable(&residues, 3..len + 3), first, "seed {seed}");
         }
     }
 
