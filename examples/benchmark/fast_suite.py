@@ -1,10 +1,10 @@
-"""Fast mode: its time, and what it misses. Peers: blastp, diamond and mmseqs."""
+"""Fast mode: its time, and what it misses. Peers: blastp, diamond, mmseqs and ssearch."""
 
 import math
 import resource
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from functools import partial
 from html import escape
@@ -16,8 +16,8 @@ from search_suite import BIG, DB20K, blast_database, excerpt, grown, search
 
 QUERIES = "protein/queries500.fa"
 PRESETS = ["quick", "balanced", "sensitive"]
-COLOURS = {"seqsweep": OURS, "blastp": "#555555", "DIAMOND": "#b3541e", "MMseqs2": "#3b7d3b"}
-PANEL, LEFT, TOP, WIDTH, HEIGHT = 540, 50, 36, 320, 300
+COLOURS = {"seqsweep": OURS, "blastp": "#555555", "DIAMOND": "#b3541e", "MMseqs2": "#3b7d3b", "SSEARCH": "#7b4b9e"}
+PANEL, LEFT, TOP, WIDTH, HEIGHT = 700, 50, 36, 460, 220
 
 
 @dataclass
@@ -107,6 +107,9 @@ def contenders(bench: Bench, queries: Path, database: Path, evalue: str) -> Iter
     if blastp := bench.peers.get("blastp"):
         flags: Command = ["-evalue", evalue, "-max_target_seqs", 5000, "-outfmt", 6]
         yield "blastp", "", [blastp, "-query", queries, "-db", blast_database(bench, database), *flags]
+    if ssearch := bench.peers.get("ssearch"):
+        flags = ["-q", "-p", "-T", 1, "-s", "BL62", "-f", -11, "-g", -1, "-E", evalue, "-d", 0, "-m", 8]
+        yield "SSEARCH", "", [ssearch, *flags, queries, database]
     if diamond := bench.peers.get("diamond"):
 
         def prepare(folder: Path) -> None:
@@ -129,10 +132,16 @@ def sensitivity(bench: Bench) -> None:
     table, exact = bench.work / "sensitivity.tsv", bench.work / "exact.tsv"
 
     def points(
-        workload: str, queries: Path, database: Path, evalue: str, judge: Callable[[Path], float]
+        workload: str,
+        files: tuple[Path, Path],
+        evalue: str,
+        judge: Callable[[Path], float],
+        skipped: Container[str] = (),
     ) -> list[Point]:
         found = []
-        for program, setting, command in contenders(bench, queries, database, evalue):
+        for program, setting, command in contenders(bench, *files, evalue):
+            if program in skipped or setting in skipped:
+                continue
             before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
             megabytes = measure(command, table)[1]
             seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
@@ -140,26 +149,37 @@ def sensitivity(bench: Bench) -> None:
                 exact.write_bytes(table.read_bytes())
             found.append(Point(program, setting, seconds, judge(table)))
             name = f"{program} {setting}".strip() + f": sensitivity {found[-1].sensitivity:.3f}"
-            bench.note(workload, name, seconds, residues(queries) * residues(database) / 1e9, "GCUPS", megabytes)
+            bench.note(workload, name, seconds, math.prod(map(residues, files)) / 1e9, "GCUPS", megabytes)
         return found
 
-    scop = bench.data("protein/scop40_queries500.fa"), bench.data("protein/scop40.fa")
-    many = excerpt(bench, "many", QUERIES, 0, 100), bench.grown(DB20K, 3)
-    panels = {
-        "SCOP40: relatives before the first wrong fold": points(
-            "scop40", *scop, "10", partial(scop_sensitivity, *scop)
-        ),
-        "db20k x 3: share of the exact hits": points("db20k x 3", *many, "1e-3", partial(recall, exact)),
-    }
+    panels, share_found = {}, partial(recall, exact)
+    if bench.wants("scop40"):
+        files = bench.data("protein/scop40_queries500.fa"), bench.data("protein/scop40.fa")
+        judge = partial(scop_sensitivity, *files)
+        panels["SCOP40: relatives before the first wrong fold"] = points("scop40", files, "10", judge)
+    if bench.wants("db20k x 3"):
+        files = excerpt(bench, "many", QUERIES, 0, 100), bench.grown(DB20K, 3)
+        panels["100 queries in db20k x 3: share of the exact hits"] = points(
+            "db20k x 3", files, "1e-3", share_found, ["SSEARCH"]
+        )
+    if bench.wants("proteome"):
+        # The slowest settings are left out, and recall is judged on a tenth of the queries.
+        files, judged = (excerpt(bench, "proteome", DB20K, 0, 3000), bench.data(DB20K)), 300
+        exact.write_bytes(
+            run(search(bench, excerpt(bench, "judged", DB20K, 0, judged), files[1], "-k", "all", "--quiet"))
+        )
+        slow = "exact", "sensitive", "blastp", "SSEARCH", "--ultra-sensitive", "-s 7.5"
+        panels["3,000 queries in db20k: share of the exact hits"] = points("proteome", files, "1e-3", share_found, slow)
     (bench.work / "sensitivity.svg").write_text(chart(panels))
 
 
 def chart(panels: dict[str, list[Point]]) -> str:
-    size = f'width="{PANEL * len(panels)}" height="{TOP + HEIGHT + 50}"'
+    row = TOP + HEIGHT + 50
+    size = f'width="{PANEL}" height="{row * len(panels)}"'
     parts = [f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="11">']
     parts.append(f'<rect {size} fill="white"/>')
     for place, (title, points) in enumerate(panels.items()):
-        parts += [f'<g transform="translate({place * PANEL + LEFT} {TOP})">', *panel(title, points), "</g>"]
+        parts += [f'<g transform="translate({LEFT} {place * row + TOP})">', *panel(title, points), "</g>"]
     return "\n".join([*parts, "</svg>\n"])
 
 
