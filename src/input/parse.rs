@@ -12,6 +12,8 @@ use std::sync::Arc;
 /// Added to the code of a lower-case letter, in files that keep their case.
 pub const LOWER_CASE: u8 = 32;
 pub const LONGEST_HEADER: usize = 16 << 20;
+/// Stands just before `A`, as padding does among the codes.
+const UNENCODED_PAD: u8 = b'@' | PAD;
 
 /// The records of one slice.
 #[derive(Default)]
@@ -78,7 +80,7 @@ impl Read for ShortRecords<'_, '_> {
         if !self.owed.is_empty() {
             return self.owed.read(out);
         }
-        let most = out.len().min(BUFFER / 4);
+        let most = out.len().min(BUFFER / 3);
         let len = self.tidy.read(&mut out[..most])?;
         if self.tidy.line == Line::Residues && !self.tidy.rest.is_empty() {
             self.owed = MORE;
@@ -128,7 +130,7 @@ pub(super) fn parse(text: &[u8], inside: Option<Line>, form: Form, keeps_case: b
         }
         prefetch(&parsed.residues, 2048, letters.len().min(BUFFER));
         parsed.residues.extend_from_slice(letters);
-        parsed.residues.extend_from_slice(&[PAD; WORD]);
+        parsed.residues.extend_from_slice(&[UNENCODED_PAD; WORD]);
         parsed.residues.truncate((end + letters.len()).next_multiple_of(WORD));
         open.len += letters.len() as u32;
     }
@@ -140,8 +142,13 @@ pub(super) fn parse(text: &[u8], inside: Option<Line>, form: Form, keeps_case: b
     Parsed { titles: Arc::new(titles), lines: tidy.lines, dropped: tidy.dropped, ..parsed }
 }
 
-/// `alphabet::encode`, in a form that vectorises and leaves padding alone.
+/// `alphabet::encode`, in forms that vectorise.
 fn encode_in_place(letters: &mut [u8], keeps_case: bool) {
-    let bits = if keeps_case { LOWER_CASE | 31 } else { 31 };
-    letters.iter_mut().for_each(|letter| *letter = if *letter == b'*' { STOP } else { *letter & bits });
+    if keeps_case {
+        let bits = LOWER_CASE | 31;
+        letters.iter_mut().for_each(|letter| *letter = if *letter == b'*' { STOP } else { *letter & bits });
+    } else {
+        // Only `*` lies below this floor.
+        letters.iter_mut().for_each(|letter| *letter = (*letter).max(32 | STOP) & 31);
+    }
 }

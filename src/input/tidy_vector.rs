@@ -32,8 +32,9 @@ fn through_line_end(firsts: u64, already_open: bool, line_feed: u64) -> (u64, bo
     (sum ^ !line_feed, still_open)
 }
 
+/// `SHORT_CUT` spares blocks of residues alone most of the work, which is worth a branch where masks are dear.
 #[inline(always)]
-fn blocks(
+fn blocks<const SHORT_CUT: bool>(
     tidy: &mut Tidy,
     out: &mut [u8],
     classify: impl Fn(&Window) -> Classes,
@@ -44,6 +45,13 @@ fn blocks(
         [Line::Start, Line::Header, Line::Comment].map(|line| tidy.line == line);
     while let (Some(window), Some(target)) = (text.first_chunk(), out[written..].first_chunk_mut()) {
         let Classes { line_feed, carriage_return, angle, semicolon, residue } = classify(window);
+        if SHORT_CUT && residue | line_feed == !0 && !(in_header | in_comment) && window[BLOCK] != b'>' {
+            compact(window, residue, target);
+            let line_ends = line_feed.count_ones() as usize;
+            (written, lines) = (written + BLOCK - line_ends, lines + line_ends as u64);
+            (at_start, text) = (line_feed >> 63 != 0, &text[BLOCK..]);
+            continue;
+        }
         let before = |class: u64, byte: u8| class >> 1 | u64::from(window[BLOCK] == byte) << 63;
         let starts = line_feed << 1 | u64::from(at_start);
         let (header, header_open) = through_line_end(angle & starts, in_header, line_feed);
@@ -98,7 +106,7 @@ fn avx512(tidy: &mut Tidy, out: &mut [u8]) -> usize {
         // SAFETY: the target is longer than a vector.
         unsafe { _mm512_storeu_si512(target.as_mut_ptr().cast(), _mm512_maskz_compress_epi8(keep, vector(window))) }
     };
-    blocks(tidy, out, classify, compact)
+    blocks::<false>(tidy, out, classify, compact)
 }
 
 #[target_feature(enable = "avx2,bmi1,popcnt")]
@@ -130,5 +138,5 @@ fn avx2(tidy: &mut Tidy, out: &mut [u8]) -> usize {
             firsts &= firsts - 1;
         }
     };
-    blocks(tidy, out, classify, compact)
+    blocks::<true>(tidy, out, classify, compact)
 }
