@@ -1,8 +1,8 @@
 //! Rough nanoseconds on one core of a recent x86 CPU. They choose among filters, and never change a result.
 
 /// For each residue: packing it, and making the planes of its letters.
-pub const PACK: f32 = 0.02;
-pub const PLANES: f32 = 0.06;
+pub const PACK: f32 = 0.04;
+pub const PLANES: f32 = 0.05;
 /// For each residue and sieve: the sieve itself, and each of its tests.
 pub const SIEVE: f32 = 0.002;
 pub const STRICT_TEST: f32 = 0.002;
