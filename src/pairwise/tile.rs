@@ -145,7 +145,6 @@ impl Tile<'_> {
         };
         // A tie with an earlier tile can still win by its column.
         let mut to_beat = V::splat(end.map_or(ceiling, |end| ((end.score - 1).max(0) - base).min(ceiling)));
-        let floor = V::splat(if is_local { (-base).max(0) } else { 0 });
         let (opening, extension) = (V::splat(open), V::splat(extend));
         let tilt = V::from_fn(|lane| (lane * depth) as i32 * extend);
         let untilt = tilt.add(opening).add(extension);
@@ -177,7 +176,7 @@ impl Tile<'_> {
             let (mut source, mut best) = (V::zeroed(), V::zeroed());
             for ((&[left, deletion], cell), &score) in before.iter().zip(&mut *cells).zip(&*scores) {
                 let deletion = deletion.max(left.sub(opening)).sub(extension);
-                let any = diagonal.add(score).max(deletion).max(floor);
+                let any = diagonal.add(score).max(deletion).max(V::zeroed());
                 source = source.sub(extension).max(any);
                 best = best.max(any);
                 *cell = [any.max(source.sub(opening)), deletion];

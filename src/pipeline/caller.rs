@@ -17,7 +17,7 @@ pub struct Caller {
 impl Run {
     pub fn for_caller(settings: Settings, Caller { stop, watch, texts }: Caller) -> Result<Self> {
         let mut run = Self::new(settings)?;
-        (run.progress, run.stop, run.texts) = (Progress::watched(watch), stop, texts.into());
+        (run.progress, run.stop, run.texts) = (Progress::watched(watch), stop, texts);
         Ok(run)
     }
 }

@@ -82,7 +82,7 @@ impl Run {
 
     /// `None` for a name that is to be opened as a path.
     fn text(&self, name: &Path) -> Result<Option<Vec<u8>>> {
-        match self.texts.get(name) {
+        match self.host.as_ref().map_or(&self.texts, |host| &host.texts).get(name) {
             None if self.host.is_some() => Err(Error::Usage(format!("{} was not sent", name.display()))),
             text => Ok(text.cloned()),
         }

@@ -10,7 +10,7 @@ use crate::input::Shard;
 use crate::stop::Stop;
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 /// The settings that every job takes. None of them changes a result.
@@ -63,8 +63,8 @@ pub struct Run {
     pub pool: rayon::ThreadPool,
     /// Set in a server, which then supplies all inputs.
     pub host: Option<Host>,
-    /// Inputs that are in memory, by the names that the job's flags give them.
-    pub(super) texts: Arc<HashMap<PathBuf, Vec<u8>>>,
+    /// A calling program's inputs that are in memory, by the names that the job's flags give them.
+    pub(super) texts: HashMap<PathBuf, Vec<u8>>,
     backend: OnceLock<Backend>,
     /// Held while the back end opens, which a job may begin on another thread.
     opening: Mutex<()>,
@@ -83,7 +83,7 @@ impl Run {
             stop: signals::stop(),
             pool,
             host: None,
-            texts: Arc::default(),
+            texts: HashMap::new(),
             backend: OnceLock::new(),
             opening: Mutex::default(),
             settings,
@@ -95,7 +95,6 @@ impl Run {
             progress: Progress::watched(host.watch.clone()),
             stop: host.stop.clone(),
             backend: host.backend.clone().into(),
-            texts: host.texts.clone(),
             host: Some(host.clone()),
             ..Self::new(host.settings)?
         })

@@ -8,7 +8,6 @@ use crate::pairwise::{Ends, Pair};
 use crate::pipeline::{Backend, Run};
 use rayon::prelude::*;
 use std::cmp::Reverse;
-use std::time::Instant;
 
 /// With more cells than this for each thread, a GPU is done sooner.
 const GPU_CELLS: usize = 1 << 25;
@@ -28,8 +27,11 @@ impl<'a> Corrector<'a> {
     }
 
     pub fn correct(&mut self, hits: &mut [&mut Uncorrected]) -> Result<()> {
+        self.run.stats.time("correct", || self.set_merits(hits))
+    }
+
+    fn set_merits(&mut self, hits: &mut [&mut Uncorrected]) -> Result<()> {
         let Run { settings, pool, stop, stats, .. } = self.run;
-        let started = Instant::now();
         let mut pairs: Vec<_> = hits.iter_mut().filter_map(|(hit, pair)| Some((hit, pair.as_ref()?))).collect();
         stats.add("pairs_corrected", pairs.len() as u64);
         stats.add("cells_corrected", pairs.iter().map(|(_, pair)| pair.cells() as u64).sum());
@@ -48,7 +50,6 @@ impl<'a> Corrector<'a> {
         for ((hit, _), score) in pairs.into_iter().zip(scores) {
             hit.detail.as_mut().expect("examined hits have details").merit = score.min(hit.score * PARTS).into();
         }
-        stats.add_time("correct", started.elapsed());
         Ok(())
     }
 

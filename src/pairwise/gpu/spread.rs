@@ -95,6 +95,8 @@ impl Filler for Spread<'_> {
         let end = left_lines_at + line_count(columns, columns_apart) * (1 + rows);
         let edges = edges.with_room(slot, end)?;
         slot.upload(&state, edges)?;
+        // The kernel leaves out the first entry of each left line, and the download takes them all.
+        slot.zero(edges, left_lines_at..end)?;
 
         let tiles = Tiles {
             costs: self.scheme.costs,
