@@ -1,6 +1,7 @@
 //! Search on the CPU: bound or score every pair in bytes, then rescore in ever wider cells where needed.
 
 mod lanes;
+mod schedule;
 mod sweep;
 pub mod vector;
 
@@ -15,6 +16,7 @@ use lanes::Lanes;
 use rayon::prelude::*;
 use std::cmp::Reverse;
 use std::marker::PhantomData;
+use std::sync::OnceLock;
 use sweep::{Bound, ByteScoring, Exact, OVERFLOW, Recurrence, Sweep};
 use vector::Width;
 
@@ -40,6 +42,16 @@ struct Scan<'a> {
     batch: &'a Batch,
     stop: &'a Stop,
 }
+
+/// Queries that are swept together.
+struct Group {
+    queries: Vec<usize>,
+    /// Those for the bound and those for exact scores. Chosen when the first share is due, by the latest thresholds.
+    swept: OnceLock<[Vec<usize>; 2]>,
+}
+
+/// What a sweep of one share found for each query.
+type OfShare = Vec<Vec<Scored>>;
 
 impl<'a> CpuWorker<'a> {
     pub fn new(pass: &'a Pass, simd: Simd) -> Self {
@@ -81,13 +93,17 @@ impl Worker<Vec<Candidate>> for CpuWorker<'_> {
         let (long, short) = pieces.split_at(alone);
         let scan = self.bytes.as_ref().map(|bytes| Scan { pass, simd, bytes, batch, stop });
         let scan = scan.map(|scan| (sink.pool.install(|| scan.deal(short, Width::Bits8)), scan));
-        let scan_group = |group: &Vec<usize>| {
-            let (mut found, mut swept) = (Vec::new(), Vec::new());
-            for &query in group {
-                let Some(pieces) = limits(query).map(|survivors| survivors.of(query)) else {
-                    swept.push(query);
-                    continue;
-                };
+        let swept = |group: &Group| group.queries.iter().copied().filter(|&query| limits(query).is_none()).collect();
+        let sweep_share = |group: &Group, share: usize| {
+            let (shares, scan) = scan.as_ref().expect("there are shares");
+            let [bounded, exact] = group.swept.get_or_init(|| scan.choose_sweeps(swept(group)));
+            let bounds = scan.sweep::<Bound>(bounded, &shares[share], Width::Bits8)?;
+            Ok([bounds, scan.sweep::<Exact>(exact, &shares[share], Width::Bits8)?])
+        };
+        let finish = |group: &Group, of_shares: Vec<Result<[OfShare; 2]>>| {
+            let mut found = Vec::new();
+            for &query in &group.queries {
+                let Some(pieces) = limits(query).map(|survivors| survivors.of(query)) else { continue };
                 let residues = pieces.iter().map(|&piece| batch.pieces[piece as usize].len as usize).sum();
                 pass.cells.rescored.add(pass.queries[query].len(), residues);
                 let scored = match &scan {
@@ -96,9 +112,9 @@ impl Worker<Vec<Candidate>> for CpuWorker<'_> {
                 };
                 found.extend(pass.select(query, batch, scored));
             }
-            let in_lanes = match &scan {
-                Some((lanes, scan)) => scan.group(&swept, lanes)?,
-                None => swept.iter().map(|&query| (query, Vec::new())).collect(),
+            let in_lanes = match scan.as_ref().zip(group.swept.get()) {
+                Some(((_, scan), swept)) => scan.conclude(swept, of_shares.into_iter().collect::<Result<_>>()?)?,
+                None => swept(group).into_iter().map(|query| (query, Vec::new())).collect(),
             };
             for (query, mut scored) in in_lanes {
                 scored.extend(score_singly(pass, simd, query, batch, long, stop)?);
@@ -107,13 +123,14 @@ impl Worker<Vec<Candidate>> for CpuWorker<'_> {
             found.sort_unstable();
             Ok(found)
         };
+        let shares = scan.as_ref().map_or(0, |(shares, _)| shares.len());
         for groups in self.groups().chunks(GROUPS_PER_THREAD * sink.pool.current_num_threads()) {
+            let job = |queries: &Vec<usize>| (Group { queries: queries.clone(), swept: OnceLock::new() }, shares);
+            let mut jobs: Vec<_> = groups.iter().map(job).collect();
             // A long query's rescoring is a chain of steps, which should run beside the sweeps of the others.
-            let mut longest_first: Vec<_> = groups.iter().collect();
-            longest_first.sort_by_key(|group| Reverse(pass.queries[group[0]].len()));
-            let found: Result<Vec<Vec<_>>> =
-                sink.pool.install(|| longest_first.into_iter().par_bridge().map(scan_group).collect());
-            let mut found = found?;
+            jobs.sort_by_key(|(group, _)| Reverse(pass.queries[group.queries[0]].len()));
+            let found = schedule::in_order(sink.pool, &jobs, sweep_share, finish);
+            let mut found: Vec<Vec<_>> = found.into_iter().collect::<Result<_>>()?;
             found.sort_unstable_by_key(|group| group.first().copied());
             send(sink, &found.concat())?;
         }
@@ -130,18 +147,26 @@ impl Scan<'_> {
             .collect()
     }
 
-    /// Each query of a group, with those of its scores that reach the threshold.
-    fn group(&self, group: &[usize], lanes: &[Lanes]) -> Result<Vec<(usize, Vec<Scored>)>> {
-        let (bounded, exact): (Vec<_>, Vec<_>) = group.iter().partition(|&&query| self.tries_bound(query));
+    fn choose_sweeps(&self, queries: Vec<usize>) -> [Vec<usize>; 2] {
+        let (bounded, exact): (Vec<_>, Vec<_>) = queries.iter().partition(|&&query| self.tries_bound(query));
         let rows = |queries: &[usize]| queries.iter().map(|&query| self.pass.queries[query].len()).sum();
         self.pass.cells.bounded.add(rows(&bounded), self.batch.text().len());
         self.pass.cells.exact.add(rows(&exact), self.batch.text().len());
-        let bounds = self.sweep::<Bound>(&bounded, lanes, Width::Bits8)?;
-        let scores = self.sweep::<Exact>(&exact, lanes, Width::Bits8)?;
+        [bounded, exact]
+    }
+
+    /// Each swept query, with those of its scores that reach the threshold.
+    fn conclude(
+        &self,
+        [bounded, exact]: &[Vec<usize>; 2],
+        of_shares: Vec<[OfShare; 2]>,
+    ) -> Result<Vec<(usize, Vec<Scored>)>> {
+        let of =
+            |sweep: usize, place: usize| of_shares.iter().flat_map(|share| &share[sweep][place]).copied().collect();
         let from_bounds =
-            bounded.into_par_iter().zip(bounds).map(|(query, bounds)| (query, self.settle(query, bounds)));
+            bounded.par_iter().enumerate().map(|(place, &query)| (query, self.settle(query, of(0, place))));
         let from_scores =
-            exact.into_par_iter().zip(scores).map(|(query, scores)| (query, self.widen(query, scores, Width::Bits8)));
+            exact.par_iter().enumerate().map(|(place, &query)| (query, self.widen(query, of(1, place), Width::Bits8)));
         from_bounds.chain(from_scores).map(|(query, scored)| Ok((query, scored?))).collect()
     }
 
@@ -153,22 +178,14 @@ impl Scan<'_> {
         self.bytes.suits_bound() && self.pass.tries_bound(query, self.batch, selective)
     }
 
-    fn sweep<R: Recurrence>(&self, queries: &[usize], shares: &[Lanes], width: Width) -> Result<Vec<Vec<Scored>>> {
+    fn sweep<R: Recurrence>(&self, queries: &[usize], lanes: &Lanes, width: Width) -> Result<OfShare> {
         if queries.is_empty() {
             return Ok(Vec::new());
         }
         let queries: Vec<_> =
             queries.iter().map(|&query| (self.pass.queries[query], self.pass.thresholds.get(query))).collect();
-        let sweep = |lanes| Sweep::<R> {
-            lanes,
-            queries: &queries,
-            scoring: self.bytes,
-            stop: self.stop,
-            recurrence: PhantomData,
-        };
-        let found = shares.par_iter().with_max_len(1).map(|lanes| vector::dispatch(self.simd, width, sweep(lanes)));
-        let found: Vec<_> = found.collect::<Result<_>>()?;
-        Ok((0..queries.len()).map(|query| found.iter().flat_map(|share| &share[query]).copied().collect()).collect())
+        let (scoring, stop, recurrence) = (self.bytes, self.stop, PhantomData);
+        vector::dispatch(self.simd, width, Sweep::<R> { lanes, queries: &queries, scoring, stop, recurrence })
     }
 
     /// Exact scores for the bounds that reach the threshold. The highest go first, since they raise it for the rest.
@@ -202,11 +219,12 @@ impl Scan<'_> {
     fn score(&self, query: usize, mut pieces: Vec<u32>, width: Width) -> Result<Vec<Scored>> {
         let alone = lanes::sort_out_long(self.batch, &mut pieces, vector::lanes(self.simd, width));
         let (long, short) = pieces.split_at(alone);
+        let sweep = |lanes| Ok(self.sweep::<Exact>(&[query], &lanes, width)?.remove(0));
         let (singly, in_lanes) = rayon::join(
             || score_singly(self.pass, self.simd, query, self.batch, long, self.stop),
-            || self.sweep::<Exact>(&[query], &self.deal(short, width), width),
+            || self.deal(short, width).into_par_iter().with_max_len(1).map(sweep).collect::<Result<Vec<_>>>(),
         );
-        Ok([singly?, self.widen(query, in_lanes?.remove(0), width)?].concat())
+        Ok([singly?, self.widen(query, in_lanes?.concat(), width)?].concat())
     }
 
     /// Scores again, in wider cells, the pieces that overflowed at this width.
