@@ -7,15 +7,16 @@ use crate::error::{Error, Result};
 use crate::pipeline::Watch;
 use crate::stop::Stop;
 use serde_json::json;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard};
-use std::time::Duration;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock};
+use std::time::{Duration, Instant};
 
 /// A quick job is one of about a second: matrix cells on each GPU, and on each CPU thread.
 const QUICK_ON_GPU: f64 = 2e13;
 const QUICK_ON_THREAD: f64 = 2e10;
 /// Each search of a shared sweep has threads of its own.
 const MOST_TOGETHER: usize = 32;
+/// A quick search that runs for longer than this was misjudged, and others no longer wait for it.
+const LONGEST_GATHERING: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lane {
@@ -30,14 +31,31 @@ pub struct Job {
     /// Its work, where 1 is the most for a quick job.
     weight: f64,
     sweep: Option<String>,
-    is_taken: AtomicBool,
+    taken_at: OnceLock<Instant>,
     /// Turns true when the job has left the queue.
     left: tokio::sync::watch::Sender<bool>,
 }
 
 impl Job {
+    fn new(queued: Status, stop: Stop, weight: f64, sweep: Option<String>) -> Arc<Self> {
+        let (watch, left) = (Arc::new(Watch::new()), tokio::sync::watch::Sender::new(false));
+        Arc::new(Self { queued, stop, watch, weight, sweep, taken_at: OnceLock::new(), left })
+    }
+
+    fn is_taken(&self) -> bool {
+        self.taken_at.get().is_some()
+    }
+
+    fn lane(&self) -> Lane {
+        if self.weight <= 1.0 { Lane::Quick } else { Lane::Long }
+    }
+
     fn waits_in(&self, lane: Lane) -> bool {
-        !self.is_taken.load(Relaxed) && lane == if self.weight <= 1.0 { Lane::Quick } else { Lane::Long }
+        !self.is_taken() && lane == self.lane()
+    }
+
+    fn will_end_soon(&self, now: Instant) -> bool {
+        self.lane() == Lane::Quick && self.taken_at.get().is_some_and(|&taken| now < taken + LONGEST_GATHERING)
     }
 
     pub async fn left_queue(&self) {
@@ -45,7 +63,7 @@ impl Job {
     }
 
     pub fn status(&self) -> Status {
-        let state = if self.is_taken.load(Relaxed) { State::Running } else { State::Queued };
+        let state = if self.is_taken() { State::Running } else { State::Queued };
         let (progress, stage, messages) = (self.watch.fraction(), self.watch.stage(), self.watch.messages());
         Status { state, progress, stage, messages, ..self.queued.clone() }
     }
@@ -67,6 +85,30 @@ struct Inner {
     is_closed: bool,
 }
 
+impl Inner {
+    /// The oldest job that may start, and the searches that can share its sweep while all together are still quick.
+    /// As long as a sweep of their kind keeps the hardware busy, they gain by waiting for more company.
+    fn take(&self, lane: Lane, now: Instant) -> Option<Vec<Arc<Job>>> {
+        let waiting = || self.jobs.iter().filter(|job| job.waits_in(lane));
+        let jobs = waiting().find_map(|first| {
+            let is_akin = |job: &&Arc<Job>| lane == Lane::Quick && job.sweep.is_some() && job.sweep == first.sweep;
+            let (mut jobs, mut weight, mut is_full) = (vec![first.clone()], first.weight, false);
+            for job in waiting().filter(is_akin).filter(|job| !Arc::ptr_eq(job, first)) {
+                if jobs.len() < MOST_TOGETHER && weight + job.weight <= 1.0 {
+                    weight += job.weight;
+                    jobs.push(job.clone());
+                } else {
+                    is_full = true;
+                }
+            }
+            let is_busy = self.jobs.iter().filter(is_akin).any(|job| job.will_end_soon(now));
+            (is_full || !is_busy).then_some(jobs)
+        })?;
+        jobs.iter().for_each(|job| _ = job.taken_at.set(now));
+        Some(jobs)
+    }
+}
+
 impl Queue {
     fn inner(&self) -> MutexGuard<'_, Inner> {
         self.inner.lock().expect("no panic under this lock")
@@ -79,7 +121,7 @@ impl Queue {
     /// How many jobs wait, and how many run.
     pub fn lengths(&self) -> (usize, usize) {
         let inner = self.inner();
-        let running = inner.jobs.iter().filter(|job| job.is_taken.load(Relaxed)).count();
+        let running = inner.jobs.iter().filter(|job| job.is_taken()).count();
         (inner.jobs.len() - running, running)
     }
 
@@ -87,24 +129,16 @@ impl Queue {
         self.inner().is_draining
     }
 
-    /// Waits for the lane's next job. With it come the searches that can share its sweep, as long as all of them
-    /// together are still quick. `None` once the queue is closed.
+    /// Waits for the lane's next jobs. `None` once the queue is closed.
     pub fn take(&self, lane: Lane) -> Option<Vec<Arc<Job>>> {
         let mut inner = self.inner();
         while !inner.is_closed {
-            let mut waiting = inner.jobs.iter().filter(|job| job.waits_in(lane));
-            if let Some(first) = waiting.next() {
-                let (mut jobs, mut weight) = (vec![first.clone()], first.weight);
-                for job in waiting.filter(|job| job.sweep.is_some() && job.sweep == first.sweep) {
-                    if jobs.len() < MOST_TOGETHER && weight + job.weight <= 1.0 {
-                        weight += job.weight;
-                        jobs.push(job.clone());
-                    }
-                }
-                jobs.iter().for_each(|job| job.is_taken.store(true, Relaxed));
+            if let Some(jobs) = inner.take(lane, Instant::now()) {
                 return Some(jobs);
             }
-            inner = self.changed.wait(inner).expect("no panic under this lock");
+            let is_gathering = inner.jobs.iter().any(|job| job.waits_in(lane));
+            let longest = if is_gathering { LONGEST_GATHERING / 20 } else { Duration::MAX };
+            inner = self.changed.wait_timeout(inner, longest).expect("no panic under this lock").0;
         }
         None
     }
@@ -126,7 +160,7 @@ impl Queue {
     pub fn close(&self, longest: Duration) {
         let mut inner = self.inner();
         inner.is_closed = true;
-        let is_busy = |inner: &mut Inner| inner.jobs.iter().any(|job| job.is_taken.load(Relaxed));
+        let is_busy = |inner: &mut Inner| inner.jobs.iter().any(|job| job.is_taken());
         let (inner, _) = self.changed.wait_timeout_while(inner, longest, is_busy).expect("no panic under this lock");
         inner.jobs.iter().for_each(|job| _ = job.left.send_replace(true));
     }
@@ -166,19 +200,7 @@ impl Server {
         let task = self.requests.parse(request)?;
         task.database.as_deref().map(|name| self.path_of(name)).transpose()?;
         let weight = self.weight_of(&task);
-        let status = Status {
-            id: new_id()?,
-            command: task.command,
-            db: task.database,
-            state: State::Queued,
-            progress: 0.0,
-            stage: String::new(),
-            created: now(),
-            finished: None,
-            error: None,
-            messages: Vec::new(),
-            result_bytes: None,
-        };
+        let status = Status::queued(new_id()?, task.command, task.database);
         let _admitting = self.queue.admission.lock().expect("no panic under this lock");
         self.check_room()?;
         self.store.add(&status, request)?;
@@ -187,8 +209,7 @@ impl Server {
     }
 
     fn enqueue(&self, queued: Status, weight: f64, sweep: Option<String>) -> Arc<Job> {
-        let (stop, watch, left) = (self.stop.child(), Arc::new(Watch::new()), tokio::sync::watch::Sender::new(false));
-        let job = Arc::new(Job { queued, stop, watch, weight, sweep, is_taken: false.into(), left });
+        let job = Job::new(queued, self.stop.child(), weight, sweep);
         self.queue.inner().jobs.push(job.clone());
         self.queue.changed.notify_all();
         job
@@ -239,4 +260,29 @@ fn new_id() -> Result<String> {
     let failed = |cause| Error::Io { action: "cannot name the job".into(), source: std::io::Error::other(cause) };
     getrandom::fill(&mut bytes).map_err(|cause| failed(cause.to_string()))?;
     Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn searches_gather_while_a_sweep_of_their_kind_runs() {
+        let (mut inner, start) = (Inner::default(), Instant::now());
+        let mut add_and_take = |arrivals: &[(&str, f64, Option<&str>)], now| {
+            for &(id, weight, sweep) in arrivals {
+                let status = Status::queued(id.into(), "search".into(), None);
+                inner.jobs.push(Job::new(status, Stop::default(), weight, sweep.map(Into::into)));
+            }
+            inner.take(Lane::Quick, now).iter().flatten().map(|job| job.queued.id.clone()).collect::<String>()
+        };
+        assert_eq!(add_and_take(&[("L", 9.0, Some("x")), ("a", 0.4, Some("x"))], start), "a");
+        assert_eq!(add_and_take(&[("b", 0.4, Some("x")), ("c", 0.4, Some("x"))], start), "");
+        assert_eq!(add_and_take(&[("d", 0.1, Some("y")), ("e", 0.1, None), ("f", 0.1, None)], start), "d");
+        assert_eq!(add_and_take(&[], start), "e");
+        assert_eq!(add_and_take(&[], start), "f");
+        assert_eq!(add_and_take(&[("g", 0.4, Some("x")), ("h", 0.1, Some("x"))], start), "bch");
+        assert_eq!(add_and_take(&[], start + LONGEST_GATHERING / 2), "");
+        assert_eq!(add_and_take(&[], start + LONGEST_GATHERING), "g");
+    }
 }

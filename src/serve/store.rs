@@ -61,6 +61,23 @@ pub struct Status {
 }
 
 impl Status {
+    pub fn queued(id: String, command: String, db: Option<String>) -> Self {
+        let (progress, stage, finished, error, messages, result_bytes) = Default::default();
+        Self {
+            id,
+            command,
+            db,
+            state: State::Queued,
+            progress,
+            stage,
+            created: now(),
+            finished,
+            error,
+            messages,
+            result_bytes,
+        }
+    }
+
     pub fn ended(&self, state: State) -> Self {
         Self { state, finished: Some(now()), ..self.clone() }
     }
