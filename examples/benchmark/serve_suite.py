@@ -16,6 +16,8 @@ from harness import Bench, read_fasta, require, residues, run
 from search_suite import BIG, PLAIN, excerpt, grown, search
 
 CLIENTS = 32
+# Made once, since that reads the system's certificates, which takes longer than some requests.
+OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 PLAIN_KEYS = {"evalue": "inf", "comp-based-stats": 0}
 
 
@@ -38,7 +40,7 @@ def server(bench: Bench, database: Path, backend: str) -> Iterator[tuple[str, in
 def call(url: str, body: object = None) -> bytes:
     data = None if body is None else json.dumps(body).encode()
     request = urllib.request.Request(url, data, {"content-type": "application/json"})
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
+    with OPENER.open(request) as response:
         return bytes(response.read())
 
 

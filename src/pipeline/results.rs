@@ -240,7 +240,8 @@ impl Results<'_> {
         }
         match self.output.take() {
             Some(Output::Plain(destination)) => destination.publish()?,
-            Some(Output::Resumable(mut resumable)) => resumable.publish()?,
+            // A server moves the output into its store, and runs the job again if it crashes before that.
+            Some(Output::Resumable(mut resumable)) => resumable.publish(self.run.host.is_none())?,
             None => {}
         }
         self.stats.take().map_or(Ok(()), Destination::publish)?;

@@ -7,6 +7,7 @@ use super::signals;
 use super::task::Fingerprint;
 use crate::error::{Error, Result};
 use std::fs::{self, File};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -77,10 +78,16 @@ impl Resumable {
         Ok(())
     }
 
-    pub fn publish(&mut self) -> Result<()> {
-        self.output.sync().map_err(Error::io("write", &self.output_path))?;
+    /// Without `lasts`, a power cut may lose the output.
+    pub fn publish(&mut self, lasts: bool) -> Result<()> {
+        if lasts { self.output.sync() } else { self.output.flush() }.map_err(Error::io("write", &self.output_path))?;
         match self.target.take() {
-            Some(Target::File(file)) => replace(&self.output_path, &file).map(|()| sync_folder(&file))?,
+            Some(Target::File(file)) => {
+                replace(&self.output_path, &file)?;
+                if lasts {
+                    sync_folder(&file);
+                }
+            }
             Some(Target::Stream(mut stream)) => {
                 let mut output = File::open(&self.output_path).map_err(Error::io("read", &self.output_path))?;
                 std::io::copy(&mut output, &mut stream).map_err(Error::writing)?;
