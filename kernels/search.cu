@@ -10,12 +10,13 @@ SWEEP(sweep_bound_queries, Mode::Bound, Halves::TwoQueries, 24, 0, 512)
 SWEEP(sweep_bound_queries, Mode::Bound, Halves::TwoQueries, 36, 28, 512)
 SWEEP(sweep_bound_queries, Mode::Bound, Halves::TwoQueries, 48, 32, 384)
 SWEEP(sweep_bound_subjects, Mode::Bound, Halves::TwoSubjects, 24, 0, 512)
+SWEEP(sweep_bound_subjects, Mode::Bound, Halves::TwoSubjects, 30, 0, 512)
 SWEEP(sweep_bound_subjects, Mode::Bound, Halves::TwoSubjects, 48, 0, 384)
 SWEEP(sweep_exact_queries, Mode::Exact, Halves::TwoQueries, 16, 8, 512)
 SWEEP(sweep_exact_queries, Mode::Exact, Halves::TwoQueries, 32, 32, 384)
 SWEEP(sweep_exact_subjects, Mode::Exact, Halves::TwoSubjects, 16, 0, 512)
 
-KERNEL(rescore, Rescore, 128, 1) { rescore_pairs(p); }
+KERNEL(rescore, Rescore, 128, 5) { rescore_pairs(p); }
 
 struct Harvest {
   u32* table;

@@ -69,6 +69,11 @@ impl Slot {
         Ok(Self { stream: gpu.context.new_stream()?, gpu: gpu.clone() })
     }
 
+    /// Its kernels go before those of ordinary slots that have yet to start.
+    pub fn urgent(gpu: &Arc<Gpu>) -> Result<Self> {
+        Ok(Self { stream: gpu.context.new_stream_with_priority(-1)?, gpu: gpu.clone() })
+    }
+
     /// The stream, ready for use on this thread.
     fn stream(&self) -> Result<cudarc::driver::sys::CUstream> {
         self.gpu.context.bind_to_thread()?;

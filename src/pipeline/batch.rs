@@ -1,10 +1,11 @@
 //! The unit that travels through the pipeline.
 
+use crate::bio::alphabet::WORD;
 use crate::device::{Buffer, HostBuffer, Slot};
 use crate::error::Result;
 use crate::input::Mark;
 use crossbeam_channel::Sender;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// A record, or a stretch of a long one. Never empty.
 #[derive(Clone, Copy, Debug)]
@@ -87,6 +88,7 @@ pub struct Batch {
     pub(super) pool: Option<Sender<HostBuffer>>,
     /// Copies of the text that stay on GPUs.
     pub(super) on_devices: Vec<Buffer<u8>>,
+    pub(super) word_starts: OnceLock<Vec<u32>>,
 }
 
 impl Batch {
@@ -107,7 +109,7 @@ impl Batch {
                 origin: 0,
                 title: (0, 0),
             });
-            start += residues.len().next_multiple_of(crate::bio::alphabet::WORD);
+            start += residues.len().next_multiple_of(WORD);
             totals = Totals { records: record + 1, residues: totals.residues + u64::from(len) };
         }
         let end = Position { record: totals.records, totals, ..Position::default() };
@@ -121,6 +123,7 @@ impl Batch {
             buffer: Some(buffer),
             pool: None,
             on_devices: Vec::new(),
+            word_starts: OnceLock::new(),
         })
     }
 
@@ -131,6 +134,12 @@ impl Batch {
     /// All codes, padding included.
     pub fn text(&self) -> &[u8] {
         &self.buffer()[..self.len]
+    }
+
+    /// Where each piece starts and where the last ends, in words. A resident batch works them out only once.
+    pub fn word_starts(&self) -> &[u32] {
+        let starts = self.pieces.iter().map(|piece| piece.start).chain([self.len as u32]);
+        self.word_starts.get_or_init(|| starts.map(|start| start / WORD as u32).collect())
     }
 
     pub fn residues(&self, piece: &Piece) -> &[u8] {

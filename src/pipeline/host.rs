@@ -31,6 +31,10 @@ pub struct Host {
 }
 
 impl Host {
+    pub(super) fn is_in_the_way(&self) -> bool {
+        self.yields_to.as_ref().is_some_and(|quick| *quick.running.lock().expect("no panic under this lock") > 0)
+    }
+
     pub(super) fn give_way(&self) {
         if let Some(Precedence { running, ended }) = self.yields_to.as_deref() {
             let running = running.lock().expect("no panic under this lock");

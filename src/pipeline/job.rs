@@ -24,6 +24,11 @@ pub trait Job: Sync {
         false
     }
 
+    /// Whether a GPU often stands idle with two workers, because both are between their long kernels.
+    fn wants_third_worker(&self) -> bool {
+        false
+    }
+
     /// The worker should spread each batch over [`Sink::pool`].
     fn cpu_worker(&self, simd: Simd) -> Box<dyn Worker<Self::Found> + '_>;
 
@@ -74,6 +79,11 @@ impl<Found> Sink<'_, Found> {
     /// In a server, lets quicker jobs go first. The pipeline calls it between batches. Hold no GPU's turn meanwhile.
     pub fn give_way(&self) {
         self.host.into_iter().for_each(Host::give_way);
+    }
+
+    /// Whether [`Self::give_way`] would wait.
+    pub fn is_in_the_way(&self) -> bool {
+        self.host.is_some_and(Host::is_in_the_way)
     }
 
     /// Blocks while the reducer is behind, which bounds the memory of a job with many results.

@@ -43,7 +43,9 @@ impl Run {
             Backend::Gpu(gpus) => gpus.iter().map(Slot::new).collect::<Result<_>>()?,
             Backend::Cpu(_) => Vec::new(),
         };
-        let wanted = self.settings.batch_size.unwrap_or(if slots.is_empty() { 4 << 20 } else { 64 << 20 });
+        // Larger batches spread more evenly over a GPU, and each of a job's workers needs ten times their size.
+        let for_gpus = slots.iter().map(|slot| (slot.gpu.memory / 256).clamp(64 << 20, 256 << 20)).min();
+        let wanted = self.settings.batch_size.or(for_gpus).unwrap_or(4 << 20);
         let batch = database.most_residues().map_or(wanted, |most| wanted.min((most as usize).max(LONGEST_RECORD)));
         let layout = Layout { batch, first_batch: FIRST_BATCH, piece: batch.min(LONGEST_RECORD), overlap: Some(0) };
         let mut kept = Some(Packed { layout, batches: Vec::new(), host_bytes: 0, gpu_bytes: 0 });
@@ -71,7 +73,7 @@ impl Run {
 
 fn host_size(batch: &Batch) -> usize {
     let titles: usize = batch.pieces.iter().map(|piece| (piece.title.1 - piece.title.0) as usize).sum();
-    batch.len + titles + batch.pieces.capacity() * size_of::<Piece>()
+    batch.len + titles + batch.pieces.capacity() * (size_of::<Piece>() + size_of::<u32>())
 }
 
 /// Gives the bytes taken on each: none if one of them is full.

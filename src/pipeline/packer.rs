@@ -9,7 +9,7 @@ use crate::input::{Mark, Parsed, ParsedRecord, Stream};
 use crate::stop::Stop;
 use crossbeam_channel::Sender;
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// A record that spans slices or pieces.
 struct LongRecord {
@@ -58,9 +58,13 @@ impl<'a> Packer<'a> {
             }
             let first = parsed.start.records - u64::from(parsed.continues);
             let share = 1.0 / parsed.records.len() as f32;
-            for (place, record) in parsed.records.iter().enumerate() {
+            let finished = &parsed.records[..parsed.records.len().saturating_sub(parsed.unfinished.into())];
+            let mut next = 0;
+            while let Some(record) = parsed.records.get(next) {
+                let place = next;
+                next += 1;
                 let index = first + place as u64;
-                let last = !(parsed.unfinished && place + 1 == parsed.records.len());
+                let last = place < finished.len();
                 if index < self.at.record {
                     continue;
                 }
@@ -68,7 +72,10 @@ impl<'a> Packer<'a> {
                 let bytes = parsed.bytes_done.saturating_sub(parsed.start.bytes);
                 self.bytes_done = parsed.start.bytes + (bytes as f32 * share * place as f32) as u64;
                 if long.is_none() && last && self.at.done == 0 && record.len as usize <= self.layout.piece {
-                    self.add_whole(&parsed, &origin, record, index, mark)?;
+                    if record.len > 0 {
+                        self.add_whole(&parsed, &origin, record, index, mark)?;
+                        next += self.add_neighbours(&finished[next..]);
+                    }
                     continue;
                 }
                 let (title, done) = (record.title, self.at.done);
@@ -101,9 +108,6 @@ impl<'a> Packer<'a> {
         index: u64,
         mark: Mark,
     ) -> Result<()> {
-        if record.len == 0 {
-            return Ok(());
-        }
         let piece = Piece {
             start: 0,
             len: record.len,
@@ -123,6 +127,32 @@ impl<'a> Packer<'a> {
             _ => self.copies.push(Fragment { parsed: parsed.clone(), range, padding: 0 }),
         }
         Ok(())
+    }
+
+    /// Adds records that follow the whole one just added, as long as they need no decision, and gives their number.
+    /// Nearly all records pass through here, on one thread.
+    fn add_neighbours(&mut self, records: &[ParsedRecord]) -> usize {
+        let before = *self.pieces.last().expect("one was just added");
+        let copy = self.copies.last_mut().expect("one was just added");
+        let (from, room) = (copy.range.end, self.target.saturating_sub(self.len));
+        let end_of = |record: &ParsedRecord| record.range().end.next_multiple_of(WORD) - from;
+        let is_plain = |record: &&ParsedRecord| (1..=self.layout.piece).contains(&(record.len as usize));
+        let fitting = records.iter().take(self.layout.most_pieces() - self.pieces.len());
+        let count = fitting.take_while(|record| is_plain(record) && end_of(record) <= room).count();
+        let (records, shift) = (&records[..count], (self.len as u32).wrapping_sub(from as u32));
+        self.pieces.extend(records.iter().enumerate().map(|(place, &ParsedRecord { start, len, title })| Piece {
+            start: start.wrapping_add(shift),
+            len,
+            record: before.record + 1 + place as u64,
+            title,
+            ..before
+        }));
+        let bytes = records.last().map_or(0, end_of);
+        (copy.range.end, self.len) = (from + bytes, self.len + bytes);
+        self.at.record += count as u64;
+        self.at.totals.records += count as u64;
+        self.at.totals.residues += records.iter().map(|record| u64::from(record.len)).sum::<u64>();
+        count
     }
 
     /// Adds every piece whose extent is known by now.
@@ -202,6 +232,7 @@ impl<'a> Packer<'a> {
             buffer: None,
             pool: None,
             on_devices: Vec::new(),
+            word_starts: OnceLock::new(),
         };
         self.title_bytes = 0;
         self.plans.send(Ok(Plan { batch, copies: std::mem::take(&mut self.copies) })).map_err(|_| Error::Stopped)

@@ -18,6 +18,8 @@ const SPARE_BUFFERS: usize = 2;
 /// Portions of results that a worker may be ahead of the reducer, within one batch.
 pub(super) const PORTIONS_AHEAD: usize = 64;
 const SMALLEST_RETRY: usize = 1 << 16;
+/// A job that asks for far smaller batches than the resident ones is so heavy that reading anew costs it little.
+const MOST_OVERSIZE: usize = 8;
 
 /// A portion of results, or `None` when the batch is done.
 pub(super) type Message<Found> = Result<Option<Found>>;
@@ -160,7 +162,7 @@ impl Run {
             database.most_residues().map_or(wanted, |most| wanted.min((most as usize).max(SMALLEST_RETRY)));
         loop {
             let layout = job.layout(backend, batch_size);
-            match workers_for(job, backend, &layout) {
+            match self.workers_for(job, &layout) {
                 Err(Error::DeviceMemory) if batch_size > SMALLEST_RETRY => batch_size /= 2,
                 other => return Ok((layout, other?)),
             }
@@ -175,11 +177,29 @@ impl Run {
     ) -> Result<Option<(Resident<'_>, Hired<'a, J::Found>)>> {
         let Some(packed) = self.host.as_ref().and_then(|host| host.packed.as_deref()) else { return Ok(None) };
         let backend = self.backend()?;
+        if self.settings.batch_size.is_none() && packed.batch_size() / MOST_OVERSIZE > job.batch_size(backend) {
+            return Ok(None);
+        }
         let layout = job.layout(backend, packed.batch_size());
         let Some(batches) = packed.after(from, &layout) else { return Ok(None) };
-        match workers_for(job, backend, &layout) {
+        match self.workers_for(job, &layout) {
             Err(Error::DeviceMemory) => Ok(None),
             other => Ok(Some((batches, (layout, other?)))),
+        }
+    }
+
+    fn workers_for<'a, J: Job>(&self, job: &'a J, layout: &Layout) -> Result<Workers<'a, J::Found>> {
+        match self.backend()? {
+            Backend::Cpu(simd) if job.is_sequential() => Ok(vec![job.cpu_worker(*simd)]),
+            Backend::Cpu(simd) => Ok((0..WORKERS_PER_DEVICE).map(|_| job.cpu_worker(*simd)).collect()),
+            Backend::Gpu(gpus) => {
+                // Scarce memory does more good in larger batches.
+                let each =
+                    WORKERS_PER_DEVICE + usize::from(job.wants_third_worker() && self.settings.gpu_memory.is_none());
+                (gpus.iter().cycle().take(gpus.len() * each))
+                    .map(|gpu| job.gpu_worker(Slot::new(gpu)?, layout))
+                    .collect()
+            }
         }
     }
 
@@ -199,15 +219,5 @@ impl Run {
             }
         });
         plans
-    }
-}
-
-fn workers_for<'a, J: Job>(job: &'a J, backend: &Backend, layout: &Layout) -> Result<Workers<'a, J::Found>> {
-    match backend {
-        Backend::Cpu(simd) if job.is_sequential() => Ok(vec![job.cpu_worker(*simd)]),
-        Backend::Cpu(simd) => Ok((0..WORKERS_PER_DEVICE).map(|_| job.cpu_worker(*simd)).collect()),
-        Backend::Gpu(gpus) => (gpus.iter().cycle().take(gpus.len() * WORKERS_PER_DEVICE))
-            .map(|gpu| job.gpu_worker(Slot::new(gpu)?, layout))
-            .collect(),
     }
 }

@@ -78,6 +78,15 @@ fn all_cases(random: &mut Rng) -> Result<Vec<Case>> {
         all.push(Case::new("gaps across tiles", built_in(matrix), vec![query.clone()], &records)?);
     }
 
+    // The rescoring kernel hands a band's last row on in stints of 64 columns.
+    let query = letters(random, 600);
+    let records: Vec<_> = (61..67)
+        .chain(125..131)
+        .chain([193])
+        .map(|len| cases::relative(random, &query[260 - len..][..len], len))
+        .collect();
+    all.push(Case::new("band borders", built_in("BLOSUM62"), vec![query], &records)?);
+
     let queries = vec![letters(random, 150), letters(random, 70)];
     let records: Vec<_> = (1020..1024)
         .map(|len| [letters(random, len - 40), queries[len % 2].clone(), letters(random, 1100)].concat())

@@ -219,6 +219,10 @@ impl Job for Pass<'_> {
         (self.rows() * frames / 3) as u64
     }
 
+    fn wants_third_worker(&self) -> bool {
+        true
+    }
+
     fn cpu_worker(&self, simd: Simd) -> Box<dyn Worker<Self::Found> + '_> {
         self.translating(CpuWorker::new(self, simd))
     }

@@ -83,6 +83,7 @@ int cuCtxGetCurrent(void** context) { return *context = current_context, SUCCESS
 int cuCtxSetCurrent(void* context) { return current_context = context, SUCCESS; }
 int cuCtxSynchronize() { return lost; }
 int cuStreamCreate(void** stream, unsigned) { return *stream = &device, SUCCESS; }
+int cuStreamCreateWithPriority(void** stream, unsigned flags, int) { return cuStreamCreate(stream, flags); }
 int cuStreamDestroy_v2(void*) { return SUCCESS; }
 int cuStreamSynchronize(void*) { return lost; }
 int cuMemHostRegister_v2(void*, size_t, unsigned) { return SUCCESS; }

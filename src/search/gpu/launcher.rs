@@ -1,15 +1,17 @@
 //! One slot's device memory, and the launches of `kernels/search.cu`.
 
 use super::frame::Constants;
+use super::pace::{CELLS_BETWEEN_RESTS, Pace};
 use super::shapes::WARP;
 use super::tiles::{Strip, Tile};
 use crate::bio::alphabet::{CODES, WORD};
 use crate::bio::scoring::Scoring;
-use crate::device::{Buffer, DevicePointer, Gpu, Grid, Kernel, Module, Slot, Turn};
+use crate::device::{Buffer, DevicePointer, Gpu, Grid, Kernel, Module, Slot};
 use crate::error::Result;
 use crate::pipeline::{Batch, Layout};
 use bytemuck::{Pod, Zeroable};
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
 pub static MODULE: Module = Module { name: "search", fatbin: include_bytes!("../../../kernels/search.fatbin") };
 
@@ -17,7 +19,8 @@ pub static MODULE: Module = Module { name: "search", fatbin: include_bytes!("../
 pub const RESCORE: u32 = u32::MAX;
 pub const RESCORE_BAND: usize = 256;
 const SMALL_BLOCK: usize = 128;
-pub const RESCORE_SHARED: usize = SMALL_BLOCK * CODES * 16;
+/// For each thread its part of a profile, and two seats.
+pub const RESCORE_SHARED: usize = SMALL_BLOCK * (CODES * 16 + 2 * 20);
 const TILES_AT_ONCE: usize = 64;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -78,6 +81,8 @@ pub struct Rescore {
 pub struct Launcher<'a> {
     scoring: &'a Scoring,
     slot: Slot,
+    /// For the short work after a sweep, which would otherwise wait behind the sweeps of all other slots, and then leave the GPU idle.
+    urgent: Slot,
     kernels: HashMap<String, Kernel>,
     /// For each position of the queries, its row of the matrix.
     queries: Buffer<u32>,
@@ -122,15 +127,14 @@ impl<'a> Launcher<'a> {
             counter: slot.allocate(1)?,
             pieces: 0,
             words: 0,
+            urgent: Slot::urgent(&slot.gpu)?,
             slot,
         })
     }
 
     pub fn load(&mut self, batch: &Batch) -> Result<()> {
         (self.pieces, self.words) = (batch.pieces.len(), batch.text().len() / WORD);
-        let starts: Vec<_> =
-            batch.pieces.iter().map(|piece| piece.start / WORD as u32).chain([self.words as u32]).collect();
-        self.slot.upload(&starts, &mut self.starts)?;
+        self.slot.upload(batch.word_starts(), &mut self.starts)?;
         batch.upload(&self.slot, &mut self.text)
     }
 
@@ -148,31 +152,37 @@ impl<'a> Launcher<'a> {
         self.words as f64 / self.slot.gpu.multiprocessors as f64
     }
 
-    /// Queues a kernel, loading it on first use: most runs need few of them.
-    ///
-    /// # Safety
-    /// As [`Slot::launch`].
-    unsafe fn launch(&mut self, name: String, grid: Grid, parameters: &impl Pod) -> Result<()> {
-        if !self.kernels.contains_key(&name) {
-            self.kernels.insert(name.clone(), self.slot.gpu.kernel(&MODULE, &name, grid.shared_bytes)?);
-        }
-        // SAFETY: the caller's promise.
-        unsafe { self.slot.launch(&self.kernels[&name], grid, parameters) }
+    /// Loads a kernel on first use: most runs need few of them.
+    fn kernel(&mut self, name: String, grid: Grid) -> Result<Kernel> {
+        Ok(match self.kernels.entry(name) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(place) => {
+                let kernel = self.slot.gpu.kernel(&MODULE, place.key(), grid.shared_bytes)?;
+                place.insert(kernel).clone()
+            }
+        })
     }
 
     /// Runs the tiles over the loaded batch, and gives each reported table entry with its value.
-    /// A `turn` is given up halfway, so that the next slot's sweep covers what follows this one.
-    pub fn sweep(&mut self, tiles: &[Tile], mut turn: Option<Turn>) -> Result<Vec<(u32, u32)>> {
+    /// The turn is passed on halfway, so that the next slot's sweep covers what follows this one.
+    pub fn sweep(&mut self, tiles: &[Tile], pace: &mut Pace) -> Result<Vec<(u32, u32)>> {
+        let mut cells = 0;
         self.slot.zero(&mut self.counter, 0..1)?;
         for (part, some) in tiles.chunks(TILES_AT_ONCE).enumerate() {
             let strips: Vec<_> = some.iter().flat_map(|tile| &tile.strips).copied().collect();
             self.slot.upload(&strips, &mut self.strips)?;
             let mut first_strip = 0;
             for (index, tile) in (part * TILES_AT_ONCE..).zip(some) {
-                if index == tiles.len() / 2 && turn.is_some() {
+                if index == tiles.len() / 2 && pace.has_turn_to_pass() {
                     self.slot.wait()?;
-                    turn = None;
+                    pace.pass_turn();
                 }
+                if cells >= CELLS_BETWEEN_RESTS {
+                    self.slot.wait()?;
+                    pace.rest()?;
+                    cells = 0;
+                }
+                cells += tile.rows() * self.words * WORD;
                 self.sweep_tile(tile, first_strip, tiles.get(index + 1).is_some_and(Tile::continues))?;
                 first_strip += tile.strips.len();
             }
@@ -202,8 +212,9 @@ impl<'a> Launcher<'a> {
             constants: tile.frame.constants,
         };
         let grid = Grid { blocks, threads: shape.warps * WARP, shared_bytes: shape.shared_bytes() };
+        let kernel = self.kernel(shape.kernel_name(self.scoring), grid)?;
         // SAFETY: the carry is as long as the text, the list as long as the table, and strips name rows of the table.
-        unsafe { self.launch(shape.kernel_name(self.scoring), grid, &parameters) }
+        unsafe { self.slot.launch(&kernel, grid, &parameters) }
     }
 
     fn harvest(&mut self) -> Result<Vec<(u32, u32)>> {
@@ -214,19 +225,22 @@ impl<'a> Launcher<'a> {
         let (table, list, values) = (self.table.pointer(), self.list.pointer(), self.values.pointer());
         let blocks = listed.div_ceil(8 * SMALL_BLOCK).min(8 * self.slot.gpu.multiprocessors);
         let grid = Grid { blocks, threads: SMALL_BLOCK, shared_bytes: 0 };
+        let kernel = self.kernel("harvest".into(), grid)?;
         // SAFETY: the sweeps listed this many entries of the table, and `values` is as long as the list.
-        unsafe { self.launch("harvest".into(), grid, &Harvest { table, list, values, listed: listed as u64 }) }?;
-        let entries = self.slot.download(&self.list, 0..listed)?;
-        Ok(entries.into_iter().zip(self.slot.download(&self.values, 0..listed)?).collect())
+        unsafe { self.urgent.launch(&kernel, grid, &Harvest { table, list, values, listed: listed as u64 }) }?;
+        let entries = self.urgent.download(&self.list, 0..listed)?;
+        Ok(entries.into_iter().zip(self.urgent.download(&self.values, 0..listed)?).collect())
     }
 
     /// The exact score of each pair of the loaded batch. The costliest should come first.
     pub fn rescore(&mut self, pairs: &[Pair]) -> Result<Vec<u32>> {
+        // The text may still be on its way.
+        self.slot.wait()?;
         let mut scores = Vec::with_capacity(pairs.len());
         for some in pairs.chunks(self.pairs.len()) {
             let (grid, border_len) = rescore_grid(some, self.carry.len(), &self.slot.gpu);
-            self.slot.upload(some, &mut self.pairs)?;
-            self.slot.zero(&mut self.counter, 0..1)?;
+            self.urgent.upload(some, &mut self.pairs)?;
+            self.urgent.zero(&mut self.counter, 0..1)?;
             let parameters = Rescore {
                 text: self.text.pointer(),
                 queries: self.queries.pointer(),
@@ -240,18 +254,19 @@ impl<'a> Launcher<'a> {
                 first_gap: self.scoring.gap_open + self.scoring.gap_extend,
                 extend: self.scoring.gap_extend,
             };
+            let kernel = self.kernel("rescore".into(), grid)?;
             // SAFETY: the pairs lie in the letters and the text, and the carry has a border for each warp.
-            unsafe { self.launch("rescore".into(), grid, &parameters) }?;
-            scores.extend(self.slot.download(&self.values, 0..some.len())?);
+            unsafe { self.urgent.launch(&kernel, grid, &parameters) }?;
+            scores.extend(self.urgent.download(&self.values, 0..some.len())?);
         }
         Ok(scores)
     }
 }
 
-/// A warp for each pair, as far as `borders` cells give each one a border, and the length of a border.
+/// A warp for each pair, as far as `borders` columns give each one a border, and the length of a border in twos.
 pub fn rescore_grid(pairs: &[Pair], borders: usize, gpu: &Gpu) -> (Grid, u32) {
-    let border_len = pairs.iter().map(|pair| pair.subject_len).fold(1, u32::max);
-    let warps = pairs.len().min(borders / border_len as usize).min(16 * gpu.multiprocessors);
+    let border_len = pairs.iter().map(|pair| pair.subject_len.div_ceil(2)).fold(1, u32::max);
+    let warps = pairs.len().min(borders / 2 / border_len as usize).min(12 * gpu.multiprocessors);
     let threads = (warps * WARP).min(SMALL_BLOCK);
     (Grid { blocks: warps * WARP / threads, threads, shared_bytes: RESCORE_SHARED }, border_len)
 }

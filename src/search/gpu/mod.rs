@@ -2,6 +2,7 @@
 
 mod frame;
 mod launcher;
+mod pace;
 mod scaled;
 mod shapes;
 mod tiles;
@@ -11,21 +12,22 @@ pub use shapes::{Mode, Shape};
 
 use super::fast::{GpuSeeder, Survivors};
 use super::pass::{Candidate, Pass, Scored, Sweep, send};
-use crate::device::{Gpu, Slot, Turn};
+use crate::device::{Gpu, Slot};
 use crate::error::Result;
 use crate::pipeline::{Batch, Layout, Sink, Worker};
 use frame::Frame;
 use launcher::{Launcher, Pair, RESCORE, RESCORE_BAND};
+use pace::Pace;
 use std::ops::Range;
 use std::sync::Arc;
 use tiles::Rows;
 
-/// Cells between two looks at the stop flag and the thresholds: about a third of a second on an H100.
+/// Cells between two looks at the thresholds: about a third of a second on an H100.
 const UNIT_CELLS: usize = 1 << 42;
 /// The bound's time as a share of an exact sweep's.
 const BOUND_COST: f64 = 0.48;
 /// Rescoring a cell takes about this many times as long as sweeping it exactly.
-const RESCORE_COST: f64 = 3.0;
+const RESCORE_COST: f64 = 2.5;
 /// A threshold from fewer records than this for each hit kept lets the bound flag too many.
 const RECORDS_PER_HIT: u64 = 256;
 
@@ -103,12 +105,14 @@ impl<'a> GpuWorker<'a> {
         unit: Range<usize>,
         batch: &Batch,
         survivors: Option<&Survivors>,
+        sink: &Sink<Vec<Candidate>>,
     ) -> Result<Vec<Candidate>> {
         let (pass, gpu) = (self.pass, self.gpu.clone());
-        let mut turn = Some(gpu.take_turn());
+        let earlier_records = batch.end.totals.records.saturating_sub(batch.pieces.len() as u64);
+        // The next batch does better to wait for the thresholds that the first one sets.
+        let pace = &mut Pace::begin(&gpu, sink, earlier_records == 0)?;
         let thresholds: Vec<_> = unit.clone().map(|query| pass.thresholds.get(query)).collect();
         let mut unit = Unit { reports: vec![Reports::default(); unit.len()], queries: unit, thresholds, batch };
-        let earlier_records = batch.end.totals.records.saturating_sub(batch.pieces.len() as u64);
         let promising = |query| {
             pass.thresholds.has_cutoff(query) || earlier_records / RECORDS_PER_HIT >= pass.quotas[query].keep as u64
         };
@@ -120,10 +124,8 @@ impl<'a> GpuWorker<'a> {
                 && self.bound.iter().all(tells_apart)
                 && pass.tries_bound(query, batch, promising(query))
         });
-        // The next batch does better to wait for the thresholds that the first one sets.
-        let _whole_turn = turn.take_if(|_| earlier_records == 0);
 
-        self.sweep(Mode::Bound, &bounded, &mut unit, &mut turn)?;
+        self.sweep(Mode::Bound, &bounded, &mut unit, pace)?;
         for row in bounded {
             let (query, flagged) = (unit.queries.start + row, &mut unit.reports[row].flagged);
             let cost = self.rescoring_cost(query, flagged, batch);
@@ -136,9 +138,9 @@ impl<'a> GpuWorker<'a> {
         if self.exact.is_empty() {
             exact.iter().for_each(|&row| unit.reports[row].flagged = (0..batch.pieces.len() as u32).collect());
         } else {
-            self.sweep(Mode::Exact, &exact, &mut unit, &mut turn)?;
+            self.sweep(Mode::Exact, &exact, &mut unit, pace)?;
         }
-        drop(turn);
+        pace.pass_turn();
         self.rescore(&mut unit)?;
         for (row, limit) in swept.into_iter().filter_map(|(row, limit)| Some((row, limit?))) {
             unit.reports[row].scored.retain(|hit| limit.binary_search(&hit.piece).is_ok());
@@ -148,7 +150,7 @@ impl<'a> GpuWorker<'a> {
     }
 
     /// Sweeps these of the unit's queries, and adds to their reports.
-    fn sweep(&mut self, mode: Mode, rows: &[usize], unit: &mut Unit, turn: &mut Option<Turn>) -> Result<()> {
+    fn sweep(&mut self, mode: Mode, rows: &[usize], unit: &mut Unit, pace: &mut Pace) -> Result<()> {
         let Unit { queries: Range { start: first, .. }, ref thresholds, ref mut reports, batch } = *unit;
         if rows.is_empty() {
             return Ok(());
@@ -168,7 +170,7 @@ impl<'a> GpuWorker<'a> {
         };
         counter.add(queries.iter().map(|query| query.len).sum(), batch.text().len());
         let tiles = tiles::plan(kernels, queries, self.launcher.words_per_multiprocessor());
-        for (entry, value) in self.launcher.sweep(&tiles, turn.take())? {
+        for (entry, value) in self.launcher.sweep(&tiles, pace)? {
             let (reports, piece) = (&mut reports[(entry / pieces) as usize], entry % pieces);
             match value {
                 RESCORE => reports.flagged.push(piece),
@@ -208,11 +210,9 @@ impl Worker<Vec<Candidate>> for GpuWorker<'_> {
         let survivors = self.seeder.as_mut().map_or(Ok(None), |seeder| seeder.survivors(loaded, batch, sink.stop))?;
         let mut next = 0;
         while next < self.pass.queries.len() {
-            sink.give_way();
-            sink.stop.check()?;
             let unit = self.unit_from(next, batch);
             next = unit.end;
-            send(sink, &self.scan_unit(unit, batch, survivors.as_ref())?)?;
+            send(sink, &self.scan_unit(unit, batch, survivors.as_ref(), sink)?)?;
         }
         Ok(())
     }

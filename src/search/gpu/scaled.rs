@@ -1,7 +1,7 @@
 //! Scores pairs that each have a matrix of their own, for the correction for composition.
 
 use super::launcher::{MODULE, Pair, RESCORE_SHARED, Rescore, rescore_grid};
-use crate::bio::alphabet::CODES;
+use crate::bio::alphabet::{CODES, PAD};
 use crate::bio::scoring::Scoring;
 use crate::device::{Buffer, Gpu, Kernel, Slot};
 use crate::error::Result;
@@ -43,7 +43,7 @@ pub struct OwnPairScorer {
 
 impl OwnPairScorer {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
-        let slot = Slot::new(gpu)?;
+        let slot = Slot::urgent(gpu)?;
         Ok(Self {
             kernel: gpu.kernel(&MODULE, "rescore", RESCORE_SHARED)?,
             text: slot.allocate(RESIDUES_AT_ONCE)?,
@@ -64,7 +64,7 @@ impl OwnPairScorer {
             stop.check()?;
             let mut residues = 0;
             let fitting = pairs.iter().take(PAIRS_AT_ONCE).take_while(|pair| {
-                residues += pair.query.len().max(pair.subject.len());
+                residues += pair.query.len().max(pair.subject.len() + 1);
                 residues <= RESIDUES_AT_ONCE
             });
             let some = pairs.split_off(..fitting.count()).expect("no more than there are");
@@ -79,6 +79,7 @@ impl OwnPairScorer {
             let (query_len, subject_len) = (query.len() as u32, subject.len() as u32);
             pairs.push(Pair { query: queries.len() as u32, query_len, subject: text.len() as u32, subject_len });
             text.extend_from_slice(subject);
+            text.resize(text.len().next_multiple_of(2), PAD);
             queries.extend(query.iter().map(|&code| matrices.len() as u32 + u32::from(code)));
             matrices.extend(scoring.matrix.rows());
         }

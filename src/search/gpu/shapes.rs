@@ -46,6 +46,7 @@ impl Shape {
             (Bound, TwoQueries, 36, 28, 16, 14.1),
             (Bound, TwoQueries, 48, 32, 12, 14.3),
             (Bound, TwoSubjects, 24, 0, 16, 9.5),
+            (Bound, TwoSubjects, 30, 0, 16, 9.4),
             (Bound, TwoSubjects, 48, 0, 12, 10.0),
             (Exact, TwoQueries, 16, 8, 16, 6.5),
             (Exact, TwoQueries, 32, 32, 12, 6.9),

@@ -33,6 +33,11 @@ pub struct Tile {
 }
 
 impl Tile {
+    /// Padding included.
+    pub fn rows(&self) -> usize {
+        2 / self.shape.stretches() * self.strips.len() * self.shape.rows
+    }
+
     pub fn continues(&self) -> bool {
         self.strips[0].iter().any(|strip| strip.joined != 0)
     }
