@@ -86,6 +86,7 @@ def measure(bench: Bench, backend: str, copies: int) -> None:
             waits.append(timed(route, query | PLAIN_KEYS))
         require(json.loads(call(job))["state"] == "running", "the long job was not long enough")
         bench.note("one beside a long job", "slowest of five", max(waits), work_of_one, "TCUPS")
+        print(f"{bench.suite}/one beside a long job: all five: {[round(wait, 3) for wait in waits]}", flush=True)
         call(f"{job}/cancel", {})
 
         time.sleep(1.5)

@@ -35,7 +35,7 @@ impl Host {
         self.yields_to.as_ref().is_some_and(|quick| *quick.running.lock().expect("no panic under this lock") > 0)
     }
 
-    pub(super) fn give_way(&self) {
+    pub fn give_way(&self) {
         if let Some(Precedence { running, ended }) = self.yields_to.as_deref() {
             let running = running.lock().expect("no panic under this lock");
             drop(ended.wait_timeout_while(running, LONGEST_PAUSE, |running| *running > 0 && self.stop.check().is_ok()));

@@ -5,7 +5,7 @@ use super::hit::Hit;
 use crate::bio::composition::PARTS;
 use crate::error::{Error, Result};
 use crate::pairwise::{Ends, Pair};
-use crate::pipeline::{Backend, Run};
+use crate::pipeline::{Backend, Host, Run};
 use rayon::prelude::*;
 use std::cmp::Reverse;
 
@@ -38,6 +38,9 @@ impl<'a> Corrector<'a> {
         pairs.sort_unstable_by_key(|(_, pair)| Reverse((pair.suits_gpu(), pair.cells())));
         let suited: Vec<_> = pairs.iter().map(|(_, pair)| *pair).take_while(|pair| pair.suits_gpu()).collect();
         let is_much = suited.iter().map(|pair| pair.cells()).sum::<usize>() > GPU_CELLS * settings.threads;
+        if is_much {
+            self.run.host.iter().for_each(Host::give_way);
+        }
         let mut scores = match is_much.then(|| self.scorer()).transpose()?.flatten() {
             Some(scorer) => scorer.scores(&suited, stop)?,
             None => Vec::new(),

@@ -140,6 +140,8 @@ impl Server {
             }
             other => other,
         })?;
+        // Left to the system, this would be written half a minute later, and hold up the syncs of the job store.
+        copy.iter().try_for_each(File::sync_data).map_err(Error::io("copy", path))?;
         let database = Database {
             name: name.into(),
             path: path.into(),

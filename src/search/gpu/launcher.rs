@@ -21,6 +21,8 @@ pub const RESCORE_BAND: usize = 256;
 const SMALL_BLOCK: usize = 128;
 /// For each thread its part of a profile, and two seats.
 pub const RESCORE_SHARED: usize = SMALL_BLOCK * (CODES * 16 + 2 * 20);
+/// For each multiprocessor.
+const RESCORE_WARPS: usize = 12;
 const TILES_AT_ONCE: usize = 64;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -81,7 +83,7 @@ pub struct Rescore {
 pub struct Launcher<'a> {
     scoring: &'a Scoring,
     slot: Slot,
-    /// For the short work after a sweep, which would otherwise wait behind the sweeps of all other slots, and then leave the GPU idle.
+    /// For the short work after a sweep, which would otherwise wait behind the sweeps of all other slots.
     urgent: Slot,
     kernels: HashMap<String, Kernel>,
     /// For each position of the queries, its row of the matrix.
@@ -233,11 +235,13 @@ impl<'a> Launcher<'a> {
     }
 
     /// The exact score of each pair of the loaded batch. The costliest should come first.
-    pub fn rescore(&mut self, pairs: &[Pair]) -> Result<Vec<u32>> {
+    pub fn rescore(&mut self, mut pairs: &[Pair], pace: &mut Pace) -> Result<Vec<u32>> {
         // The text may still be on its way.
         self.slot.wait()?;
         let mut scores = Vec::with_capacity(pairs.len());
-        for some in pairs.chunks(self.pairs.len()) {
+        while !pairs.is_empty() {
+            pace.rest()?;
+            let some = take_launch(&mut pairs, RESCORE_WARPS * self.slot.gpu.multiprocessors, self.pairs.len());
             let (grid, border_len) = rescore_grid(some, self.carry.len(), &self.slot.gpu);
             self.urgent.upload(some, &mut self.pairs)?;
             self.urgent.zero(&mut self.counter, 0..1)?;
@@ -263,10 +267,35 @@ impl<'a> Launcher<'a> {
     }
 }
 
+/// The next pairs: one for each warp, and beyond that no more than can be rescored between two rests.
+fn take_launch<'a>(pairs: &mut &'a [Pair], warps: usize, most: usize) -> &'a [Pair] {
+    let mut cells = 0;
+    let in_time = pairs.iter().take_while(|pair| {
+        cells += pair.query_len as usize * pair.subject_len as usize;
+        cells <= CELLS_BETWEEN_RESTS / 4
+    });
+    let count = in_time.take(most).count().max(warps);
+    pairs.split_off(..count.min(most).min(pairs.len())).expect("no more than there are")
+}
+
 /// A warp for each pair, as far as `borders` columns give each one a border, and the length of a border in twos.
 pub fn rescore_grid(pairs: &[Pair], borders: usize, gpu: &Gpu) -> (Grid, u32) {
     let border_len = pairs.iter().map(|pair| pair.subject_len.div_ceil(2)).fold(1, u32::max);
-    let warps = pairs.len().min(borders / 2 / border_len as usize).min(12 * gpu.multiprocessors);
+    let warps = pairs.len().min(borders / 2 / border_len as usize).min(RESCORE_WARPS * gpu.multiprocessors);
     let threads = (warps * WARP).min(SMALL_BLOCK);
     (Grid { blocks: warps * WARP / threads, threads, shared_bytes: RESCORE_SHARED }, border_len)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_launch_fills_the_device_and_otherwise_ends_in_time_for_a_rest() {
+        let square = |len| Pair { query_len: len, subject_len: len, ..Pair::zeroed() };
+        let all = [vec![square(1 << 20); 3], vec![square(1 << 18); 9], vec![square(100); 12]].concat();
+        let mut rest = &all[..];
+        let launches = std::iter::from_fn(|| (!rest.is_empty()).then(|| take_launch(&mut rest, 2, 10).len()));
+        assert_eq!(launches.collect::<Vec<_>>(), [2, 2, 4, 4, 10, 2]);
+    }
 }

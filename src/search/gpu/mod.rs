@@ -141,7 +141,7 @@ impl<'a> GpuWorker<'a> {
             self.sweep(Mode::Exact, &exact, &mut unit, pace)?;
         }
         pace.pass_turn();
-        self.rescore(&mut unit)?;
+        self.rescore(&mut unit, pace)?;
         for (row, limit) in swept.into_iter().filter_map(|(row, limit)| Some((row, limit?))) {
             unit.reports[row].scored.retain(|hit| limit.binary_search(&hit.piece).is_ok());
         }
@@ -180,7 +180,7 @@ impl<'a> GpuWorker<'a> {
         Ok(())
     }
 
-    fn rescore(&mut self, unit: &mut Unit) -> Result<()> {
+    fn rescore(&mut self, unit: &mut Unit, pace: &mut Pace) -> Result<()> {
         let Unit { queries: Range { start: first, .. }, ref mut reports, batch, .. } = *unit;
         let mut flagged = Vec::new();
         for (row, reports) in reports.iter().enumerate() {
@@ -195,7 +195,7 @@ impl<'a> GpuWorker<'a> {
             std::cmp::Reverse(u64::from(pair.query_len) * u64::from(pair.subject_len))
         });
         let pairs: Vec<_> = flagged.iter().map(|(pair, ..)| *pair).collect();
-        for ((_, row, piece), score) in flagged.into_iter().zip(self.launcher.rescore(&pairs)?) {
+        for ((_, row, piece), score) in flagged.into_iter().zip(self.launcher.rescore(&pairs, pace)?) {
             reports[row].scored.push(Scored { piece, score: score as i32 });
         }
         Ok(())
