@@ -38,13 +38,13 @@ impl<'a> Corrector<'a> {
         pairs.sort_unstable_by_key(|(_, pair)| Reverse((pair.suits_gpu(), pair.cells())));
         let suited: Vec<_> = pairs.iter().map(|(_, pair)| *pair).take_while(|pair| pair.suits_gpu()).collect();
         let is_much = suited.iter().map(|pair| pair.cells()).sum::<usize>() > GPU_CELLS * settings.threads;
+        let mut scores = Vec::new();
         if is_much {
             self.run.host.iter().for_each(Host::give_way);
+            if let Some(scorer) = self.scorer()? {
+                scores = scorer.scores(&suited, stop)?;
+            }
         }
-        let mut scores = match is_much.then(|| self.scorer()).transpose()?.flatten() {
-            Some(scorer) => scorer.scores(&suited, stop)?,
-            None => Vec::new(),
-        };
         let on_cpu = |&(_, OwnPair { query, subject, scoring }): &(_, &OwnPair)| {
             Pair { query, subject, scoring, ends: Ends::Local, simd: settings.simd, stop: Some(stop) }.score()
         };

@@ -44,8 +44,8 @@ struct Scan<'a> {
 }
 
 /// Queries that are swept together.
-struct Group {
-    queries: Vec<usize>,
+struct Group<'a> {
+    queries: &'a [usize],
     /// Those for the bound and those for exact scores. Chosen when the first share is due, by the latest thresholds.
     swept: OnceLock<[Vec<usize>; 2]>,
 }
@@ -102,7 +102,7 @@ impl Worker<Vec<Candidate>> for CpuWorker<'_> {
         };
         let finish = |group: &Group, of_shares: Vec<Result<[OfShare; 2]>>| {
             let mut found = Vec::new();
-            for &query in &group.queries {
+            for &query in group.queries {
                 let Some(pieces) = limits(query).map(|survivors| survivors.of(query)) else { continue };
                 let residues = pieces.iter().map(|&piece| batch.pieces[piece as usize].len as usize).sum();
                 pass.cells.rescored.add(pass.queries[query].len(), residues);
@@ -125,11 +125,10 @@ impl Worker<Vec<Candidate>> for CpuWorker<'_> {
         };
         let shares = scan.as_ref().map_or(0, |(shares, _)| shares.len());
         for groups in self.groups().chunks(GROUPS_PER_THREAD * sink.pool.current_num_threads()) {
-            let job = |queries: &Vec<usize>| (Group { queries: queries.clone(), swept: OnceLock::new() }, shares);
-            let mut jobs: Vec<_> = groups.iter().map(job).collect();
+            let mut groups: Vec<_> = groups.iter().map(|queries| Group { queries, swept: OnceLock::new() }).collect();
             // A long query's rescoring is a chain of steps, which should run beside the sweeps of the others.
-            jobs.sort_by_key(|(group, _)| Reverse(pass.queries[group.queries[0]].len()));
-            let found = schedule::in_order(sink.pool, &jobs, sweep_share, finish);
+            groups.sort_by_key(|group| Reverse(pass.queries[group.queries[0]].len()));
+            let found = schedule::in_order(sink.pool, &groups, shares, sweep_share, finish);
             let mut found: Vec<Vec<_>> = found.into_iter().collect::<Result<_>>()?;
             found.sort_unstable_by_key(|group| group.first().copied());
             send(sink, &found.concat())?;

@@ -32,7 +32,7 @@ pub struct Shape {
     /// Rows that have a whole word in the profile.
     wide_rows: usize,
     pub warps: usize,
-    /// Of full tiles on an H100.
+    /// Of full tiles on an H100. That of 30 rows is estimated from tiles of eight lanes.
     tcups: f64,
 }
 
