@@ -2,11 +2,14 @@
 
 const LINE: usize = 64;
 
-/// Asks for the `bytes` that lie `ahead` of the end of what is written so far. Nothing is read.
+/// Asks for at least the `bytes` that lie `ahead` of the end of what is written so far. Nothing is read.
 #[inline]
 pub fn prefetch(written: &[u8], ahead: usize, bytes: usize) {
-    for offset in (ahead..=ahead + bytes).step_by(LINE) {
-        prefetch_line(written.as_ptr_range().end.wrapping_add(offset));
+    // Fewer turns make the loop's end easier to predict.
+    const LINES_A_TURN: usize = 4;
+    let first = written.as_ptr_range().end.wrapping_add(ahead);
+    for turn in 0..bytes.div_ceil(LINES_A_TURN * LINE) {
+        (0..LINES_A_TURN).for_each(|line| prefetch_line(first.wrapping_add((turn * LINES_A_TURN + line) * LINE)));
     }
 }
 
@@ -20,19 +23,21 @@ fn prefetch_line(address: *const u8) {
     }
 }
 
-/// Copies without first reading the target into the cache.
+/// Writes what each byte becomes, without first reading the target into the cache.
 #[cfg(target_arch = "x86_64")]
-pub fn copy_past_cache(target: &mut [u8], source: &[u8]) {
+pub fn map_past_cache(target: &mut [u8], source: &[u8], map: impl Fn(u8) -> u8 + Copy) {
     use std::arch::x86_64::{__m128i, _mm_sfence, _mm_stream_si128};
     const PAGE: usize = 4096;
     let (head, lines, tail) = bytemuck::pod_align_to_mut::<u8, [__m128i; 4]>(target);
     let (source_head, rest) = source.split_at(head.len());
     let (source_lines, source_tail) = rest.as_chunks::<LINE>();
-    head.copy_from_slice(source_head);
-    tail.copy_from_slice(source_tail);
+    map_into(head, source_head, map);
+    map_into(tail, source_tail, map);
     for (line, source) in lines.iter_mut().zip(source_lines) {
         prefetch_line(source.as_ptr().wrapping_add(PAGE));
-        for (target, value) in line.iter_mut().zip(bytemuck::cast::<_, [__m128i; 4]>(*source)) {
+        let mut mapped = [0; LINE];
+        map_into(&mut mapped, source, map);
+        for (target, value) in line.iter_mut().zip(bytemuck::cast::<_, [__m128i; 4]>(mapped)) {
             // SAFETY: the target is a reference, and the fence below comes before anything reads it.
             unsafe { _mm_stream_si128(target, value) };
         }
@@ -42,19 +47,23 @@ pub fn copy_past_cache(target: &mut [u8], source: &[u8]) {
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-pub fn copy_past_cache(target: &mut [u8], source: &[u8]) {
-    target.copy_from_slice(source);
+pub use map_into as map_past_cache;
+
+#[inline]
+pub fn map_into(target: &mut [u8], source: &[u8], map: impl Fn(u8) -> u8) {
+    assert_eq!(target.len(), source.len());
+    target.iter_mut().zip(source).for_each(|(target, &byte)| *target = map(byte));
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
-    fn every_length_and_alignment_is_copied_whole() {
-        let source: Vec<u8> = (1..=255).collect();
+    fn every_length_and_alignment_is_mapped_whole() {
+        let (source, mapped): (Vec<u8>, Vec<u8>) = (0..255).map(|byte| (byte, byte + 1)).unzip();
         for (start, len) in (0..17).flat_map(|start| (0..200).map(move |len| (start, len))) {
             let mut target = [0; 256];
-            super::copy_past_cache(&mut target[start..start + len], &source[..len]);
-            assert_eq!(target[..], [&vec![0; start], &source[..len], &vec![0; 256 - start - len]].concat());
+            super::map_past_cache(&mut target[start..start + len], &source[..len], |byte| byte + 1);
+            assert_eq!(target[..], [&vec![0; start], &mapped[..len], &vec![0; 256 - start - len]].concat());
         }
     }
 }

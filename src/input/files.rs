@@ -178,7 +178,7 @@ impl Files {
                     }
                     let len = left.min(record.len as usize);
                     let share = len.min(FROM_EACH_RECORD - taken);
-                    sample.extend_from_slice(&parsed.residues[record.range()][..share]);
+                    sample.extend(parsed.codes(record.range()).take(share));
                     (left, taken) = (left - len, taken + share);
                 }
                 faulty = parsed.fault.is_some();

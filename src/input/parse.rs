@@ -1,10 +1,11 @@
-//! Parses one slice of text with needletail, and encodes its residues.
+//! Parses one slice of text with needletail.
 
 use super::Mark;
-use super::tidy::{Form, Line, Tidy};
+use super::tidy::{Form, LEAST_ROOM, Line, Tidy};
 use crate::bio::alphabet::{PAD, STOP, WORD};
-use crate::memory::prefetch;
+use crate::memory::{map_past_cache, prefetch};
 use needletail::parser::{FastaReader, FastxReader};
+use std::collections::VecDeque;
 use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::Arc;
@@ -18,8 +19,9 @@ const UNENCODED_PAD: u8 = b'@' | PAD;
 /// The records of one slice.
 #[derive(Default)]
 pub struct Parsed {
-    /// Codes end to end. Each record starts on a word and is padded to one.
-    pub residues: Vec<u8>,
+    /// End to end. Each record starts on a word and is padded to one. They are encoded on their way out.
+    pub(super) letters: Vec<u8>,
+    pub(super) keeps_case: bool,
     /// Header lines without their `>` and without blanks at either end.
     pub titles: Arc<Vec<u8>>,
     /// Empty records are listed too, since they keep their numbers.
@@ -38,6 +40,30 @@ pub struct Parsed {
     pub(super) empty: u64,
     /// Why parsing ended early, in the last entry of `records` and on line `lines`.
     pub(super) fault: Option<Fault>,
+}
+
+impl Parsed {
+    pub fn codes(&self, range: Range<usize>) -> impl Iterator<Item = u8> {
+        let keeps_case = self.keeps_case;
+        self.letters[range].iter().map(move |&letter| if keeps_case { cased_code(letter) } else { code(letter) })
+    }
+
+    /// For a target that is too large to stay in the cache.
+    pub fn write_codes(&self, range: Range<usize>, target: &mut [u8]) {
+        match self.keeps_case {
+            true => map_past_cache(target, &self.letters[range], cased_code),
+            false => map_past_cache(target, &self.letters[range], code),
+        }
+    }
+}
+
+/// `alphabet::encode`, in a form that vectorises. Only `*` lies below the floor.
+fn code(letter: u8) -> u8 {
+    letter.max(32 | STOP) & 31
+}
+
+fn cased_code(letter: u8) -> u8 {
+    if letter == b'*' { STOP } else { letter & (LOWER_CASE | 31) }
 }
 
 #[derive(Clone, Copy)]
@@ -72,7 +98,7 @@ const MORE: &[u8] = b"\n>\r+\n";
 /// Tidy text with its long records broken up by [`MORE`], since needletail holds each record whole.
 struct ShortRecords<'a, 'text> {
     tidy: &'a mut Tidy<'text>,
-    owed: &'static [u8],
+    owed: VecDeque<u8>,
 }
 
 impl Read for ShortRecords<'_, '_> {
@@ -80,10 +106,17 @@ impl Read for ShortRecords<'_, '_> {
         if !self.owed.is_empty() {
             return self.owed.read(out);
         }
+        // needletail fills its buffer to the last byte, which whole blocks cannot.
+        if out.len() < LEAST_ROOM {
+            let mut ahead = [0; 3 * LEAST_ROOM];
+            let len = self.tidy.read(&mut ahead)?;
+            self.owed.extend(&ahead[..len]);
+            return self.owed.read(out);
+        }
         let most = out.len().min(BUFFER / 3);
         let len = self.tidy.read(&mut out[..most])?;
         if self.tidy.line == Line::Residues && !self.tidy.rest.is_empty() {
-            self.owed = MORE;
+            self.owed.extend(MORE);
         }
         Ok(len)
     }
@@ -91,22 +124,22 @@ impl Read for ShortRecords<'_, '_> {
 
 /// `inside` says where in a line the text starts, if it starts inside a record.
 pub(super) fn parse(text: &[u8], inside: Option<Line>, form: Form, keeps_case: bool) -> Parsed {
-    let mut parsed = Parsed { continues: inside.is_some(), ..Parsed::default() };
+    let mut parsed = Parsed { continues: inside.is_some(), keeps_case, ..Parsed::default() };
     // A record takes at least three bytes of text for a word of codes, but only odd files come near that.
-    parsed.residues.reserve(text.len() + 64);
+    parsed.letters.reserve(text.len() + 64);
     parsed.records.reserve(text.len() / 256);
     let mut titles = Vec::with_capacity(if parsed.continues { 0 } else { text.len() / 3 });
     parsed.records.extend(inside.map(|_| ParsedRecord { start: 0, len: 0, title: (0, 0) }));
 
     let mut tidy = Tidy::new(text, inside.unwrap_or(Line::Start), form);
     // The first header takes whatever stands before the slice's own first one.
-    let mut reader = FastaReader::with_capacity(ShortRecords { tidy: &mut tidy, owed: &MORE[1..] }, BUFFER);
-    let mut encoded = 0;
+    let mut reader =
+        FastaReader::with_capacity(ShortRecords { tidy: &mut tidy, owed: MORE[1..].to_vec().into() }, BUFFER);
     while let Some(record) = reader.next() {
         let record = record.expect("tidy text is FASTA");
         let (title, letters) = (record.id(), record.raw_seq());
         if !title.starts_with(b"\r") {
-            let (start, title_start) = (parsed.residues.len() as u32, titles.len() as u32);
+            let (start, title_start) = (parsed.letters.len() as u32, titles.len() as u32);
             prefetch(&titles, 512, title.len().min(BUFFER));
             titles.extend_from_slice(title.trim_ascii());
             parsed.records.push(ParsedRecord { start, len: 0, title: (title_start, titles.len() as u32) });
@@ -123,32 +156,16 @@ pub(super) fn parse(text: &[u8], inside: Option<Line>, form: Form, keeps_case: b
             break;
         };
         let end = open.range().end;
-        parsed.residues.truncate(end);
-        // Letters are encoded while they are still in the cache, but in stretches long enough for vectors.
-        if end - encoded > BUFFER / 8 {
-            encode_in_place(&mut parsed.residues[std::mem::replace(&mut encoded, end)..], keeps_case);
-        }
-        prefetch(&parsed.residues, 2048, letters.len().min(BUFFER));
-        parsed.residues.extend_from_slice(letters);
-        parsed.residues.extend_from_slice(&[UNENCODED_PAD; WORD]);
-        parsed.residues.truncate((end + letters.len()).next_multiple_of(WORD));
+        parsed.letters.truncate(end);
+        prefetch(&parsed.letters, 2048, letters.len().min(BUFFER));
+        parsed.letters.extend_from_slice(letters);
+        parsed.letters.extend_from_slice(&[UNENCODED_PAD; WORD]);
+        parsed.letters.truncate((end + letters.len()).next_multiple_of(WORD));
         open.len += letters.len() as u32;
     }
     drop(reader);
 
-    encode_in_place(&mut parsed.residues[encoded..], keeps_case);
     parsed.empty = parsed.records.iter().filter(|record| record.len == 0).count() as u64;
     parsed.fault = parsed.fault.or(tidy.stray.map(Fault::Stray));
     Parsed { titles: Arc::new(titles), lines: tidy.lines, dropped: tidy.dropped, ..parsed }
-}
-
-/// `alphabet::encode`, in forms that vectorise.
-fn encode_in_place(letters: &mut [u8], keeps_case: bool) {
-    if keeps_case {
-        let bits = LOWER_CASE | 31;
-        letters.iter_mut().for_each(|letter| *letter = if *letter == b'*' { STOP } else { *letter & bits });
-    } else {
-        // Only `*` lies below this floor.
-        letters.iter_mut().for_each(|letter| *letter = (*letter).max(32 | STOP) & 31);
-    }
 }

@@ -47,7 +47,7 @@ impl Sequences {
                 title: parsed.titles[record.title_range()].to_vec(),
                 residues: Vec::new(),
             });
-            sequence.residues.extend_from_slice(&parsed.residues[record.range()]);
+            sequence.residues.extend(parsed.codes(record.range()));
             let is_whole = !parsed.unfinished || self.place < parsed.records.len();
             if let Some(sequence) = open.take_if(|_| is_whole).filter(|sequence| !sequence.residues.is_empty()) {
                 return Ok(Some(sequence));

@@ -3,7 +3,7 @@
 use super::parse::parse;
 use super::slices::Slicing;
 use super::tidy::{BOM, Line, Tidy, forms};
-use super::{Files, Flaws, Mark, Shard, read_text};
+use super::{Files, Flaws, LOWER_CASE, Mark, Shard, read_text};
 use crate::bio::alphabet::encode;
 use crate::stop::Stop;
 use fastrand::Rng;
@@ -149,6 +149,32 @@ fn records_longer_than_the_parser_s_buffer_stay_whole() {
 }
 
 #[test]
+fn anything_may_lie_at_the_end_of_the_parser_s_buffer() {
+    for seed in rounds(40) {
+        let random = &mut Rng::with_seed(seed);
+        let text: Vec<_> = (0..300).flat_map(|_| [untidy_fasta(random), b"\n".to_vec()].concat()).collect();
+        let mut files = Files::of_text_with(Path::new("x"), text.clone(), Slicing::default());
+        files.form = random.choice(forms()).unwrap();
+        assert!(read(&files).unwrap() == expected(&text).unwrap(), "seed {seed}");
+    }
+}
+
+#[test]
+fn every_letter_has_its_code_on_both_ways_out() {
+    let letters: Vec<_> = (0..=255).filter(|&byte| encode(byte).is_some()).cycle().take(4 * 53 + 1).collect();
+    for keeps_case in [false, true] {
+        let case = |letter: u8| if keeps_case && letter.is_ascii_lowercase() { LOWER_CASE } else { 0 };
+        let wanted: Vec<_> =
+            letters.iter().map(|&letter| encode(letter).unwrap() + case(letter)).chain([0; 3]).collect();
+        let parsed = parse(&[b">a\n", &letters[..]].concat(), None, forms()[0], keeps_case);
+        let mut written = vec![0xff; wanted.len()];
+        parsed.write_codes(0..wanted.len(), &mut written);
+        assert_eq!(written, wanted);
+        assert!(parsed.codes(0..wanted.len()).eq(wanted));
+    }
+}
+
+#[test]
 fn records_flaws_and_error_lines_do_not_depend_on_slice_borders() {
     let file = tempfile::NamedTempFile::new().unwrap();
     for seed in rounds(1500) {
@@ -183,7 +209,7 @@ fn a_stream_restarts_at_any_mark_with_the_same_counts() {
             let files = Files::open_with(&paths, slicing).unwrap();
             let mut stream = files.stream(from, 2).unwrap();
             let slices = std::iter::from_fn(|| stream.next(&Stop::default()).unwrap());
-            let slices: Vec<_> = slices.map(|parsed| (parsed.start, parsed.continues, parsed.residues)).collect();
+            let slices: Vec<_> = slices.map(|parsed| (parsed.start, parsed.continues, parsed.letters)).collect();
             (slices, files.flaws())
         };
         let (whole, flaws) = scan(Mark::default());

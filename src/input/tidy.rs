@@ -6,6 +6,8 @@ use crate::bio::alphabet::encode;
 use std::io::{self, Read};
 
 pub const BOM: &[u8] = b"\xef\xbb\xbf";
+/// With less room than this to write in, only the scalar form works.
+pub const LEAST_ROOM: usize = 128;
 
 /// Where in a line some byte lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,6 +110,9 @@ impl Read for Tidy<'_> {
             if let Form(Some(blocks)) = self.form {
                 // SAFETY: a `Form` is one that this CPU runs.
                 written += unsafe { blocks(self, &mut out[written..]) };
+            }
+            if written > 0 && out.len() - written < LEAST_ROOM {
+                break;
             }
             for _ in 0..SCALAR_STRETCH.min(out.len() - written).min(self.rest.len()) {
                 if let Some(byte) = self.step() {

@@ -1,11 +1,10 @@
-//! Copies a planned batch into a buffer on several threads, while the packer plans the next.
+//! Encodes a planned batch into a buffer on several threads, while the packer plans the next.
 
 use super::{Batch, Run};
 use crate::bio::alphabet::PAD;
 use crate::device::HostBuffer;
 use crate::error::{Error, Result};
 use crate::input::Parsed;
-use crate::memory::copy_past_cache;
 use crate::stop::Stop;
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use rayon::prelude::*;
@@ -49,7 +48,7 @@ impl Filler {
             .collect();
         let copy = |(target, copy): (&mut [u8], Fragment)| {
             let (residues, padding) = target.split_at_mut(copy.range.len());
-            copy_past_cache(residues, &copy.parsed.residues[copy.range]);
+            copy.parsed.write_codes(copy.range, residues);
             padding.fill(PAD);
         };
         run.stats.time("copy_to_batches", || run.pool.install(|| copies.into_par_iter().for_each(copy)));
