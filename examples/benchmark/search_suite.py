@@ -2,6 +2,7 @@
 
 import json
 import random
+import statistics
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -81,7 +82,12 @@ def loading(bench: Bench) -> None:
     command = search(bench, query, database, "--backend", "gpu", *PLAIN, "--query-type", "protein", "--stats", stats)
     gigabytes = database.stat().st_size / 1e9
     bench.time("loading", "seqsweep", command, gigabytes, "GB/s")
-    seconds = json.loads(stats.read_text())["seconds"]["scan"]
+
+    def scan_seconds() -> float:
+        run([*command, "--quiet"])
+        return float(json.loads(stats.read_text())["seconds"]["scan"])
+
+    seconds = statistics.median(scan_seconds() for _ in range(5))
     bench.note("loading", "seqsweep, once the GPU is open", seconds, gigabytes, "GB/s")
 
 
