@@ -6,8 +6,10 @@ use crate::bio::alphabet::encode;
 use std::io::{self, Read};
 
 pub const BOM: &[u8] = b"\xef\xbb\xbf";
+/// The bytes that a vector form takes at a time: one for each bit of a mask.
+pub const BLOCK: usize = 64;
 /// With less room than this to write in, only the scalar form works.
-pub const LEAST_ROOM: usize = 128;
+pub const LEAST_ROOM: usize = 2 * BLOCK;
 
 /// Where in a line some byte lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,7 +106,6 @@ impl<'a> Tidy<'a> {
 
 impl Read for Tidy<'_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        const SCALAR_STRETCH: usize = 64;
         let mut written = 0;
         while !self.rest.is_empty() && written < out.len() {
             if let Form(Some(blocks)) = self.form {
@@ -114,7 +115,7 @@ impl Read for Tidy<'_> {
             if written > 0 && out.len() - written < LEAST_ROOM {
                 break;
             }
-            for _ in 0..SCALAR_STRETCH.min(out.len() - written).min(self.rest.len()) {
+            for _ in 0..BLOCK.min(out.len() - written).min(self.rest.len()) {
                 if let Some(byte) = self.step() {
                     out[written] = byte;
                     written += 1;

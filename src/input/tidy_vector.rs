@@ -3,13 +3,12 @@
 //! Header lines are found without a branch: adding a line's first bit to the mask of all that is not a line end
 //! ripples a carry to that line's end.
 
-use super::tidy::{Blocks, LEAST_ROOM, Line, Tidy};
+use super::tidy::{BLOCK, Blocks, LEAST_ROOM, Line, Tidy};
 use std::arch::is_x86_feature_detected as has;
 use std::arch::x86_64::*;
 
-const BLOCK: usize = LEAST_ROOM / 2;
 /// A block, and room for copying a whole block from or to any place in it.
-type Window = [u8; 2 * BLOCK];
+type Window = [u8; LEAST_ROOM];
 
 pub fn available() -> impl Iterator<Item = Blocks> {
     let narrow = has!("avx2") && has!("bmi1") && has!("popcnt");
