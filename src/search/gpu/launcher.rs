@@ -1,7 +1,7 @@
 //! One slot's device memory, and the launches of `kernels/search.cu`.
 
 use super::frame::Constants;
-use super::pace::{CELLS_BETWEEN_RESTS, Pace};
+use super::pace::{Pace, SECONDS_BETWEEN_RESTS};
 use super::shapes::WARP;
 use super::tiles::{Strip, Tile};
 use crate::bio::alphabet::{CODES, WORD};
@@ -23,6 +23,8 @@ const SMALL_BLOCK: usize = 128;
 pub const RESCORE_SHARED: usize = SMALL_BLOCK * (CODES * 16 + 2 * 20);
 /// For each multiprocessor.
 const RESCORE_WARPS: usize = 12;
+/// On an H100.
+const RESCORED_A_SECOND: f64 = 2.9e12;
 const TILES_AT_ONCE: usize = 64;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -168,7 +170,6 @@ impl<'a> Launcher<'a> {
     /// Runs the tiles over the loaded batch, and gives each reported table entry with its value.
     /// The turn is passed on halfway, so that the next slot's sweep covers what follows this one.
     pub fn sweep(&mut self, tiles: &[Tile], pace: &mut Pace) -> Result<Vec<(u32, u32)>> {
-        let mut cells = 0;
         self.slot.zero(&mut self.counter, 0..1)?;
         for (part, some) in tiles.chunks(TILES_AT_ONCE).enumerate() {
             let strips: Vec<_> = some.iter().flat_map(|tile| &tile.strips).copied().collect();
@@ -179,12 +180,7 @@ impl<'a> Launcher<'a> {
                     self.slot.wait()?;
                     pace.pass_turn();
                 }
-                if cells >= CELLS_BETWEEN_RESTS {
-                    self.slot.wait()?;
-                    pace.rest()?;
-                    cells = 0;
-                }
-                cells += tile.rows() * self.words * WORD;
+                pace.before_launch(tile.seconds(self.words * WORD), &self.slot)?;
                 self.sweep_tile(tile, first_strip, tiles.get(index + 1).is_some_and(Tile::continues))?;
                 first_strip += tile.strips.len();
             }
@@ -272,7 +268,7 @@ fn take_launch<'a>(pairs: &mut &'a [Pair], warps: usize, most: usize) -> &'a [Pa
     let mut cells = 0;
     let in_time = pairs.iter().take_while(|pair| {
         cells += pair.query_len as usize * pair.subject_len as usize;
-        cells <= CELLS_BETWEEN_RESTS / 4
+        cells as f64 / RESCORED_A_SECOND <= SECONDS_BETWEEN_RESTS
     });
     let count = in_time.take(most).count().max(warps);
     pairs.split_off(..count.min(most).min(pairs.len())).expect("no more than there are")
@@ -296,6 +292,6 @@ mod tests {
         let all = [vec![square(1 << 20); 3], vec![square(1 << 18); 9], vec![square(100); 12]].concat();
         let mut rest = &all[..];
         let launches = std::iter::from_fn(|| (!rest.is_empty()).then(|| take_launch(&mut rest, 2, 10).len()));
-        assert_eq!(launches.collect::<Vec<_>>(), [2, 2, 4, 4, 10, 2]);
+        assert_eq!(launches.collect::<Vec<_>>(), [2, 2, 4, 10, 6]);
     }
 }

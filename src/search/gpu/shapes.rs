@@ -33,7 +33,7 @@ pub struct Shape {
     wide_rows: usize,
     pub warps: usize,
     /// Of full tiles on an H100. That of 30 rows is estimated from tiles of eight lanes.
-    tcups: f64,
+    pub tcups: f64,
 }
 
 impl Shape {

@@ -33,9 +33,10 @@ pub struct Tile {
 }
 
 impl Tile {
-    /// Padding included.
-    pub fn rows(&self) -> usize {
-        2 / self.shape.stretches() * self.strips.len() * self.shape.rows
+    /// Over a text of this length, on an H100.
+    pub fn seconds(&self, columns: usize) -> f64 {
+        let rows = 2 / self.shape.stretches() * self.strips.len() * self.shape.rows;
+        (rows * columns) as f64 / (self.shape.tcups * 1e12)
     }
 
     pub fn continues(&self) -> bool {
