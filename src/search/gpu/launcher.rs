@@ -1,7 +1,7 @@
 //! One slot's device memory, and the launches of `kernels/search.cu`.
 
 use super::frame::Constants;
-use super::pace::{Pace, SECONDS_BETWEEN_RESTS};
+use super::pace::Pace;
 use super::shapes::WARP;
 use super::tiles::{Strip, Tile};
 use crate::bio::alphabet::{CODES, WORD};
@@ -23,8 +23,8 @@ const SMALL_BLOCK: usize = 128;
 pub const RESCORE_SHARED: usize = SMALL_BLOCK * (CODES * 16 + 2 * 20);
 /// For each multiprocessor.
 const RESCORE_WARPS: usize = 12;
-/// On an H100.
-const RESCORED_A_SECOND: f64 = 2.9e12;
+/// Cells between two rests: less than a tenth of a second on an H100.
+const RESCORED_AT_ONCE: usize = 1 << 38;
 const TILES_AT_ONCE: usize = 64;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -268,7 +268,7 @@ fn take_launch<'a>(pairs: &mut &'a [Pair], warps: usize, most: usize) -> &'a [Pa
     let mut cells = 0;
     let in_time = pairs.iter().take_while(|pair| {
         cells += pair.query_len as usize * pair.subject_len as usize;
-        cells as f64 / RESCORED_A_SECOND <= SECONDS_BETWEEN_RESTS
+        cells <= RESCORED_AT_ONCE
     });
     let count = in_time.take(most).count().max(warps);
     pairs.split_off(..count.min(most).min(pairs.len())).expect("no more than there are")
@@ -292,6 +292,6 @@ mod tests {
         let all = [vec![square(1 << 20); 3], vec![square(1 << 18); 9], vec![square(100); 12]].concat();
         let mut rest = &all[..];
         let launches = std::iter::from_fn(|| (!rest.is_empty()).then(|| take_launch(&mut rest, 2, 10).len()));
-        assert_eq!(launches.collect::<Vec<_>>(), [2, 2, 4, 10, 6]);
+        assert_eq!(launches.collect::<Vec<_>>(), [2, 2, 4, 4, 10, 2]);
     }
 }

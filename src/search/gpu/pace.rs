@@ -5,8 +5,8 @@ use crate::error::Result;
 use crate::pipeline::Sink;
 use crate::search::pass::Candidate;
 
-/// On an H100. Only a single launch may take longer.
-pub const SECONDS_BETWEEN_RESTS: f64 = 0.1;
+/// Of sweeping, on an H100. Only a single launch may take longer.
+const SECONDS_BETWEEN_RESTS: f64 = 0.1;
 
 pub struct Pace<'a> {
     sink: &'a Sink<'a, Vec<Candidate>>,
