@@ -55,11 +55,13 @@ impl Run {
             for plan in self.plan(scope, stream, layout, Position::default(), &self.stop) {
                 let plan = plan?;
                 totals = plan.batch.end.totals;
-                let bytes = host_size(&plan.batch);
-                let is_whole = plan.batch.pieces.iter().all(Piece::is_whole_record);
+                if kept.is_none() {
+                    continue;
+                }
+                let mut batch = filler.fill(plan, self, &self.stop)?;
+                let (bytes, is_whole) = (host_size(&batch), batch.pieces.iter().all(Piece::is_whole_record));
                 kept.take_if(|packed| !is_whole || packed.host_bytes + bytes > host_bytes);
                 let Some(packed) = &mut kept else { continue };
-                let mut batch = filler.fill(plan, self, &self.stop)?;
                 if !slots.is_empty() && packed.gpu_bytes + batch.len <= gpu_bytes {
                     packed.gpu_bytes += copy_to_devices(&mut batch, &slots)?;
                 }

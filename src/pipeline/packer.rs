@@ -1,7 +1,7 @@
 //! The packer stage: parsed slices in, plans of batches out. It touches no residue.
 
 use super::batch::Origin;
-use super::filler::{Fragment, Plan};
+use super::filler::{Fragment, Plan, Series};
 use super::{Batch, Layout, Piece, Position, Run};
 use crate::bio::alphabet::WORD;
 use crate::error::{Error, Result};
@@ -9,6 +9,7 @@ use crate::input::{Mark, Parsed, ParsedRecord, Stream};
 use crate::stop::Stop;
 use crossbeam_channel::Sender;
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 /// A record that spans slices or pieces.
@@ -34,7 +35,8 @@ pub struct Packer<'a> {
     target: usize,
     len: usize,
     title_bytes: usize,
-    pieces: Vec<Piece>,
+    pieces: usize,
+    series: Vec<Series>,
     origins: Vec<Origin>,
     copies: Vec<Fragment>,
 }
@@ -42,8 +44,22 @@ pub struct Packer<'a> {
 impl<'a> Packer<'a> {
     pub fn new(run: &'a Run, layout: Layout, from: Position, stop: &'a Stop, plans: &'a Sender<Result<Plan>>) -> Self {
         let target = layout.first_batch.min(layout.batch);
-        let (bytes_done, len, title_bytes, pieces, origins, copies) = Default::default();
-        Self { layout, stop, run, plans, at: from, bytes_done, target, len, title_bytes, pieces, origins, copies }
+        let (bytes_done, len, title_bytes, pieces, series, origins, copies) = Default::default();
+        Self {
+            layout,
+            stop,
+            run,
+            plans,
+            at: from,
+            bytes_done,
+            target,
+            len,
+            title_bytes,
+            pieces,
+            series,
+            origins,
+            copies,
+        }
     }
 
     /// Packs the whole stream, which starts at the mark of the position given to `new`.
@@ -58,13 +74,13 @@ impl<'a> Packer<'a> {
             }
             let first = parsed.start.records - u64::from(parsed.continues);
             let share = 1.0 / parsed.records.len() as f32;
-            let finished = &parsed.records[..parsed.records.len().saturating_sub(parsed.unfinished.into())];
+            let finished = parsed.records.len().saturating_sub(parsed.unfinished.into());
             let mut next = 0;
             while let Some(record) = parsed.records.get(next) {
                 let place = next;
                 next += 1;
                 let index = first + place as u64;
-                let last = place < finished.len();
+                let last = place < finished;
                 if index < self.at.record {
                     continue;
                 }
@@ -74,7 +90,7 @@ impl<'a> Packer<'a> {
                 if long.is_none() && last && self.at.done == 0 && record.len as usize <= self.layout.piece {
                     if record.len > 0 {
                         self.add_whole(&parsed, &origin, record, index, mark)?;
-                        next += self.add_neighbours(&finished[next..]);
+                        next += self.add_followers(&parsed, next..finished);
                     }
                     continue;
                 }
@@ -130,25 +146,20 @@ impl<'a> Packer<'a> {
     }
 
     /// Adds records that follow the whole one just added, as long as they need no decision, and gives their number.
-    /// Nearly all records pass through here, on one thread.
-    fn add_neighbours(&mut self, records: &[ParsedRecord]) -> usize {
-        let before = *self.pieces.last().expect("one was just added");
+    /// Nearly all records pass through here, on one thread, so the filler is left to make their pieces.
+    fn add_followers(&mut self, parsed: &Arc<Parsed>, places: Range<usize>) -> usize {
         let copy = self.copies.last_mut().expect("one was just added");
         let (from, room) = (copy.range.end, self.target.saturating_sub(self.len));
+        let records = &parsed.records[places.clone()];
         let end_of = |record: &ParsedRecord| record.range().end.next_multiple_of(WORD) - from;
         let is_plain = |record: &&ParsedRecord| (1..=self.layout.piece).contains(&(record.len as usize));
-        let fitting = records.iter().take(self.layout.most_pieces() - self.pieces.len());
+        let fitting = records.iter().take(self.layout.most_pieces() - self.pieces);
         let count = fitting.take_while(|record| is_plain(record) && end_of(record) <= room).count();
-        let (records, shift) = (&records[..count], (self.len as u32).wrapping_sub(from as u32));
-        self.pieces.extend(records.iter().enumerate().map(|(place, &ParsedRecord { start, len, title })| Piece {
-            start: start.wrapping_add(shift),
-            len,
-            record: before.record + 1 + place as u64,
-            title,
-            ..before
-        }));
+        let records = &records[..count];
+        let series = self.series.last_mut().expect("one was just added");
+        series.followers = Some((parsed.clone(), places.start..places.start + count));
         let bytes = records.last().map_or(0, end_of);
-        (copy.range.end, self.len) = (from + bytes, self.len + bytes);
+        (copy.range.end, self.len, self.pieces) = (from + bytes, self.len + bytes, self.pieces + count);
         self.at.record += count as u64;
         self.at.totals.records += count as u64;
         self.at.totals.residues += records.iter().map(|record| u64::from(record.len)).sum::<u64>();
@@ -196,7 +207,7 @@ impl<'a> Packer<'a> {
     #[inline]
     fn place(&mut self, piece: Piece, origin: &Origin, mark: Mark) -> Result<()> {
         let padded = (piece.len as usize).next_multiple_of(WORD);
-        if self.len + padded > self.target || self.pieces.len() == self.layout.most_pieces() {
+        if self.len + padded > self.target || self.pieces == self.layout.most_pieces() {
             self.flush()?;
         }
         if !self.origins.last().is_some_and(|known| Arc::ptr_eq(&known.titles, &origin.titles)) {
@@ -207,7 +218,9 @@ impl<'a> Packer<'a> {
             self.title_bytes += origin.titles.len();
             self.origins.push(origin.clone());
         }
-        self.pieces.push(Piece { start: self.len as u32, origin: self.origins.len() as u32 - 1, ..piece });
+        let first = Piece { start: self.len as u32, origin: self.origins.len() as u32 - 1, ..piece };
+        self.series.push(Series { first, followers: None });
+        self.pieces += 1;
         self.len += padded;
         self.at.mark = mark;
         self.at.record = piece.record + u64::from(piece.last);
@@ -218,13 +231,12 @@ impl<'a> Packer<'a> {
     }
 
     fn flush(&mut self) -> Result<()> {
-        if self.pieces.is_empty() {
+        if self.pieces == 0 {
             return Ok(());
         }
         self.target = (self.target * 4).min(self.layout.batch);
-        let next_pieces = Vec::with_capacity(self.pieces.len() + self.pieces.len() / 8);
         let batch = Batch {
-            pieces: std::mem::replace(&mut self.pieces, next_pieces),
+            pieces: Vec::new(),
             end: self.at,
             bytes_done: self.bytes_done,
             origins: std::mem::take(&mut self.origins),
@@ -234,7 +246,8 @@ impl<'a> Packer<'a> {
             on_devices: Vec::new(),
             word_starts: OnceLock::new(),
         };
-        self.title_bytes = 0;
-        self.plans.send(Ok(Plan { batch, copies: std::mem::take(&mut self.copies) })).map_err(|_| Error::Stopped)
+        (self.title_bytes, self.pieces) = (0, 0);
+        let (series, copies) = (std::mem::take(&mut self.series), std::mem::take(&mut self.copies));
+        self.plans.send(Ok(Plan { batch, series, copies })).map_err(|_| Error::Stopped)
     }
 }

@@ -13,7 +13,7 @@ use std::time::Instant;
 
 /// Two workers a device: one copies or finishes a batch while the other computes.
 const WORKERS_PER_DEVICE: usize = 2;
-/// Besides those with workers, one batch is being packed and one reduced.
+/// For batches that are being filled or reduced. More are no quicker.
 const SPARE_BUFFERS: usize = 2;
 /// Portions of results that a worker may be ahead of the reducer, within one batch.
 pub(super) const PORTIONS_AHEAD: usize = 64;
@@ -71,7 +71,7 @@ impl Run {
         // The second channel bounds the first.
         let (to_workers, work) = unbounded::<(Arc<Batch>, Sender<Message<J::Found>>)>();
         let (to_reducer, pending) = bounded::<Pending<J::Found>>(workers.len());
-        let mut filler = Filler::new(workers.len() + SPARE_BUFFERS, layout.capacity());
+        let filler = Filler::new(workers.len() + SPARE_BUFFERS, layout.capacity());
         let stages = || {
             std::thread::scope(|scope| {
                 for mut worker in workers {
@@ -96,8 +96,10 @@ impl Run {
                     };
                     let delivered = match supply {
                         Supply::Resident(batches) => batches.iter().cloned().try_for_each(deliver),
-                        Supply::Streamed(stream) => (self.plan(scope, *stream, layout, from, stop).into_iter())
-                            .try_for_each(|plan| deliver(Arc::new(filler.fill(plan?, self, stop)?))),
+                        Supply::Streamed(stream) => {
+                            let plans = self.plan(scope, *stream, layout, from, stop);
+                            filler.fill_all(scope, plans, self, stop).try_for_each(|batch| deliver(Arc::new(batch?)))
+                        }
                     };
                     if let Err(error) = delivered {
                         let _ = to_reducer.send(Err(error));
