@@ -10,6 +10,7 @@ use crate::bio::scoring::Scoring;
 use crate::error::Result;
 use crate::search::pass::Scored;
 use crate::stop::Stop;
+use std::cell::Cell;
 use std::marker::PhantomData;
 
 /// The score of a pair that outgrew its cells.
@@ -54,6 +55,9 @@ impl ByteScoring {
     }
 }
 
+/// One letter's scores against the block under way.
+type Scores<V> = [Cell<V>; WORD];
+
 pub trait Recurrence {
     /// What stands for a score of 0.
     fn zero<V: Vector>(scoring: &ByteScoring) -> i32;
@@ -65,7 +69,7 @@ pub trait Recurrence {
 
     /// One row of a block. `left` is the row's H and gap state before the block, and after it on return.
     /// Rows come in pairs, and a row that is alone is both the first and the last of its pair.
-    fn row<V: Vector>(block: &mut Block<V>, scores: &[V; WORD], left: [V; 2], first: bool, last: bool) -> [V; 2];
+    fn row<V: Vector>(block: &mut Block<V>, scores: &Scores<V>, left: [V; 2], first: bool, last: bool) -> [V; 2];
 }
 
 /// What one row of a block leaves for the next, and the costs.
@@ -97,9 +101,9 @@ impl Recurrence for Exact {
     }
 
     #[inline(always)]
-    fn row<V: Vector>(block: &mut Block<V>, scores: &[V; WORD], [mut h, mut gap]: [V; 2], _: bool, _: bool) -> [V; 2] {
-        for (column, &score) in scores.iter().enumerate() {
-            let matched = std::mem::replace(&mut block.diagonal[column], h).saturating_add(score);
+    fn row<V: Vector>(block: &mut Block<V>, scores: &Scores<V>, [mut h, mut gap]: [V; 2], _: bool, _: bool) -> [V; 2] {
+        for (column, score) in scores.iter().enumerate() {
+            let matched = std::mem::replace(&mut block.diagonal[column], h).saturating_add(score.get());
             h = matched.max(gap).max(block.above[column]);
             block.best = block.best.max(h);
             let opened = h.saturating_sub(block.first_gap);
@@ -131,18 +135,18 @@ impl Recurrence for Bound {
     }
 
     #[inline(always)]
-    fn row<V: Vector>(block: &mut Block<V>, scores: &[V; WORD], left: [V; 2], first: bool, last: bool) -> [V; 2] {
+    fn row<V: Vector>(block: &mut Block<V>, scores: &Scores<V>, left: [V; 2], first: bool, last: bool) -> [V; 2] {
         // The gap state has not paid for opening yet.
         let [mut h, mut gap] = left;
         if first {
             gap = gap.max(block.floor);
         }
         for column in [0, 2] {
-            let matched = std::mem::replace(&mut block.diagonal[column], h).wrapping_add(scores[column]);
+            let matched = std::mem::replace(&mut block.diagonal[column], h).wrapping_add(scores[column].get());
             gap = gap.max(matched).max(block.above[column]);
             let closed = gap.wrapping_sub(block.open);
             let next = std::mem::replace(&mut block.diagonal[column + 1], matched.max(closed));
-            let matched = next.wrapping_add(scores[column + 1]);
+            let matched = next.wrapping_add(scores[column + 1].get());
             h = matched.max(closed);
             gap = gap.max(matched);
             block.above[column] = gap.wrapping_sub(block.extend);
@@ -158,18 +162,19 @@ impl Recurrence for Bound {
 #[inline(always)]
 fn sweep_block<R: Recurrence, V: Vector>(
     block: &mut Block<V>,
-    profile: &[[V; WORD]; 32],
-    query: &[u8],
+    query: &[&Scores<V>],
     column: &mut [[V; 2]],
     enter: impl Fn(V) -> V,
 ) {
     let ((pairs, odd), (left_pairs, left_odd)) = (query.as_chunks::<2>(), column.as_chunks_mut::<2>());
-    for (codes, [upper, lower]) in pairs.iter().zip(left_pairs) {
-        *upper = R::row(block, &profile[usize::from(codes[0] & 31)], [enter(upper[0]), enter(upper[1])], true, false);
-        *lower = R::row(block, &profile[usize::from(codes[1] & 31)], [enter(lower[0]), enter(lower[1])], false, true);
+    for (scores, [upper, lower]) in pairs.iter().zip(left_pairs) {
+        (*upper, *lower) = (
+            R::row(block, scores[0], [enter(upper[0]), enter(upper[1])], true, false),
+            R::row(block, scores[1], [enter(lower[0]), enter(lower[1])], false, true),
+        );
     }
-    if let ([code], [left]) = (odd, left_odd) {
-        *left = R::row(block, &profile[usize::from(code & 31)], [enter(left[0]), enter(left[1])], true, true);
+    if let ([scores], [left]) = (odd, left_odd) {
+        *left = R::row(block, scores, [enter(left[0]), enter(left[1])], true, true);
     }
 }
 
@@ -204,7 +209,10 @@ impl<R: Recurrence> Kernel for Sweep<'_, R> {
         let mut columns: Vec<_> = queries.iter().map(|(query, _)| vec![[zero; 2]; query.len()]).collect();
         let mut bests = vec![zero; queries.len()];
         let mut found = vec![Vec::new(); queries.len()];
-        let mut profile = [[zero; WORD]; 32];
+        let profile: [Scores<V>; CODES] = std::array::from_fn(|_| [zero; WORD].map(Cell::new));
+        // Indexing by letter would add a quarter to the loop's micro-operations, which tells where threads share a core.
+        let rows: Vec<Vec<_>> =
+            queries.iter().map(|(query, _)| query.iter().map(|&code| &profile[usize::from(code)]).collect()).collect();
         let mut ends = &lanes.ends[..];
         // Zero in the lanes where a piece has just ended, and the highest value elsewhere.
         let mut restart: Option<V> = None;
@@ -212,25 +220,24 @@ impl<R: Recurrence> Kernel for Sweep<'_, R> {
         for (index, codes) in lanes.codes.chunks_exact(WORD * V::LANES).enumerate() {
             stop.check()?;
             for &code in &used {
-                for column in 0..WORD {
-                    profile[code][column] = V::look_up(&tables[column][code], &codes[column * V::LANES..]);
+                for (column, scores) in profile[code].iter().enumerate() {
+                    scores.set(V::look_up(&tables[column][code], &codes[column * V::LANES..]));
                 }
             }
-            for (((query, _), column), best) in queries.iter().zip(&mut columns).zip(&mut bests) {
+            for ((query, column), best) in rows.iter().zip(&mut columns).zip(&mut bests) {
                 let (diagonal, above) = ([zero; WORD], [zero; WORD]);
                 let mut block = Block { diagonal, above, best: *best, open, extend, first_gap, block_extend, floor };
                 if let Some(cap) = restart {
                     block.best = block.best.min(cap);
                     sweep_block::<R, V>(
                         &mut block,
-                        &profile,
                         query,
                         column,
                         #[inline(always)]
                         |cell| cell.min(cap),
                     );
                 } else {
-                    sweep_block::<R, V>(&mut block, &profile, query, column, |cell| cell);
+                    sweep_block::<R, V>(&mut block, query, column, |cell| cell);
                 }
                 *best = block.best;
             }
