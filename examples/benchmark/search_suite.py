@@ -223,9 +223,14 @@ def on_cpu(bench: Bench) -> None:
 
 
 def on_one_thread(bench: Bench) -> None:
+    """All threads are timed straight afterwards, since the speed of a shared machine drifts."""
     queries, (database, letters) = bench.data("protein/classic20.fa"), grown(bench, 10)
-    command = search(bench, queries, database, *PLAIN, "--backend", "cpu", "--threads", 1)
-    bench.time("db20k x 10", "seqsweep", command, residues(queries) * letters / 1e9, "GCUPS")
+    command, work = search(bench, queries, database, *PLAIN, "--backend", "cpu"), residues(queries) * letters / 1e9
+    one, every = (
+        bench.time("db20k x 10", f"seqsweep --threads {threads}", [*command, "--threads", threads], work, "GCUPS")
+        for threads in (1, bench.threads)
+    )
+    require_same(one, every)
 
 
 def blast_database(bench: Bench, database: Path) -> Path:
