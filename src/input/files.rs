@@ -170,8 +170,8 @@ impl Files {
         let (mut sample, mut left, mut taken, mut faulty) = (Vec::new(), PREFIX, 0, false);
         for source in self.sources.iter() {
             source.preview(|slice| {
-                let parsed =
-                    slice.read(|text| parse(text, slice.inside, self.form, false)).map_err(|e| source.explain(e))?;
+                let parsed = slice.read(|text| parse(text, slice.inside, self.form, false, Vec::new()));
+                let parsed = parsed.map_err(|cause| source.explain(cause))?;
                 for (place, record) in parsed.records.iter().enumerate() {
                     if place > 0 || !parsed.continues {
                         (left, taken) = (left.saturating_sub(1), 0);

@@ -12,6 +12,7 @@ mod format;
 mod gzip;
 mod mapping;
 mod parse;
+mod producer;
 mod sequences;
 mod shard;
 mod slices;

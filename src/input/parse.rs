@@ -1,9 +1,11 @@
 //! Parses one slice of text with needletail.
 
 use super::Mark;
+use super::producer::Chore;
 use super::tidy::{Form, LEAST_ROOM, Line, Tidy};
 use crate::bio::alphabet::{PAD, STOP, WORD};
 use crate::memory::{map_past_cache, prefetch};
+use crossbeam_channel::Sender;
 use needletail::parser::{FastaReader, FastxReader};
 use std::collections::VecDeque;
 use std::io::{self, Read};
@@ -38,6 +40,10 @@ pub struct Parsed {
     pub(super) dropped: u64,
     /// Entries of `records` that have no residues.
     pub(super) empty: u64,
+    /// The greatest length among `records`, and the sum of all.
+    pub(super) longest: u32,
+    pub(super) residues: u64,
+    pub(super) producer: Option<Sender<Chore>>,
     /// Why parsing ended early, in the last entry of `records` and on line `lines`.
     pub(super) fault: Option<Fault>,
 }
@@ -48,6 +54,22 @@ impl Parsed {
         self.letters[range].iter().map(move |&letter| if keeps_case { cased_code(letter) } else { code(letter) })
     }
 
+    /// How many of these records come before the first that is empty or longer than `most`.
+    pub fn count_ordinary(&self, places: Range<usize>, most: usize) -> usize {
+        if self.empty == 0 && self.longest as usize <= most {
+            return places.len();
+        }
+        self.records[places].iter().take_while(|record| (1..=most).contains(&(record.len as usize))).count()
+    }
+
+    /// Quick for nearly all records, as for few.
+    pub fn residues_of(&self, places: Range<usize>) -> u64 {
+        if 2 * places.len() < self.records.len() {
+            return sum_of_lengths(&self.records[places]);
+        }
+        self.residues - sum_of_lengths(&self.records[..places.start]) - sum_of_lengths(&self.records[places.end..])
+    }
+
     /// For a target that is too large to stay in the cache.
     pub fn write_codes(&self, range: Range<usize>, target: &mut [u8]) {
         match self.keeps_case {
@@ -55,6 +77,10 @@ impl Parsed {
             false => map_past_cache(target, &self.letters[range], code),
         }
     }
+}
+
+fn sum_of_lengths(records: &[ParsedRecord]) -> u64 {
+    records.iter().map(|record| u64::from(record.len)).sum()
 }
 
 /// `alphabet::encode`, in a form that vectorises. Only `*` lies below the floor.
@@ -76,6 +102,11 @@ pub struct ParsedRecord {
 impl ParsedRecord {
     pub fn range(&self) -> Range<usize> {
         self.start as usize..(self.start + self.len) as usize
+    }
+
+    /// Where the next record starts.
+    pub fn padded_end(&self) -> usize {
+        self.range().end.next_multiple_of(WORD)
     }
 
     pub fn title_range(&self) -> Range<usize> {
@@ -122,9 +153,10 @@ impl Read for ShortRecords<'_, '_> {
     }
 }
 
-/// `inside` says where in a line the text starts, if it starts inside a record.
-pub(super) fn parse(text: &[u8], inside: Option<Line>, form: Form, keeps_case: bool) -> Parsed {
-    let mut parsed = Parsed { continues: inside.is_some(), keeps_case, ..Parsed::default() };
+/// `inside` says where in a line the text starts, if it starts inside a record. The letters overwrite `spare`.
+pub(super) fn parse(text: &[u8], inside: Option<Line>, form: Form, keeps_case: bool, spare: Vec<u8>) -> Parsed {
+    let mut parsed = Parsed { letters: spare, continues: inside.is_some(), keeps_case, ..Parsed::default() };
+    parsed.letters.clear();
     // A record takes at least three bytes of text for a word of codes, but only odd files come near that.
     parsed.letters.reserve(text.len() + 64);
     parsed.records.reserve(text.len() / 256);
@@ -166,6 +198,8 @@ pub(super) fn parse(text: &[u8], inside: Option<Line>, form: Form, keeps_case: b
     drop(reader);
 
     parsed.empty = parsed.records.iter().filter(|record| record.len == 0).count() as u64;
+    parsed.longest = parsed.records.iter().map(|record| record.len).fold(0, u32::max);
+    parsed.residues = sum_of_lengths(&parsed.records);
     parsed.fault = parsed.fault.or(tidy.stray.map(Fault::Stray));
     Parsed { titles: Arc::new(titles), lines: tidy.lines, dropped: tidy.dropped, ..parsed }
 }

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 #[derive(Clone, Copy)]
 pub struct Slicing {
-    /// Slices end soon after each multiple of this.
+    /// Slices end soon after each multiple of this. A few of them should fit in a core's own cache.
     pub bytes: usize,
     /// How far to look for a header before cutting inside a record. At least 8.
     pub window: usize,
@@ -21,7 +21,7 @@ pub struct Slicing {
 
 impl Default for Slicing {
     fn default() -> Self {
-        Self { bytes: 2 << 20, window: 32 << 10, stretch: 4 << 20 }
+        Self { bytes: 512 << 10, window: 32 << 10, stretch: 4 << 20 }
     }
 }
 
@@ -41,7 +41,12 @@ pub struct Slice {
 }
 
 pub enum Text {
-    Mapped { mapping: Arc<Mapping>, range: Range<usize>, pages: Range<usize> },
+    /// `spent` is earlier text whose pages the reader of this slice gives up.
+    Mapped {
+        mapping: Arc<Mapping>,
+        range: Range<usize>,
+        spent: Option<Range<usize>>,
+    },
     Owned(Vec<u8>),
 }
 
@@ -58,10 +63,10 @@ impl Slice {
     pub fn split_off(&mut self, at: usize) -> Self {
         let text = match &mut self.text {
             Text::Owned(text) => Text::Owned(text.split_off(at)),
-            Text::Mapped { mapping, range, pages } => {
+            Text::Mapped { mapping, range, .. } => {
                 let rest = range.start + at..range.end;
                 range.end = rest.start;
-                Text::Mapped { mapping: mapping.clone(), range: rest, pages: pages.clone() }
+                Text::Mapped { mapping: mapping.clone(), range: rest, spent: None }
             }
         };
         let rest = Self { text, inside: None, start: self.start + at as u64, ..*self };
@@ -72,11 +77,10 @@ impl Slice {
     pub fn read<T>(&self, reader: impl FnOnce(&[u8]) -> T) -> io::Result<T> {
         match &self.text {
             Text::Owned(text) => Ok(reader(text)),
-            Text::Mapped { mapping, range, pages } => {
+            Text::Mapped { mapping, range, spent } => {
+                spent.iter().for_each(|spent| mapping.release(spent.clone()));
                 mapping.populate(range.clone());
-                let value = mapping.read(|text| reader(&text[range.clone()]));
-                mapping.release(pages.clone());
-                value
+                mapping.read(|text| reader(&text[range.clone()]))
             }
         }
     }
@@ -119,9 +123,8 @@ impl Slices {
                 let start = (self.offset as usize).min(mapping.len());
                 let cut = mapping.read(|text| find_cut(&text[start..], inside, nominal, window))?;
                 let end = cut.map_or(mapping.len(), |(at, _)| start + at);
-                // Wider than the slice, to take in the pages that the kernel mapped around those that were read.
-                let pages = start - start % bytes..end + 4 * window;
-                (Text::Mapped { mapping: mapping.clone(), range: start..end, pages }, end - start, cut, end as u64)
+                let text = Text::Mapped { mapping: mapping.clone(), range: start..end, spent: spent_by(start..end) };
+                (text, end - start, cut, end as u64)
             }
             Supply::Streamed { reader, ahead, on_disk } => {
                 let (mut text, mut wanted) = (std::mem::take(ahead), nominal + window);
@@ -153,6 +156,14 @@ impl Iterator for Slices {
     fn next(&mut self) -> Option<Self::Item> {
         self.supply.take().map(|supply| self.take(supply))
     }
+}
+
+/// Giving up pages interrupts every thread, so it is done seldom. It lags, since earlier slices are still being read,
+/// and covers each page twice, for the sake of any that lag further.
+pub(super) fn spent_by(slice: Range<usize>) -> Option<Range<usize>> {
+    const STEP: usize = 16 << 20;
+    let (before, after) = (slice.start / STEP, slice.end / STEP);
+    (after > before.max(1)).then(|| before.saturating_sub(2) * STEP..(after - 1) * STEP)
 }
 
 /// A cut soon after `nominal`: at a header if one is near, and never inside a header, a BOM or a CRLF.

@@ -1,15 +1,15 @@
 //! The producer stage: slices are parsed in parallel and handed on in order.
 
 use super::Files;
-use super::parse::{Fault, LONGEST_HEADER, Parsed, parse};
-use super::slices::Slice;
+use super::parse::{Fault, LONGEST_HEADER, Parsed};
+use super::producer::{Work, produce};
 use crate::error::{Error, Result};
 use crate::stop::Stop;
-use crossbeam_channel::{Receiver, Sender, bounded};
+use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use std::io;
 
-/// Slices that each producer may be ahead of the packer.
-const SLICES_AHEAD: usize = 3;
+/// Rounds, of a slice for each producer, that may be dealt ahead of the packer.
+const ROUNDS_AHEAD: usize = 12;
 const MOST_PRODUCERS: usize = 32;
 
 /// A place in the input, with the counts that lie before it. Checkpoints store it.
@@ -57,11 +57,32 @@ struct Pending {
     outcome: Receiver<io::Result<Parsed>>,
 }
 
-type Work = (Slice, Sender<io::Result<Parsed>>);
+/// Cuts the files, in order, and hands the slices to the producers.
+struct Dealer {
+    in_order: Sender<Result<Option<Pending>>>,
+    producers: Sender<Work>,
+    rounds: Rounds<Sender<()>>,
+}
+
+/// One end of the bound on slices under way. It counts whole rounds, so that the dealer seldom has to be woken.
+struct Rounds<End> {
+    under_way: End,
+    size: usize,
+    slices: usize,
+}
+
+impl<End> Rounds<End> {
+    /// Counts a slice, and gives the channel if it is the first of a round.
+    fn at_start(&mut self) -> Option<&End> {
+        self.slices += 1;
+        (self.slices - 1).is_multiple_of(self.size).then_some(&self.under_way)
+    }
+}
 
 pub struct Stream {
     files: Files,
     pending: Receiver<Result<Option<Pending>>>,
+    rounds: Rounds<Receiver<()>>,
     at: Mark,
     /// The start of the last title, and whether its record has had no residues so far.
     open_record: (Vec<u8>, bool),
@@ -70,21 +91,20 @@ pub struct Stream {
 impl Stream {
     /// The threads are detached, and end when the stream is dropped: one may be stuck reading a silent pipe.
     pub(super) fn start(files: Files, at: Mark, producers: usize) -> Result<Self> {
-        let producers = producers.min(MOST_PRODUCERS);
-        let (in_order, pending) = bounded(SLICES_AHEAD * producers);
-        let (to_producers, work) = bounded::<Work>(SLICES_AHEAD * producers);
-        for _ in 0..producers {
-            let (work, form, keeps_case) = (work.clone(), files.form, files.keeps_case);
-            spawn(move || {
-                _ = work.iter().try_for_each(|(slice, done)| {
-                    let parsed = slice.read(|text| parse(text, slice.inside, form, keeps_case));
-                    done.send(parsed.map(|parsed| Parsed { unfinished: slice.unfinished, ..parsed })).ok()
-                })
-            })?;
+        let size = producers.min(MOST_PRODUCERS);
+        let ((in_order, pending), (producers, work)) = (unbounded(), unbounded());
+        for work in std::iter::repeat_n(work, size) {
+            let (form, keeps_case) = (files.form, files.keeps_case);
+            spawn(move || produce(work, form, keeps_case))?;
         }
-        let dealt = files.clone();
-        spawn(move || _ = in_order.send(deal(&dealt, at, &in_order, &to_producers).map(|()| None)))?;
-        Ok(Self { files, pending, at, open_record: Default::default() })
+        let (dealt, (begun, reached)) = (files.clone(), bounded(ROUNDS_AHEAD));
+        let mut dealer = Dealer { in_order, producers, rounds: Rounds { under_way: begun, size, slices: 0 } };
+        spawn(move || {
+            let end = dealer.deal(&dealt, at).map(|()| None);
+            _ = dealer.in_order.send(end);
+        })?;
+        let rounds = Rounds { under_way: reached, size, slices: 0 };
+        Ok(Self { files, pending, rounds, at, open_record: Default::default() })
     }
 
     /// Not to be called again after the end or an error.
@@ -96,6 +116,9 @@ impl Stream {
             self.files.end.get_or_init(|| self.at);
             return Ok(None);
         };
+        if let Some(under_way) = self.rounds.at_start() {
+            under_way.recv().expect("a round is begun before its slices are dealt");
+        }
         if file != self.at.file {
             self.at = Mark { file, offset: 0, lines: 0, earlier_records: self.at.records, ..self.at };
         }
@@ -170,26 +193,31 @@ impl Stream {
     }
 }
 
-/// Cuts the files, in order, and hands the slices to the producers.
-fn deal(files: &Files, from: Mark, in_order: &Sender<Result<Option<Pending>>>, producers: &Sender<Work>) -> Result<()> {
-    let skipped = files.sources.iter().take(from.file as usize);
-    let mut before: u64 = skipped.filter_map(|source| source.bytes()).sum();
-    for (file, source) in (0..).zip(files.sources.iter()).skip(from.file as usize) {
-        let mut bytes_done = before;
-        let offset = if file == from.file { from.offset } else { 0 };
-        for slice in
-            files.shard.get().map_or_else(|| source.slices(offset), |&shard| source.share(offset, shard, file))?
-        {
-            let slice = slice.map_err(|cause| source.explain(cause))?;
-            let (done, outcome) = bounded(1);
-            bytes_done = before + slice.on_disk;
-            let pending = Pending { file, text: slice.start..slice.end, stretch: slice.stretch, bytes_done, outcome };
-            in_order.send(Ok(Some(pending))).map_err(|_| Error::Stopped)?;
-            producers.send((slice, done)).map_err(|_| Error::Stopped)?;
+impl Dealer {
+    fn deal(&mut self, files: &Files, from: Mark) -> Result<()> {
+        let skipped = files.sources.iter().take(from.file as usize);
+        let mut before: u64 = skipped.filter_map(|source| source.bytes()).sum();
+        for (file, source) in (0..).zip(files.sources.iter()).skip(from.file as usize) {
+            let mut bytes_done = before;
+            let offset = if file == from.file { from.offset } else { 0 };
+            for slice in
+                files.shard.get().map_or_else(|| source.slices(offset), |&shard| source.share(offset, shard, file))?
+            {
+                let slice = slice.map_err(|cause| source.explain(cause))?;
+                if let Some(under_way) = self.rounds.at_start() {
+                    under_way.send(()).map_err(|_| Error::Stopped)?;
+                }
+                let (done, outcome) = bounded(1);
+                bytes_done = before + slice.on_disk;
+                let pending =
+                    Pending { file, text: slice.start..slice.end, stretch: slice.stretch, bytes_done, outcome };
+                self.in_order.send(Ok(Some(pending))).map_err(|_| Error::Stopped)?;
+                self.producers.send((slice, done)).map_err(|_| Error::Stopped)?;
+            }
+            before = source.bytes().map_or(bytes_done, |bytes| before + bytes);
         }
-        before = source.bytes().map_or(bytes_done, |bytes| before + bytes);
+        Ok(())
     }
-    Ok(())
 }
 
 fn spawn(work: impl FnOnce() + Send + 'static) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Seeded comparisons of the whole reader with a plain line-by-line one, at slice sizes of a few bytes.
 
 use super::parse::parse;
-use super::slices::Slicing;
+use super::slices::{Slicing, spent_by};
 use super::tidy::{BOM, Line, Tidy, forms};
 use super::{Files, Flaws, LOWER_CASE, Mark, Shard, read_text};
 use crate::bio::alphabet::encode;
@@ -123,7 +123,7 @@ fn vector_forms_tidy_as_the_scalar_form_does() {
                 while let len @ 1.. = tidy.read(&mut buffer).unwrap() {
                     tidied.extend_from_slice(&buffer[..len]);
                 }
-                parse(&text, Some(line), form, false);
+                parse(&text, Some(line), form, false, Vec::new());
                 (tidied, tidy.lines, tidy.dropped, tidy.stray)
             })
             .collect();
@@ -166,11 +166,42 @@ fn every_letter_has_its_code_on_both_ways_out() {
         let case = |letter: u8| if keeps_case && letter.is_ascii_lowercase() { LOWER_CASE } else { 0 };
         let wanted: Vec<_> =
             letters.iter().map(|&letter| encode(letter).unwrap() + case(letter)).chain([0; 3]).collect();
-        let parsed = parse(&[b">a\n", &letters[..]].concat(), None, forms()[0], keeps_case);
+        let parsed = parse(&[b">a\n", &letters[..]].concat(), None, forms()[0], keeps_case, Vec::new());
         let mut written = vec![0xff; wanted.len()];
         parsed.write_codes(0..wanted.len(), &mut written);
         assert_eq!(written, wanted);
         assert!(parsed.codes(0..wanted.len()).eq(wanted));
+    }
+}
+
+#[test]
+fn a_slice_s_totals_agree_with_its_records() {
+    for seed in rounds(300) {
+        let random = &mut Rng::with_seed(seed);
+        let parsed = parse(&untidy_fasta(random), None, forms()[0], false, letters(random, b"stale", 100));
+        let end = random.usize(..=parsed.records.len());
+        let (places, most) = (random.usize(..=end)..end, random.usize(1..2000));
+        let lengths: Vec<_> = parsed.records[places.clone()].iter().map(|record| record.len as usize).collect();
+        assert_eq!(parsed.residues_of(places.clone()) as usize, lengths.iter().sum::<usize>(), "seed {seed}");
+        let odd = lengths.iter().position(|&len| len == 0 || len > most);
+        assert_eq!(parsed.count_ordinary(places, most), odd.unwrap_or(lengths.len()), "seed {seed}");
+    }
+}
+
+#[test]
+fn pages_are_given_up_without_a_gap_and_never_before_they_are_read() {
+    for seed in rounds(20) {
+        let random = &mut Rng::with_seed(seed);
+        let (mut at, mut given_up) = (0, 0);
+        while at < 1 << 30 {
+            let slice = at..at + random.usize(1..1 << 20);
+            at = slice.end;
+            if let Some(spent) = spent_by(slice.clone()) {
+                assert!(spent.start <= given_up && spent.end <= slice.start, "seed {seed}");
+                given_up = spent.end;
+            }
+            assert!(at - given_up <= 32 << 20, "seed {seed}");
+        }
     }
 }
 

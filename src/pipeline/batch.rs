@@ -1,11 +1,13 @@
 //! The unit that travels through the pipeline.
 
+use super::room::Room;
 use crate::bio::alphabet::WORD;
 use crate::device::{Buffer, HostBuffer, Slot};
 use crate::error::Result;
 use crate::input::Mark;
 use crossbeam_channel::Sender;
-use std::sync::{Arc, OnceLock};
+use std::mem::take;
+use std::sync::Arc;
 
 /// A record, or a stretch of a long one. Never empty.
 #[derive(Clone, Copy, Debug)]
@@ -85,10 +87,11 @@ pub struct Batch {
     pub(super) origins: Vec<Origin>,
     pub(super) len: usize,
     pub(super) buffer: Option<HostBuffer>,
-    pub(super) pool: Option<Sender<HostBuffer>>,
+    pub(super) pool: Option<Sender<Room>>,
     /// Copies of the text that stay on GPUs.
     pub(super) on_devices: Vec<Buffer<u8>>,
-    pub(super) word_starts: OnceLock<Vec<u32>>,
+    /// Where each piece starts and where the last ends, in words.
+    pub word_starts: Vec<u32>,
 }
 
 impl Batch {
@@ -114,7 +117,9 @@ impl Batch {
         }
         let end = Position { record: totals.records, totals, ..Position::default() };
         let origins = vec![Origin { file: 0, titles: Arc::default() }];
+        let starts = pieces.iter().map(|piece| piece.start).chain([start as u32]);
         Ok(Self {
+            word_starts: starts.map(|start| start / WORD as u32).collect(),
             pieces,
             end,
             bytes_done: 0,
@@ -123,7 +128,6 @@ impl Batch {
             buffer: Some(buffer),
             pool: None,
             on_devices: Vec::new(),
-            word_starts: OnceLock::new(),
         })
     }
 
@@ -134,12 +138,6 @@ impl Batch {
     /// All codes, padding included.
     pub fn text(&self) -> &[u8] {
         &self.buffer()[..self.len]
-    }
-
-    /// Where each piece starts and where the last ends, in words. A resident batch works them out only once.
-    pub fn word_starts(&self) -> &[u32] {
-        let starts = self.pieces.iter().map(|piece| piece.start).chain([self.len as u32]);
-        self.word_starts.get_or_init(|| starts.map(|start| start / WORD as u32).collect())
     }
 
     pub fn residues(&self, piece: &Piece) -> &[u8] {
@@ -166,9 +164,9 @@ impl Batch {
 
 impl Drop for Batch {
     fn drop(&mut self) {
-        if let (Some(pool), Some(buffer)) = (&self.pool, self.buffer.take()) {
-            // The packer may have finished, and then nobody wants the buffer.
-            let _ = pool.send(buffer);
+        if let (Some(pool), Some(text)) = (&self.pool, self.buffer.take()) {
+            // The packer may have finished, and then nobody wants the room.
+            let _ = pool.send(Room { text, pieces: take(&mut self.pieces), word_starts: take(&mut self.word_starts) });
         }
     }
 }

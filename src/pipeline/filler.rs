@@ -1,18 +1,15 @@
-//! Turns the packer's plans into batches, each on several threads and several at a time.
+//! Carries out the packer's plan as it is made: each slice is written to its batch by the producer that parsed it.
 
-use super::{Batch, Piece, Run};
-use crate::bio::alphabet::PAD;
-use crate::device::HostBuffer;
+use super::batch::Origin;
+use super::room::{Filled, Filling, Room};
+use super::{Batch, Layout, Piece, Position, Run};
+use crate::bio::alphabet::{PAD, WORD};
 use crate::error::{Error, Result};
 use crate::input::{Parsed, ParsedRecord};
 use crate::stop::Stop;
-use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
+use crossbeam_channel::{Receiver, Sender, unbounded};
 use std::ops::Range;
 use std::sync::Arc;
-use std::thread::Scope;
-
-/// A batch waits for its slowest thread, which has often lost its core to a producer. The others go on meanwhile.
-const FILLED_AT_ONCE: usize = 3;
 
 /// Residues of a parsed slice, and the padding that follows them in the batch.
 pub struct Fragment {
@@ -21,104 +18,118 @@ pub struct Fragment {
     pub padding: usize,
 }
 
-/// A piece, and any whole records that follow it both in its slice and in the batch.
+/// A piece, and any whole records that follow it both in the batch and in the slice where it ends.
 pub struct Series {
     pub first: Piece,
-    pub followers: Option<(Arc<Parsed>, Range<usize>)>,
+    pub followers: Range<usize>,
 }
 
-pub struct Plan {
-    /// Still without its pieces and its buffer.
-    pub batch: Batch,
-    pub series: Vec<Series>,
-    pub copies: Vec<Fragment>,
+/// What one slice adds to the batch: a piece is listed with its last residues.
+struct Order {
+    parsed: Arc<Parsed>,
+    /// Ranges of residues, each with its padding.
+    copies: Vec<(Range<usize>, usize)>,
+    series: Vec<Series>,
 }
 
-/// Owns the batch buffers, and allocates them as they are first needed.
-pub struct Filler {
-    returned: Receiver<HostBuffer>,
-    give_back: Sender<HostBuffer>,
+/// A batch that producers may still be writing.
+pub struct Planned {
+    batch: Batch,
+    filled: Receiver<Filled>,
+}
+
+/// Owns the rooms for batches, and allocates them as they are first needed.
+pub struct Filler<'a> {
+    layout: Layout,
+    stop: &'a Stop,
+    returned: Receiver<Room>,
+    give_back: Sender<Room>,
     unallocated: usize,
-    capacity: usize,
+    filling: Option<Filling>,
+    order: Option<Order>,
 }
 
-impl Filler {
-    pub fn new(buffers: usize, capacity: usize) -> Self {
+impl<'a> Filler<'a> {
+    pub fn new(layout: Layout, rooms: usize, stop: &'a Stop) -> Self {
         let (give_back, returned) = unbounded();
-        Self { returned, give_back, unallocated: buffers, capacity }
+        Self { layout, stop, returned, give_back, unallocated: rooms, filling: None, order: None }
     }
 
-    pub fn fill(&mut self, plan: Plan, run: &Run, stop: &Stop) -> Result<Batch> {
-        Ok(self.give_buffer(plan, stop)?.carry_out(run))
-    }
-
-    /// The batches come in the order of their plans.
-    pub fn fill_all<'scope>(
-        mut self,
-        scope: &'scope Scope<'scope, '_>,
-        plans: Receiver<Result<Plan>>,
-        run: &'scope Run,
-        stop: &'scope Stop,
-    ) -> impl Iterator<Item = Result<Batch>> {
-        let (to_threads, work) = bounded::<(Plan, Sender<Batch>)>(0);
-        for work in std::iter::repeat_n(work, FILLED_AT_ONCE) {
-            scope.spawn(move || work.into_iter().try_for_each(|(plan, done)| done.send(plan.carry_out(run)).ok()));
+    pub fn copy(&mut self, Fragment { parsed, range, padding }: Fragment) -> Result<()> {
+        if self.order.as_ref().is_some_and(|order| !Arc::ptr_eq(&order.parsed, &parsed)) {
+            self.send_order()?;
         }
-        let (in_order, outcomes) = bounded(FILLED_AT_ONCE);
-        let mut begin = move |plan: Result<Plan>| {
-            let (done, outcome) = bounded(1);
-            to_threads.send((self.give_buffer(plan?, stop)?, done)).map_err(|_| Error::Stopped)?;
-            Ok(outcome)
-        };
-        scope.spawn(move || plans.into_iter().try_for_each(|plan| in_order.send(begin(plan)).ok()));
-        outcomes.into_iter().map(|outcome: Result<Receiver<_>>| outcome?.recv().map_err(|_| Error::Stopped))
+        let order = self.order.get_or_insert_with(|| Order { parsed, copies: Vec::new(), series: Vec::new() });
+        match order.copies.last_mut() {
+            Some(last @ (_, 0)) if last.0.end == range.start => *last = (last.0.start..range.end, padding),
+            _ => order.copies.push((range, padding)),
+        }
+        Ok(())
     }
 
-    fn give_buffer(&mut self, mut plan: Plan, stop: &Stop) -> Result<Plan> {
-        let buffer = if self.returned.is_empty() && self.unallocated > 0 {
-            self.unallocated -= 1;
-            HostBuffer::new(self.capacity)?
-        } else {
-            stop.receive(&self.returned)?.ok_or(Error::Stopped)?
-        };
-        (plan.batch.buffer, plan.batch.pool) = (Some(buffer), Some(self.give_back.clone()));
-        Ok(plan)
+    /// Lists pieces whose residues were just copied.
+    pub fn list(&mut self, series: Series) {
+        self.order.as_mut().expect("a piece has residues").series.push(series);
     }
-}
 
-impl Plan {
-    fn carry_out(self, run: &Run) -> Batch {
-        let Self { mut batch, series, copies } = self;
-        let mut rest = &mut batch.buffer.as_mut().expect("the plan was given a buffer")[..];
-        let fill = || {
-            run.pool.in_place_scope(|scope| {
-                for Fragment { parsed, range, padding } in copies {
-                    let target = rest.split_off_mut(..range.len() + padding).expect("the plan fits the buffer");
-                    scope.spawn(move |_| {
-                        let (residues, padding) = target.split_at_mut(range.len());
-                        parsed.write_codes(range, residues);
-                        padding.fill(PAD);
-                    });
+    /// Has a producer write what was asked for so far.
+    pub fn send_order(&mut self) -> Result<()> {
+        let Some(Order { parsed, copies, series }) = self.order.take() else { return Ok(()) };
+        let mut filling = self.filling.take().map_or_else(|| self.begin_batch(), Ok)?;
+        let bytes = copies.iter().map(|(range, padding)| range.len() + padding).sum();
+        let portion = filling.portion(bytes, series.iter().map(|series| 1 + series.followers.len()).sum());
+        self.filling = Some(filling);
+        parsed.on_its_thread(move |parsed| {
+            let write_text = |mut rest: &mut [u8]| {
+                for (range, padding) in copies {
+                    let (residues, after) = rest.split_at_mut(range.len());
+                    parsed.write_codes(range, residues);
+                    after[..padding].fill(PAD);
+                    rest = &mut after[padding..];
                 }
-                list_pieces(series)
-            })
+            };
+            portion.write(write_text, series.into_iter().flat_map(|series| series.pieces(parsed)));
+        });
+        Ok(())
+    }
+
+    pub fn end_batch(&mut self, len: usize, origins: Vec<Origin>, end: Position, bytes_done: u64) -> Result<Planned> {
+        self.send_order()?;
+        let (pieces, word_starts, buffer, on_devices) = Default::default();
+        let pool = Some(self.give_back.clone());
+        let batch = Batch { pieces, end, bytes_done, origins, len, buffer, pool, on_devices, word_starts };
+        Ok(Planned { batch, filled: self.filling.take().expect("no batch is empty").close() })
+    }
+
+    fn begin_batch(&mut self) -> Result<Filling> {
+        let room = if self.returned.is_empty() && self.unallocated > 0 {
+            self.unallocated -= 1;
+            Room::new(&self.layout)?
+        } else {
+            self.stop.receive(&self.returned)?.ok_or(Error::Stopped)?
         };
-        batch.pieces = run.stats.time("copy_to_batches", fill);
-        batch
+        Ok(room.begin_filling(self.layout.most_pieces()))
     }
 }
 
-fn list_pieces(series: Vec<Series>) -> Vec<Piece> {
-    let followers: usize = series.iter().flat_map(|series| &series.followers).map(|(_, places)| places.len()).sum();
-    let mut pieces = Vec::with_capacity(series.len() + followers);
-    for Series { first, followers } in series {
-        pieces.push(first);
-        let Some((parsed, places)) = followers else { continue };
-        let first_start = parsed.records[places.start - 1].start;
-        pieces.extend(parsed.records[places].iter().enumerate().map(|(place, &ParsedRecord { start, len, title })| {
-            let (start, record) = (first.start + (start - first_start), first.record + 1 + place as u64);
-            Piece { start, len, record, title, ..first }
-        }));
+impl Series {
+    fn pieces(self, parsed: &Parsed) -> impl Iterator<Item = Piece> {
+        let (first, records) = (self.first, &parsed.records[self.followers]);
+        let after_first = first.start + first.len.next_multiple_of(WORD as u32);
+        let followers = (first.record + 1..).zip(records).map(move |(record, &ParsedRecord { start, len, title })| {
+            Piece { start: after_first + (start - records[0].start), len, record, title, ..first }
+        });
+        std::iter::once(first).chain(followers)
     }
-    pieces
+}
+
+impl Planned {
+    pub fn wait(self, run: &Run, stop: &Stop) -> Result<Batch> {
+        let Self { mut batch, filled } = self;
+        let (Room { text, pieces, mut word_starts }, time) = stop.receive(&filled)?.ok_or(Error::Stopped)?;
+        run.stats.add_time("copy_to_batches", time);
+        word_starts.push((batch.len / WORD) as u32);
+        (batch.buffer, batch.pieces, batch.word_starts) = (Some(text), pieces, word_starts);
+        Ok(batch)
+    }
 }

@@ -1,8 +1,8 @@
 //! The pipeline that every job runs on.
 //!
 //! ```text
-//! producers ─► packer ─► filler ─► workers (GPU slots or CPU) ─► reducer
-//!                          ▲───────────── buffers return ───────────┘
+//! producers ◄─► packer ─► workers (GPU slots or CPU) ─► reducer
+//!                 ▲──────────── buffers return ────────────┘
 //! ```
 //!
 //! Workers finish in any order, but the reducer sees batches in database order, so results never depend on timing.
@@ -26,6 +26,7 @@ mod progress;
 mod relay;
 mod results;
 mod resumable;
+mod room;
 mod run;
 mod scan;
 pub mod signals;

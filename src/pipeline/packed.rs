@@ -2,7 +2,6 @@
 //!
 //! How records are cut depends on the job, so only a database whose records all stay whole is kept like this.
 
-use super::filler::Filler;
 use super::{Backend, Batch, Layout, Piece, Position, Run, Totals};
 use crate::device::Slot;
 use crate::error::{Error, Result};
@@ -49,16 +48,17 @@ impl Run {
         let batch = database.most_residues().map_or(wanted, |most| wanted.min((most as usize).max(LONGEST_RECORD)));
         let layout = Layout { batch, first_batch: FIRST_BATCH, piece: batch.min(LONGEST_RECORD), overlap: Some(0) };
         let mut kept = Some(Packed { layout, batches: Vec::new(), host_bytes: 0, gpu_bytes: 0 });
-        let (mut filler, mut totals) = (Filler::new(usize::MAX, layout.capacity()), Totals::default());
+        let mut totals = Totals::default();
         let stream = database.stream(Mark::default(), self.settings.threads)?;
         std::thread::scope(|scope| {
-            for plan in self.plan(scope, stream, layout, Position::default(), &self.stop) {
-                let plan = plan?;
-                totals = plan.batch.end.totals;
+            for batch in self.batches(scope, stream, layout, usize::MAX, Position::default(), &self.stop) {
+                let mut batch = batch?;
+                totals = batch.end.totals;
                 if kept.is_none() {
                     continue;
                 }
-                let mut batch = filler.fill(plan, self, &self.stop)?;
+                batch.pieces.shrink_to_fit();
+                batch.word_starts.shrink_to_fit();
                 let (bytes, is_whole) = (host_size(&batch), batch.pieces.iter().all(Piece::is_whole_record));
                 kept.take_if(|packed| !is_whole || packed.host_bytes + bytes > host_bytes);
                 let Some(packed) = &mut kept else { continue };

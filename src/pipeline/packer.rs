@@ -1,8 +1,8 @@
-//! The packer stage: parsed slices in, plans of batches out. It touches no residue.
+//! The packer stage: gives each record its place in a batch. It touches no residue.
 
 use super::batch::Origin;
-use super::filler::{Fragment, Plan, Series};
-use super::{Batch, Layout, Piece, Position, Run};
+use super::filler::{Filler, Fragment, Planned, Series};
+use super::{Layout, Piece, Position, Run};
 use crate::bio::alphabet::WORD;
 use crate::error::{Error, Result};
 use crate::input::{Mark, Parsed, ParsedRecord, Stream};
@@ -10,7 +10,7 @@ use crate::stop::Stop;
 use crossbeam_channel::Sender;
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 /// A record that spans slices or pieces.
 struct LongRecord {
@@ -28,7 +28,8 @@ pub struct Packer<'a> {
     layout: Layout,
     stop: &'a Stop,
     run: &'a Run,
-    plans: &'a Sender<Result<Plan>>,
+    batches: &'a Sender<Result<Planned>>,
+    filler: Filler<'a>,
     /// Everything before this is in a delivered batch or in the one being planned.
     at: Position,
     bytes_done: u64,
@@ -36,30 +37,22 @@ pub struct Packer<'a> {
     len: usize,
     title_bytes: usize,
     pieces: usize,
-    series: Vec<Series>,
     origins: Vec<Origin>,
-    copies: Vec<Fragment>,
 }
 
 impl<'a> Packer<'a> {
-    pub fn new(run: &'a Run, layout: Layout, from: Position, stop: &'a Stop, plans: &'a Sender<Result<Plan>>) -> Self {
-        let target = layout.first_batch.min(layout.batch);
-        let (bytes_done, len, title_bytes, pieces, series, origins, copies) = Default::default();
-        Self {
-            layout,
-            stop,
-            run,
-            plans,
-            at: from,
-            bytes_done,
-            target,
-            len,
-            title_bytes,
-            pieces,
-            series,
-            origins,
-            copies,
-        }
+    /// No more than `rooms` of its batches exist at a time.
+    pub fn new(
+        run: &'a Run,
+        layout: Layout,
+        rooms: usize,
+        from: Position,
+        stop: &'a Stop,
+        batches: &'a Sender<Result<Planned>>,
+    ) -> Self {
+        let (filler, target) = (Filler::new(layout, rooms, stop), layout.first_batch.min(layout.batch));
+        let (bytes_done, len, title_bytes, pieces, origins) = Default::default();
+        Self { layout, stop, run, batches, filler, at: from, bytes_done, target, len, title_bytes, pieces, origins }
     }
 
     /// Packs the whole stream, which starts at the mark of the position given to `new`.
@@ -89,8 +82,7 @@ impl<'a> Packer<'a> {
                 self.bytes_done = parsed.start.bytes + (bytes as f32 * share * place as f32) as u64;
                 if long.is_none() && last && self.at.done == 0 && record.len as usize <= self.layout.piece {
                     if record.len > 0 {
-                        self.add_whole(&parsed, &origin, record, index, mark)?;
-                        next += self.add_followers(&parsed, next..finished);
+                        next += self.add_whole(&parsed, &origin, place..finished, index, mark)?;
                     }
                     continue;
                 }
@@ -112,58 +104,42 @@ impl<'a> Packer<'a> {
                 long = (!last).then_some(open);
             }
             self.bytes_done = parsed.bytes_done;
+            // The producer can use the slice's memory again only if it is the last to let go.
+            drop(parsed);
+            self.filler.send_order()?;
         }
         self.flush()
     }
 
+    /// Adds the first of these records, and those after it for as long as they need no decision. Gives their number.
     fn add_whole(
         &mut self,
         parsed: &Arc<Parsed>,
         origin: &Origin,
-        record: &ParsedRecord,
-        index: u64,
+        places: Range<usize>,
+        record: u64,
         mark: Mark,
-    ) -> Result<()> {
-        let piece = Piece {
-            start: 0,
-            len: record.len,
-            record: index,
-            offset: 0,
-            repeated: 0,
-            last: true,
-            origin: 0,
-            title: record.title,
-        };
-        self.place(piece, origin, mark)?;
-        let range = record.start as usize..record.range().end.next_multiple_of(WORD);
-        match self.copies.last_mut() {
-            Some(copy) if Arc::ptr_eq(&copy.parsed, parsed) && copy.range.end == range.start && copy.padding == 0 => {
-                copy.range.end = range.end
-            }
-            _ => self.copies.push(Fragment { parsed: parsed.clone(), range, padding: 0 }),
-        }
-        Ok(())
-    }
+    ) -> Result<usize> {
+        let head @ ParsedRecord { len, title, .. } = parsed.records[places.start];
+        let piece = Piece { start: 0, len, record, offset: 0, repeated: 0, last: true, origin: 0, title };
+        let first = self.place(piece, origin, mark)?;
 
-    /// Adds records that follow the whole one just added, as long as they need no decision, and gives their number.
-    /// Nearly all records pass through here, on one thread, so the filler is left to make their pieces.
-    fn add_followers(&mut self, parsed: &Arc<Parsed>, places: Range<usize>) -> usize {
-        let copy = self.copies.last_mut().expect("one was just added");
-        let (from, room) = (copy.range.end, self.target.saturating_sub(self.len));
-        let records = &parsed.records[places.clone()];
-        let end_of = |record: &ParsedRecord| record.range().end.next_multiple_of(WORD) - from;
-        let is_plain = |record: &&ParsedRecord| (1..=self.layout.piece).contains(&(record.len as usize));
-        let fitting = records.iter().take(self.layout.most_pieces() - self.pieces);
-        let count = fitting.take_while(|record| is_plain(record) && end_of(record) <= room).count();
-        let records = &records[..count];
-        let series = self.series.last_mut().expect("one was just added");
-        series.followers = Some((parsed.clone(), places.start..places.start + count));
-        let bytes = records.last().map_or(0, end_of);
-        (copy.range.end, self.len, self.pieces) = (from + bytes, self.len + bytes, self.pieces + count);
+        // Nearly all records pass through here, on one thread, so it looks at as few of them as it can.
+        let (next, furthest) = (places.start + 1, head.padded_end() + self.target.saturating_sub(self.len));
+        let candidates = &parsed.records[next..places.end.min(next + self.layout.most_pieces() - self.pieces)];
+        let fitting = match candidates.last() {
+            Some(last) if last.padded_end() <= furthest => candidates.len(),
+            _ => candidates.partition_point(|record| record.padded_end() <= furthest),
+        };
+        let count = parsed.count_ordinary(next..next + fitting, self.layout.piece);
+        let (followers, end) = (next..next + count, parsed.records[places.start + count].padded_end());
+        (self.len, self.pieces) = (self.len + end - head.padded_end(), self.pieces + count);
         self.at.record += count as u64;
         self.at.totals.records += count as u64;
-        self.at.totals.residues += records.iter().map(|record| u64::from(record.len)).sum::<u64>();
-        count
+        self.at.totals.residues += parsed.residues_of(followers.clone());
+        self.filler.copy(Fragment { parsed: parsed.clone(), range: head.start as usize..end, padding: 0 })?;
+        self.filler.list(Series { first, followers });
+        Ok(count)
     }
 
     /// Adds every piece whose extent is known by now.
@@ -188,24 +164,21 @@ impl<'a> Packer<'a> {
             let (len, repeated) = ((end - offset) as u32, (open.done - offset) as u32);
             let piece =
                 Piece { start: 0, len, record: open.index, offset, repeated, last, origin: 0, title: open.title };
-            self.place(piece, &open.origin, open.mark)?;
-            for (at, fragment) in open.fragments.iter().take_while(|(at, _)| *at < end) {
-                let within =
-                    |place: u64| fragment.range.start + (place.saturating_sub(*at) as usize).min(fragment.range.len());
-                self.copies.push(Fragment {
-                    parsed: fragment.parsed.clone(),
-                    range: within(offset)..within(end),
-                    padding: 0,
-                });
+            let first = self.place(piece, &open.origin, open.mark)?;
+            let mut fragments = open.fragments.iter().take_while(|(at, _)| *at < end).peekable();
+            while let Some((at, Fragment { parsed, range, .. })) = fragments.next() {
+                let within = |place: u64| range.start + (place.saturating_sub(*at) as usize).min(range.len());
+                let padding = if fragments.peek().is_none() { len.wrapping_neg() as usize % WORD } else { 0 };
+                self.filler.copy(Fragment { parsed: parsed.clone(), range: within(offset)..within(end), padding })?;
             }
-            self.copies.last_mut().expect("a piece has residues").padding = len.wrapping_neg() as usize % WORD;
+            self.filler.list(Series { first, followers: 0..0 });
             open.done = end;
         }
     }
 
-    /// Gives the piece its place, in a new batch if this one is full. The caller adds the copies.
+    /// Gives the piece its place, in a new batch if this one is full. The caller has it copied and listed.
     #[inline]
-    fn place(&mut self, piece: Piece, origin: &Origin, mark: Mark) -> Result<()> {
+    fn place(&mut self, piece: Piece, origin: &Origin, mark: Mark) -> Result<Piece> {
         let padded = (piece.len as usize).next_multiple_of(WORD);
         if self.len + padded > self.target || self.pieces == self.layout.most_pieces() {
             self.flush()?;
@@ -218,8 +191,7 @@ impl<'a> Packer<'a> {
             self.title_bytes += origin.titles.len();
             self.origins.push(origin.clone());
         }
-        let first = Piece { start: self.len as u32, origin: self.origins.len() as u32 - 1, ..piece };
-        self.series.push(Series { first, followers: None });
+        let placed = Piece { start: self.len as u32, origin: self.origins.len() as u32 - 1, ..piece };
         self.pieces += 1;
         self.len += padded;
         self.at.mark = mark;
@@ -227,7 +199,7 @@ impl<'a> Packer<'a> {
         self.at.done = if piece.last { 0 } else { piece.offset + u64::from(piece.len) };
         self.at.totals.records += u64::from(piece.last);
         self.at.totals.residues += u64::from(piece.len - piece.repeated);
-        Ok(())
+        Ok(placed)
     }
 
     fn flush(&mut self) -> Result<()> {
@@ -235,19 +207,8 @@ impl<'a> Packer<'a> {
             return Ok(());
         }
         self.target = (self.target * 4).min(self.layout.batch);
-        let batch = Batch {
-            pieces: Vec::new(),
-            end: self.at,
-            bytes_done: self.bytes_done,
-            origins: std::mem::take(&mut self.origins),
-            len: std::mem::take(&mut self.len),
-            buffer: None,
-            pool: None,
-            on_devices: Vec::new(),
-            word_starts: OnceLock::new(),
-        };
-        (self.title_bytes, self.pieces) = (0, 0);
-        let (series, copies) = (std::mem::take(&mut self.series), std::mem::take(&mut self.copies));
-        self.plans.send(Ok(Plan { batch, series, copies })).map_err(|_| Error::Stopped)
+        let batch = self.filler.end_batch(self.len, std::mem::take(&mut self.origins), self.at, self.bytes_done)?;
+        (self.len, self.title_bytes, self.pieces) = (0, 0, 0);
+        self.batches.send(Ok(batch)).map_err(|_| Error::Stopped)
     }
 }

@@ -1,6 +1,5 @@
 //! One pass over a database: starts the stages, and reduces on the calling thread.
 
-use super::filler::{Filler, Plan};
 use super::packer::Packer;
 use super::{Backend, Batch, Job, Layout, Position, Reducer, Run, Sink, Totals, Worker};
 use crate::device::Slot;
@@ -71,7 +70,7 @@ impl Run {
         // The second channel bounds the first.
         let (to_workers, work) = unbounded::<(Arc<Batch>, Sender<Message<J::Found>>)>();
         let (to_reducer, pending) = bounded::<Pending<J::Found>>(workers.len());
-        let filler = Filler::new(workers.len() + SPARE_BUFFERS, layout.capacity());
+        let rooms = workers.len() + SPARE_BUFFERS;
         let stages = || {
             std::thread::scope(|scope| {
                 for mut worker in workers {
@@ -96,10 +95,8 @@ impl Run {
                     };
                     let delivered = match supply {
                         Supply::Resident(batches) => batches.iter().cloned().try_for_each(deliver),
-                        Supply::Streamed(stream) => {
-                            let plans = self.plan(scope, *stream, layout, from, stop);
-                            filler.fill_all(scope, plans, self, stop).try_for_each(|batch| deliver(Arc::new(batch?)))
-                        }
+                        Supply::Streamed(stream) => (self.batches(scope, *stream, layout, rooms, from, stop))
+                            .try_for_each(|batch| deliver(Arc::new(batch?))),
                     };
                     if let Err(error) = delivered {
                         let _ = to_reducer.send(Err(error));
@@ -205,21 +202,22 @@ impl Run {
         }
     }
 
-    /// Starts the packer.
-    pub(super) fn plan<'scope>(
+    /// Starts the packer. No more than `rooms` of its batches exist at a time.
+    pub(super) fn batches<'scope>(
         &'scope self,
         scope: &'scope std::thread::Scope<'scope, '_>,
         mut stream: Stream,
         layout: Layout,
+        rooms: usize,
         from: Position,
         stop: &'scope Stop,
-    ) -> Receiver<Result<Plan>> {
-        let (to_filler, plans) = bounded(0);
+    ) -> impl Iterator<Item = Result<Batch>> {
+        let (sender, planned) = bounded(1);
         scope.spawn(move || {
-            if let Err(error) = Packer::new(self, layout, from, stop, &to_filler).pack(&mut stream) {
-                let _ = to_filler.send(Err(error));
+            if let Err(error) = Packer::new(self, layout, rooms, from, stop, &sender).pack(&mut stream) {
+                let _ = sender.send(Err(error));
             }
         });
-        plans
+        planned.into_iter().map(|planned| planned?.wait(self, stop))
     }
 }

@@ -138,7 +138,7 @@ impl<'a> Launcher<'a> {
 
     pub fn load(&mut self, batch: &Batch) -> Result<()> {
         (self.pieces, self.words) = (batch.pieces.len(), batch.text().len() / WORD);
-        self.slot.upload(batch.word_starts(), &mut self.starts)?;
+        self.slot.upload(&batch.word_starts, &mut self.starts)?;
         batch.upload(&self.slot, &mut self.text)
     }
 
