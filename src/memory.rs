@@ -1,6 +1,9 @@
 //! Hints to the CPU's caches. Reading a database is bound by memory traffic, not by arithmetic.
 
 const LINE: usize = 64;
+/// Caches, as the prefetch instruction numbers them.
+const FIRST_LEVEL: i32 = 3;
+const SECOND_LEVEL: i32 = 2;
 
 /// Asks for at least the `bytes` that lie `ahead` of the end of what is written so far. Nothing is read.
 #[inline]
@@ -9,17 +12,42 @@ pub fn prefetch(written: &[u8], ahead: usize, bytes: usize) {
     const LINES_A_TURN: usize = 4;
     let first = written.as_ptr_range().end.wrapping_add(ahead);
     for turn in 0..bytes.div_ceil(LINES_A_TURN * LINE) {
-        (0..LINES_A_TURN).for_each(|line| prefetch_line(first.wrapping_add((turn * LINES_A_TURN + line) * LINE)));
+        (0..LINES_A_TURN)
+            .for_each(|line| prefetch_line::<FIRST_LEVEL>(first.wrapping_add((turn * LINES_A_TURN + line) * LINE)));
+    }
+}
+
+/// Asks for a text bit by bit, ahead of its reader.
+pub struct Lookahead<'a> {
+    rest: &'a [u8],
+    owed: usize,
+}
+
+impl<'a> Lookahead<'a> {
+    pub fn new(text: &'a [u8], ahead: usize) -> Self {
+        Self { rest: text.get(ahead..).unwrap_or_default(), owed: 0 }
+    }
+
+    #[inline]
+    pub fn advance(&mut self, bytes: usize) {
+        const STEP: usize = 8 * LINE;
+        self.owed += bytes;
+        while self.owed >= STEP
+            && let Some((step, rest)) = self.rest.split_first_chunk::<STEP>()
+        {
+            step.chunks(LINE).for_each(|line| prefetch_line::<SECOND_LEVEL>(line.as_ptr()));
+            (self.rest, self.owed) = (rest, self.owed - STEP);
+        }
     }
 }
 
 #[inline]
 #[allow(unused_variables)]
-fn prefetch_line(address: *const u8) {
+fn prefetch_line<const CACHE: i32>(address: *const u8) {
     // SAFETY: every x86-64 has the instruction, and it takes any address.
     #[cfg(target_arch = "x86_64")]
     unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+        std::arch::x86_64::_mm_prefetch::<CACHE>(address.cast());
     }
 }
 
@@ -34,7 +62,7 @@ pub fn map_past_cache(target: &mut [u8], source: &[u8], map: impl Fn(u8) -> u8 +
     map_into(head, source_head, map);
     map_into(tail, source_tail, map);
     for (line, source) in lines.iter_mut().zip(source_lines) {
-        prefetch_line(source.as_ptr().wrapping_add(PAGE));
+        prefetch_line::<FIRST_LEVEL>(source.as_ptr().wrapping_add(PAGE));
         let mut mapped = [0; LINE];
         map_into(&mut mapped, source, map);
         for (target, value) in line.iter_mut().zip(bytemuck::cast::<_, [__m128i; 4]>(mapped)) {

@@ -105,7 +105,7 @@ impl Slot {
 
     /// Copies the first `len` bytes and waits, since the device reads pinned memory in place.
     pub fn upload_pinned(&self, source: &HostBuffer, len: usize, target: &mut Buffer<u8>) -> Result<()> {
-        const WORTH_PINNING: usize = 8 << 20;
+        const WORTH_PINNING: usize = 4 << 20;
         self.stream()?;
         if len >= WORTH_PINNING {
             source.pin(&self.gpu);

@@ -204,10 +204,10 @@ impl Files {
         Error::Input(format!("{} holds only headers, and no residues", names.join(", ")))
     }
 
-    /// Starts `producers` threads that parse the text from `from` on.
-    pub fn stream(&self, from: Mark, producers: usize) -> Result<Stream> {
-        self.threads.store(producers, Relaxed);
-        Stream::start(self.clone(), from, producers)
+    /// Starts parsing the text from `from` on, with up to this many threads.
+    pub fn stream(&self, from: Mark, threads: usize) -> Result<Stream> {
+        self.threads.store(threads, Relaxed);
+        Stream::start(self.clone(), from, threads)
     }
 
     /// Whole records in order, without the empty ones. For queries, patterns and pairs.

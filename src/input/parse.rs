@@ -4,7 +4,7 @@ use super::Mark;
 use super::producer::Chore;
 use super::tidy::{Form, LEAST_ROOM, Line, Tidy};
 use crate::bio::alphabet::{PAD, STOP, WORD};
-use crate::memory::{map_past_cache, prefetch};
+use crate::memory::{Lookahead, map_past_cache, prefetch};
 use crossbeam_channel::Sender;
 use needletail::parser::{FastaReader, FastxReader};
 use std::collections::VecDeque;
@@ -123,6 +123,8 @@ pub(super) enum Fault {
 
 /// Small enough that needletail's buffer stays in the cache.
 const BUFFER: usize = 32 << 10;
+/// Only to guess how much text a record came from.
+const USUAL_LINE: usize = 64;
 /// The header of more residues for the record before. No tidy header holds a carriage return.
 const MORE: &[u8] = b"\n>\r+\n";
 
@@ -167,9 +169,12 @@ pub(super) fn parse(text: &[u8], inside: Option<Line>, form: Form, keeps_case: b
     // The first header takes whatever stands before the slice's own first one.
     let mut reader =
         FastaReader::with_capacity(ShortRecords { tidy: &mut tidy, owed: MORE[1..].to_vec().into() }, BUFFER);
+    // Memory would stand idle while needletail goes through its buffer.
+    let mut lookahead = Lookahead::new(text, BUFFER);
     while let Some(record) = reader.next() {
         let record = record.expect("tidy text is FASTA");
         let (title, letters) = (record.id(), record.raw_seq());
+        lookahead.advance(title.len() + letters.len() + letters.len() / USUAL_LINE + 3);
         if !title.starts_with(b"\r") {
             let (start, title_start) = (parsed.letters.len() as u32, titles.len() as u32);
             prefetch(&titles, 512, title.len().min(BUFFER));

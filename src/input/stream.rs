@@ -8,8 +8,8 @@ use crate::stop::Stop;
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use std::io;
 
-/// Rounds, of a slice for each producer, that may be dealt ahead of the packer.
-const ROUNDS_AHEAD: usize = 12;
+/// Rounds, of a slice for each producer, that may be dealt ahead of the packer. More would leave the cache.
+const ROUNDS_AHEAD: usize = 4;
 const MOST_PRODUCERS: usize = 32;
 
 /// A place in the input, with the counts that lie before it. Checkpoints store it.
@@ -90,8 +90,9 @@ pub struct Stream {
 
 impl Stream {
     /// The threads are detached, and end when the stream is dropped: one may be stuck reading a silent pipe.
-    pub(super) fn start(files: Files, at: Mark, producers: usize) -> Result<Self> {
-        let size = producers.min(MOST_PRODUCERS);
+    pub(super) fn start(files: Files, at: Mark, threads: usize) -> Result<Self> {
+        // The later stages need cores too: a producer that loses its own holds up every slice after it.
+        let size = (threads - threads / 8).min(MOST_PRODUCERS);
         let ((in_order, pending), (producers, work)) = (unbounded(), unbounded());
         for work in std::iter::repeat_n(work, size) {
             let (form, keeps_case) = (files.form, files.keeps_case);
