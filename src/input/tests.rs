@@ -64,6 +64,7 @@ fn untidy_fasta(random: &mut Rng) -> Vec<u8> {
     let all: [&[u8]; 3] = [b"\n", b"\r\n", b"\r"];
     let endings = &all[random.choice([0..1, 1..2, 2..3, 0..3]).unwrap()];
     let (oddness, width) = (random.u8(..40), random.usize(1..200));
+    let residues = random.choice([&b"ACDJZajz*"[..], b"ACDZaz*"]).unwrap();
     let mut text = random.choice([&b""[..], BOM, b"\n;x>\n"]).unwrap().to_vec();
     for line in 0..random.usize(1..40) {
         if random.u8(..) < oddness {
@@ -76,7 +77,7 @@ fn untidy_fasta(random: &mut Rng) -> Vec<u8> {
             kind if kind < oddness => text.extend([b";".to_vec(), letters(random, b"AC>;!", width)].concat()),
             kind if kind < 2 * oddness => text.extend(letters(random, b"ACGT 1-.\t", width)),
             kind if kind < 3 * oddness => {}
-            _ => text.extend(letters(random, b"ACDJZajz*", width)),
+            _ => text.extend(letters(random, residues, width)),
         }
         text.extend(*random.choice(endings).unwrap());
     }
@@ -128,6 +129,22 @@ fn vector_forms_tidy_as_the_scalar_form_does() {
             })
             .collect();
         assert!(outcomes.iter().all(|outcome| *outcome == outcomes[0]), "seed {seed}");
+    }
+}
+
+#[test]
+fn every_byte_is_tidied_alike_by_all_forms_in_every_kind_of_place() {
+    let clean = [&b">a title\n>another\n"[..], &b"ACGT".repeat(20), b"\n"].concat().repeat(4);
+    for (byte, at) in (0..=255).flat_map(|byte| (0..130).map(move |at| (byte, at))) {
+        let mut text = clean.clone();
+        text[at] = byte;
+        let mut outcomes = forms().into_iter().map(|form| {
+            let (mut tidy, mut tidied) = (Tidy::new(&text, Line::Start, form), [0; 1000]);
+            let len = tidy.read(&mut tidied).unwrap();
+            (tidied[..len].to_vec(), tidy.lines, tidy.dropped, tidy.stray)
+        });
+        let scalar = outcomes.next().unwrap();
+        assert!(outcomes.all(|outcome| outcome == scalar), "byte {byte} at {at}");
     }
 }
 

@@ -33,6 +33,8 @@ pub type Blocks = unsafe fn(&mut Tidy, &mut [u8]) -> usize;
 /// Every form that runs here, slowest first.
 pub fn forms() -> Vec<Form> {
     let scalar = std::iter::once(Form(None));
+    #[cfg(all(test, target_arch = "x86_64"))]
+    let scalar = scalar.chain([Form(Some(super::tidy_vector::usual_without_vectors))]);
     #[cfg(target_arch = "x86_64")]
     let scalar = scalar.chain(super::tidy_vector::available().map(|blocks| Form(Some(blocks))));
     scalar.collect()
