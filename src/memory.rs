@@ -1,20 +1,27 @@
 //! Hints to the CPU's caches. Reading a database is bound by memory traffic, not by arithmetic.
 
 const LINE: usize = 64;
+const PAGE: usize = 4096;
 /// Caches, as the prefetch instruction numbers them.
 const FIRST_LEVEL: i32 = 3;
 const SECOND_LEVEL: i32 = 2;
 
-/// Asks for at least the `bytes` that lie `ahead` of the end of what is written so far. Nothing is read.
+/// Asks for lines that lie `ahead` of the end of what is written so far. Nothing is read.
+/// Their number is fixed, since a loop whose end cannot be predicted costs more than it gains.
 #[inline]
-pub fn prefetch(written: &[u8], ahead: usize, bytes: usize) {
-    // Fewer turns make the loop's end easier to predict.
-    const LINES_A_TURN: usize = 4;
-    let first = written.as_ptr_range().end.wrapping_add(ahead);
-    for turn in 0..bytes.div_ceil(LINES_A_TURN * LINE) {
-        (0..LINES_A_TURN)
-            .for_each(|line| prefetch_line::<FIRST_LEVEL>(first.wrapping_add((turn * LINES_A_TURN + line) * LINE)));
-    }
+pub fn prefetch<const LINES: usize>(written: &[u8], ahead: usize) {
+    (0..LINES).for_each(|line| prefetch_place(written.as_ptr_range().end.wrapping_add(ahead + line * LINE)));
+}
+
+#[inline]
+pub fn prefetch_place<T>(place: *const T) {
+    prefetch_line::<FIRST_LEVEL>(place.cast());
+}
+
+/// Writes `value` once on every page, so that the system supplies them now.
+pub fn touch_pages<T: Copy>(memory: &mut [T], value: T) {
+    memory.iter_mut().step_by(PAGE / size_of::<T>()).for_each(|place| *place = value);
+    std::hint::black_box(memory);
 }
 
 /// Asks for a text bit by bit, ahead of its reader.
@@ -55,7 +62,6 @@ fn prefetch_line<const CACHE: i32>(address: *const u8) {
 #[cfg(target_arch = "x86_64")]
 pub fn map_past_cache(target: &mut [u8], source: &[u8], map: impl Fn(u8) -> u8 + Copy) {
     use std::arch::x86_64::{__m128i, _mm_sfence, _mm_stream_si128};
-    const PAGE: usize = 4096;
     let (head, lines, tail) = bytemuck::pod_align_to_mut::<u8, [__m128i; 4]>(target);
     let (source_head, rest) = source.split_at(head.len());
     let (source_lines, source_tail) = rest.as_chunks::<LINE>();

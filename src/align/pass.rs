@@ -11,7 +11,7 @@ use crate::device::{Simd, Slot};
 use crate::error::Result;
 use crate::output::{Printer, Record};
 use crate::pairwise::{Aligner, Detail, GpuAligner, Pairing, Pairs};
-use crate::pipeline::{Backend, Batch, Job, Layout, Run, Sink, Worker};
+use crate::pipeline::{Batch, Job, Layout, Run, Sink, Worker};
 use std::sync::Mutex;
 use std::time::Instant;
 
@@ -102,16 +102,16 @@ impl Job for Pass<'_> {
     type Found = Found;
 
     /// About one round, so that workers take turns and checkpoints are close together.
-    fn batch_size(&self, backend: &Backend) -> usize {
-        let most = if backend.is_gpu() { GPU_BATCH } else { GPU_BATCH.min(THREAD_BATCH * self.run.settings.threads) };
+    fn batch_size(&self, on_gpu: bool) -> usize {
+        let most = if on_gpu { GPU_BATCH } else { GPU_BATCH.min(THREAD_BATCH * self.run.settings.threads) };
         let Subjects::Held { records, total_len, are_queries, .. } = &self.subjects else { return most };
-        let ((cells, pairs), count) = (self.round_size(backend.is_gpu()), records.len().max(1));
+        let ((cells, pairs), count) = (self.round_size(on_gpu), records.len().max(1));
         // Until A has been read, the subjects are the best guess at its lengths.
         let by_pairs = pairs / count * (total_len / count);
         (cells / total_len.max(&1)).min(if *are_queries { by_pairs * 7 / 8 } else { by_pairs }).clamp(1, most)
     }
 
-    fn layout(&self, _: &Backend, batch_size: usize) -> Layout {
+    fn layout(&self, _: bool, batch_size: usize) -> Layout {
         Layout { batch: batch_size, first_batch: batch_size, piece: LONGEST, overlap: None }
     }
 

@@ -1,5 +1,6 @@
 //! The flags that every job takes.
 
+use super::driver;
 use crate::device::Simd;
 use crate::error::{Error, Result};
 use crate::input::Shard;
@@ -82,6 +83,9 @@ impl CommonFlags {
             quiet,
             ..
         } = self;
+        if self.caller.is_none() && backend != BackendChoice::Cpu {
+            driver::start_early();
+        }
         let threads = threads_or_all(self.threads);
         let settings = Settings {
             out,

@@ -4,6 +4,7 @@ mod align;
 mod common;
 mod config;
 mod doctor;
+mod driver;
 mod embedded;
 mod locate;
 mod manuals;
@@ -109,11 +110,13 @@ pub fn main() -> ExitCode {
     let is_server = words.first().is_some_and(|word| word == "serve");
     let outcome = if is_server { Ok(()) } else { signals::install() }.and_then(|()| start(words));
     signals::exit_if_received();
-    match outcome {
+    let code = match outcome {
         Err(error) if !error.is_closed_pipe() => {
             say(format_args!("error: {error}"));
             error.exit_code().into()
         }
         _ => ExitCode::SUCCESS,
-    }
+    };
+    driver::wait_for_start();
+    code
 }

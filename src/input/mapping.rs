@@ -46,10 +46,10 @@ impl Mapping {
         if FAULTED.replace(false) { Err(io::Error::other("it was cut short, or its disk failed")) } else { Ok(value) }
     }
 
-    /// Maps these pages with one call instead of one fault each.
-    pub fn populate(&self, range: Range<usize>) {
-        #[cfg(target_os = "linux")]
-        let _ = self.0.advise_range(memmap2::Advice::PopulateRead, range.start, range.len());
+    /// Maps these pages, which a prefetch cannot do. Asking the system for it makes the threads queue at its locks.
+    pub fn populate(&self, range: Range<usize>) -> io::Result<()> {
+        const MAPPED_BY_A_FAULT: usize = 64 << 10;
+        self.read(|text| text[range].iter().step_by(MAPPED_BY_A_FAULT).fold(0, |all, byte| all | byte)).map(drop)
     }
 
     /// Unmaps pages that were read, which keeps the resident size flat and spreads the cost over the producers.

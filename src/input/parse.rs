@@ -121,7 +121,7 @@ pub(super) enum Fault {
     NoHeader,
 }
 
-/// Small enough that needletail's buffer stays in the cache.
+/// Small enough that needletail's buffer stays in the cache, even when a long record has doubled it.
 const BUFFER: usize = 32 << 10;
 /// Only to guess how much text a record came from.
 const USUAL_LINE: usize = 64;
@@ -146,7 +146,7 @@ impl Read for ShortRecords<'_, '_> {
             self.owed.extend(&ahead[..len]);
             return self.owed.read(out);
         }
-        let most = out.len().min(BUFFER / 3);
+        let most = out.len().min(BUFFER);
         let len = self.tidy.read(&mut out[..most])?;
         if self.tidy.line == Line::Residues && !self.tidy.rest.is_empty() {
             self.owed.extend(MORE);
@@ -177,7 +177,7 @@ pub(super) fn parse(text: &[u8], inside: Option<Line>, form: Form, keeps_case: b
         lookahead.advance(title.len() + letters.len() + letters.len() / USUAL_LINE + 3);
         if !title.starts_with(b"\r") {
             let (start, title_start) = (parsed.letters.len() as u32, titles.len() as u32);
-            prefetch(&titles, 512, title.len().min(BUFFER));
+            prefetch::<3>(&titles, 512);
             titles.extend_from_slice(title.trim_ascii());
             parsed.records.push(ParsedRecord { start, len: 0, title: (title_start, titles.len() as u32) });
         }
@@ -194,7 +194,7 @@ pub(super) fn parse(text: &[u8], inside: Option<Line>, form: Form, keeps_case: b
         };
         let end = open.range().end;
         parsed.letters.truncate(end);
-        prefetch(&parsed.letters, 2048, letters.len().min(BUFFER));
+        prefetch::<8>(&parsed.letters, 2048);
         parsed.letters.extend_from_slice(letters);
         parsed.letters.extend_from_slice(&[UNENCODED_PAD; WORD]);
         parsed.letters.truncate((end + letters.len()).next_multiple_of(WORD));

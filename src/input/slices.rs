@@ -79,7 +79,7 @@ impl Slice {
             Text::Owned(text) => Ok(reader(text)),
             Text::Mapped { mapping, range, spent } => {
                 spent.iter().for_each(|spent| mapping.release(spent.clone()));
-                mapping.populate(range.clone());
+                mapping.populate(range.clone())?;
                 mapping.read(|text| reader(&text[range.clone()]))
             }
         }

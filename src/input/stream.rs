@@ -10,6 +10,8 @@ use std::io;
 
 /// Rounds, of a slice for each producer, that may be dealt ahead of the packer. More would leave the cache.
 const ROUNDS_AHEAD: usize = 4;
+/// More rounds are no quicker: the text that they hold is copied from memory, not from the cache.
+const HEAD_START: usize = 16;
 const MOST_PRODUCERS: usize = 32;
 
 /// A place in the input, with the counts that lie before it. Checkpoints store it.
@@ -61,12 +63,12 @@ struct Pending {
 struct Dealer {
     in_order: Sender<Result<Option<Pending>>>,
     producers: Sender<Work>,
-    rounds: Rounds<Sender<()>>,
+    rounds: Rounds<Receiver<()>>,
 }
 
-/// One end of the bound on slices under way. It counts whole rounds, so that the dealer seldom has to be woken.
+/// One end of the permits that bound the slices under way. They are for whole rounds, so that the dealer seldom has to be woken.
 struct Rounds<End> {
-    under_way: End,
+    permits: End,
     size: usize,
     slices: usize,
 }
@@ -75,14 +77,16 @@ impl<End> Rounds<End> {
     /// Counts a slice, and gives the channel if it is the first of a round.
     fn at_start(&mut self) -> Option<&End> {
         self.slices += 1;
-        (self.slices - 1).is_multiple_of(self.size).then_some(&self.under_way)
+        (self.slices - 1).is_multiple_of(self.size).then_some(&self.permits)
     }
 }
 
 pub struct Stream {
     files: Files,
     pending: Receiver<Result<Option<Pending>>>,
-    rounds: Rounds<Receiver<()>>,
+    rounds: Rounds<Sender<()>>,
+    /// Rounds until the head start is used up.
+    catching_up: usize,
     at: Mark,
     /// The start of the last title, and whether its record has had no residues so far.
     open_record: (Vec<u8>, bool),
@@ -92,20 +96,27 @@ impl Stream {
     /// The threads are detached, and end when the stream is dropped: one may be stuck reading a silent pipe.
     pub(super) fn start(files: Files, at: Mark, threads: usize) -> Result<Self> {
         // The later stages need cores too: a producer that loses its own holds up every slice after it.
-        let size = (threads - threads / 8).min(MOST_PRODUCERS);
+        let size = (threads - threads * 3 / 16).min(MOST_PRODUCERS);
         let ((in_order, pending), (producers, work)) = (unbounded(), unbounded());
         for work in std::iter::repeat_n(work, size) {
             let (form, keeps_case) = (files.form, files.keeps_case);
             spawn(move || produce(work, form, keeps_case))?;
         }
-        let (dealt, (begun, reached)) = (files.clone(), bounded(ROUNDS_AHEAD));
-        let mut dealer = Dealer { in_order, producers, rounds: Rounds { under_way: begun, size, slices: 0 } };
+        let (dealt, (given, taken)) = (files.clone(), unbounded());
+        (0..ROUNDS_AHEAD).for_each(|_| _ = given.send(()));
+        let mut dealer = Dealer { in_order, producers, rounds: Rounds { permits: taken, size, slices: 0 } };
         spawn(move || {
             let end = dealer.deal(&dealt, at).map(|()| None);
             _ = dealer.in_order.send(end);
         })?;
-        let rounds = Rounds { under_way: reached, size, slices: 0 };
-        Ok(Self { files, pending, rounds, at, open_record: Default::default() })
+        let rounds = Rounds { permits: given, size, slices: 0 };
+        Ok(Self { files, pending, rounds, catching_up: 0, at, open_record: Default::default() })
+    }
+
+    /// Lets the producers get further ahead, once, for a reader that cannot begin yet.
+    pub fn give_head_start(&mut self) {
+        (0..HEAD_START).for_each(|_| _ = self.rounds.permits.send(()));
+        self.catching_up += HEAD_START;
     }
 
     /// Not to be called again after the end or an error.
@@ -117,8 +128,11 @@ impl Stream {
             self.files.end.get_or_init(|| self.at);
             return Ok(None);
         };
-        if let Some(under_way) = self.rounds.at_start() {
-            under_way.recv().expect("a round is begun before its slices are dealt");
+        if let Some(permits) = self.rounds.at_start() {
+            match self.catching_up {
+                0 => _ = permits.send(()),
+                _ => self.catching_up -= 1,
+            }
         }
         if file != self.at.file {
             self.at = Mark { file, offset: 0, lines: 0, earlier_records: self.at.records, ..self.at };
@@ -205,8 +219,8 @@ impl Dealer {
                 files.shard.get().map_or_else(|| source.slices(offset), |&shard| source.share(offset, shard, file))?
             {
                 let slice = slice.map_err(|cause| source.explain(cause))?;
-                if let Some(under_way) = self.rounds.at_start() {
-                    under_way.send(()).map_err(|_| Error::Stopped)?;
+                if let Some(permits) = self.rounds.at_start() {
+                    permits.recv().map_err(|_| Error::Stopped)?;
                 }
                 let (done, outcome) = bounded(1);
                 bytes_done = before + slice.on_disk;
@@ -224,4 +238,25 @@ impl Dealer {
 fn spawn(work: impl FnOnce() + Send + 'static) -> Result<()> {
     let spawned = std::thread::Builder::new().spawn(work);
     spawned.map(drop).map_err(|source| Error::Io { action: "cannot start threads".into(), source })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::input::slices::Slicing;
+
+    #[test]
+    fn a_head_start_loses_no_record_and_is_given_only_once() {
+        let slicing = Slicing { bytes: 20, window: 8, ..Slicing::default() };
+        let files = Files::of_text_with("many.fa".as_ref(), b">a\nACGT\n".repeat(500), slicing);
+        let (mut stream, stop) = (files.stream(Mark::default(), 1).unwrap(), Stop::default());
+        stream.give_head_start();
+        let (mut slices, mut records) = (0, 0);
+        while let Some(parsed) = stream.next(&stop).unwrap() {
+            (slices, records) = (slices + 1, records + parsed.records.len());
+            // The end of the input is announced without a permit.
+            assert!(stream.pending.len() <= HEAD_START.saturating_sub(slices) + ROUNDS_AHEAD + 1);
+        }
+        assert_eq!(records, 500);
+    }
 }

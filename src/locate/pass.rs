@@ -6,7 +6,7 @@ use super::gpu::{GpuWorker, SharedTables};
 use super::probes::{Probes, Rules};
 use crate::device::{Simd, Slot};
 use crate::error::Result;
-use crate::pipeline::{Backend, Batch, Job, Layout, Sink, Worker};
+use crate::pipeline::{Batch, Job, Layout, Sink, Worker};
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -47,11 +47,11 @@ impl Pass {
 impl Job for Pass {
     type Found = Vec<Match>;
 
-    fn batch_size(&self, backend: &Backend) -> usize {
-        if backend.is_gpu() { 64 << 20 } else { self.threads.clamp(2, 8) << 20 }
+    fn batch_size(&self, on_gpu: bool) -> usize {
+        if on_gpu { 64 << 20 } else { self.threads.clamp(2, 8) << 20 }
     }
 
-    fn layout(&self, _: &Backend, batch_size: usize) -> Layout {
+    fn layout(&self, _: bool, batch_size: usize) -> Layout {
         let overlap = self.reach.before + self.reach.after;
         let piece = batch_size.min(1 << 20).max(4 * overlap);
         Layout { batch: batch_size, first_batch: 1 << 20, piece, overlap: Some(overlap) }

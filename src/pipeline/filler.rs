@@ -1,13 +1,13 @@
 //! Carries out the packer's plan as it is made: each slice is written to its batch by the producer that parsed it.
 
 use super::batch::Origin;
-use super::room::{Filled, Filling, Room};
-use super::{Batch, Layout, Piece, Position, Run};
+use super::room::{Filled, Filling, Room, Rooms};
+use super::{Batch, Piece, Position, Run};
 use crate::bio::alphabet::{PAD, WORD};
 use crate::error::{Error, Result};
 use crate::input::{Parsed, ParsedRecord};
 use crate::stop::Stop;
-use crossbeam_channel::{Receiver, Sender, unbounded};
+use crossbeam_channel::Receiver;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -38,21 +38,16 @@ pub struct Planned {
     filled: Receiver<Filled>,
 }
 
-/// Owns the rooms for batches, and allocates them as they are first needed.
 pub struct Filler<'a> {
-    layout: Layout,
+    rooms: Rooms,
     stop: &'a Stop,
-    returned: Receiver<Room>,
-    give_back: Sender<Room>,
-    unallocated: usize,
     filling: Option<Filling>,
     order: Option<Order>,
 }
 
 impl<'a> Filler<'a> {
-    pub fn new(layout: Layout, rooms: usize, stop: &'a Stop) -> Self {
-        let (give_back, returned) = unbounded();
-        Self { layout, stop, returned, give_back, unallocated: rooms, filling: None, order: None }
+    pub fn new(rooms: Rooms, stop: &'a Stop) -> Self {
+        Self { rooms, stop, filling: None, order: None }
     }
 
     pub fn copy(&mut self, Fragment { parsed, range, padding }: Fragment) -> Result<()> {
@@ -75,7 +70,7 @@ impl<'a> Filler<'a> {
     /// Has a producer write what was asked for so far.
     pub fn send_order(&mut self) -> Result<()> {
         let Some(Order { parsed, copies, series }) = self.order.take() else { return Ok(()) };
-        let mut filling = self.filling.take().map_or_else(|| self.begin_batch(), Ok)?;
+        let mut filling = self.filling.take().map_or_else(|| self.rooms.begin_batch(self.stop), Ok)?;
         let bytes = copies.iter().map(|(range, padding)| range.len() + padding).sum();
         let portion = filling.portion(bytes, series.iter().map(|series| 1 + series.followers.len()).sum());
         self.filling = Some(filling);
@@ -96,19 +91,9 @@ impl<'a> Filler<'a> {
     pub fn end_batch(&mut self, len: usize, origins: Vec<Origin>, end: Position, bytes_done: u64) -> Result<Planned> {
         self.send_order()?;
         let (pieces, word_starts, buffer, on_devices) = Default::default();
-        let pool = Some(self.give_back.clone());
+        let pool = Some(self.rooms.give_back.clone());
         let batch = Batch { pieces, end, bytes_done, origins, len, buffer, pool, on_devices, word_starts };
         Ok(Planned { batch, filled: self.filling.take().expect("no batch is empty").close() })
-    }
-
-    fn begin_batch(&mut self) -> Result<Filling> {
-        let room = if self.returned.is_empty() && self.unallocated > 0 {
-            self.unallocated -= 1;
-            Room::new(&self.layout)?
-        } else {
-            self.stop.receive(&self.returned)?.ok_or(Error::Stopped)?
-        };
-        Ok(room.begin_filling(self.layout.most_pieces()))
     }
 }
 

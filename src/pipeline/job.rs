@@ -1,6 +1,6 @@
 //! The border between the pipeline and a job.
 
-use super::{Backend, Batch, Host};
+use super::{Batch, Host};
 use crate::device::{Simd, Slot};
 use crate::error::{Error, Result};
 use crate::stop::Stop;
@@ -12,9 +12,9 @@ pub trait Job: Sync {
     type Found: Send;
 
     /// Residues in a batch, unless the user says otherwise.
-    fn batch_size(&self, backend: &Backend) -> usize;
+    fn batch_size(&self, on_gpu: bool) -> usize;
 
-    fn layout(&self, backend: &Backend, batch_size: usize) -> Layout;
+    fn layout(&self, on_gpu: bool, batch_size: usize) -> Layout;
 
     /// Matrix cells that each database residue costs, for the rate; 0 if the job fills no matrix.
     fn cells_per_residue(&self) -> u64;

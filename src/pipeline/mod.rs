@@ -16,6 +16,7 @@ mod caller;
 mod checkpoint;
 mod destination;
 mod filler;
+mod hiring;
 mod host;
 mod job;
 mod packed;

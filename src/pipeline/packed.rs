@@ -2,6 +2,7 @@
 //!
 //! How records are cut depends on the job, so only a database whose records all stay whole is kept like this.
 
+use super::room::Rooms;
 use super::{Backend, Batch, Layout, Piece, Position, Run, Totals};
 use crate::device::Slot;
 use crate::error::{Error, Result};
@@ -51,7 +52,8 @@ impl Run {
         let mut totals = Totals::default();
         let stream = database.stream(Mark::default(), self.settings.threads)?;
         std::thread::scope(|scope| {
-            for batch in self.batches(scope, stream, layout, usize::MAX, Position::default(), &self.stop) {
+            let rooms = Rooms::new(layout, usize::MAX, Vec::new());
+            for batch in self.batches(scope, stream, rooms, Position::default(), &self.stop) {
                 let mut batch = batch?;
                 totals = batch.end.totals;
                 if kept.is_none() {

@@ -2,6 +2,7 @@
 
 use super::batch::Origin;
 use super::filler::{Filler, Fragment, Planned, Series};
+use super::room::Rooms;
 use super::{Layout, Piece, Position, Run};
 use crate::bio::alphabet::WORD;
 use crate::error::{Error, Result};
@@ -41,16 +42,15 @@ pub struct Packer<'a> {
 }
 
 impl<'a> Packer<'a> {
-    /// No more than `rooms` of its batches exist at a time.
     pub fn new(
         run: &'a Run,
-        layout: Layout,
-        rooms: usize,
+        rooms: Rooms,
         from: Position,
         stop: &'a Stop,
         batches: &'a Sender<Result<Planned>>,
     ) -> Self {
-        let (filler, target) = (Filler::new(layout, rooms, stop), layout.first_batch.min(layout.batch));
+        let layout = rooms.layout;
+        let (filler, target) = (Filler::new(rooms, stop), layout.first_batch.min(layout.batch));
         let (bytes_done, len, title_bytes, pieces, origins) = Default::default();
         Self { layout, stop, run, batches, filler, at: from, bytes_done, target, len, title_bytes, pieces, origins }
     }

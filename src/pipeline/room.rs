@@ -3,17 +3,31 @@
 use super::{Layout, Piece};
 use crate::bio::alphabet::WORD;
 use crate::device::HostBuffer;
-use crate::error::Result;
-use crossbeam_channel::{Receiver, Sender, bounded};
+use crate::error::{Error, Result};
+use crate::memory::{prefetch_place, touch_pages};
+use crate::stop::Stop;
+use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+/// The list of pieces has left the cache since its last use.
+const PIECES_AHEAD: usize = 32;
+
 pub struct Room {
     pub text: HostBuffer,
     pub pieces: Vec<Piece>,
     pub word_starts: Vec<u32>,
+}
+
+/// The rooms of a scan, which are allocated as they are first needed.
+pub struct Rooms {
+    pub layout: Layout,
+    pub give_back: Sender<Room>,
+    returned: Receiver<Room>,
+    unallocated: usize,
 }
 
 /// A room with all its portions written, and the time that they took together.
@@ -50,12 +64,42 @@ unsafe impl Send for Shared {}
 // SAFETY: no two portions overlap.
 unsafe impl Sync for Shared {}
 
+impl Rooms {
+    /// No more than `most` exist at a time. They include those of `ready` that suit the layout.
+    pub fn new(layout: Layout, most: usize, ready: Vec<Room>) -> Self {
+        let (give_back, returned) = unbounded();
+        for room in ready.into_iter().filter(|room| room.text.len() == layout.capacity()).take(most) {
+            give_back.send(room).expect("the receiver is here");
+        }
+        Self { layout, give_back, unallocated: most - returned.len(), returned }
+    }
+
+    pub fn begin_batch(&mut self, stop: &Stop) -> Result<Filling> {
+        let room = if self.returned.is_empty() && self.unallocated > 0 {
+            self.unallocated -= 1;
+            Room::new(&self.layout)?
+        } else {
+            stop.receive(&self.returned)?.ok_or(Error::Stopped)?
+        };
+        Ok(room.begin_filling(self.layout.most_pieces()))
+    }
+}
+
 impl Room {
-    pub fn new(layout: &Layout) -> Result<Self> {
+    fn new(layout: &Layout) -> Result<Self> {
         Ok(Self { text: HostBuffer::new(layout.capacity())?, pieces: Vec::new(), word_starts: Vec::new() })
     }
 
-    pub fn begin_filling(mut self, most_pieces: usize) -> Filling {
+    /// With the pages that usual records fill already in place.
+    pub fn with_pages(layout: &Layout) -> Result<Self> {
+        let mut room = Self::new(layout)?;
+        touch_pages(&mut room.text, 0);
+        room.pieces.reserve_exact(layout.most_pieces());
+        touch_pages(&mut room.pieces.spare_capacity_mut()[..layout.most_pieces() / 4], MaybeUninit::zeroed());
+        Ok(room)
+    }
+
+    fn begin_filling(mut self, most_pieces: usize) -> Filling {
         self.pieces.clear();
         self.pieces.reserve_exact(most_pieces);
         self.word_starts.clear();
@@ -102,6 +146,7 @@ impl Portion {
         let (to_pieces, to_starts) = (shared.pieces, shared.word_starts);
         pieces.for_each(|piece| {
             let place = places.next().expect("the portion has a place for each piece");
+            prefetch_place(to_pieces.wrapping_add(place + PIECES_AHEAD));
             // SAFETY: the place lies within both capacities, and belongs to this portion alone.
             unsafe {
                 to_pieces.add(place).write(piece);
@@ -133,8 +178,21 @@ mod tests {
     use super::*;
     use crate::pipeline::Batch;
 
+    const LAYOUT: Layout = Layout { batch: 64, first_batch: 64, piece: 64, overlap: None };
+
     fn filling() -> Filling {
-        Room::new(&Layout { batch: 64, first_batch: 64, piece: 64, overlap: None }).unwrap().begin_filling(8)
+        Room::new(&LAYOUT).unwrap().begin_filling(8)
+    }
+
+    #[test]
+    fn ready_rooms_count_towards_the_limit_and_those_of_another_size_are_dropped() {
+        let waiting_and_unallocated = |batches: &[usize]| {
+            let ready = batches.iter().map(|&batch| Room::with_pages(&Layout { batch, ..LAYOUT }).unwrap());
+            let rooms = Rooms::new(LAYOUT, 3, ready.collect());
+            (rooms.returned.len(), rooms.unallocated)
+        };
+        assert_eq!(waiting_and_unallocated(&[64, 128, 64]), (2, 1));
+        assert_eq!(waiting_and_unallocated(&[64; 5]), (3, 0));
     }
 
     #[test]

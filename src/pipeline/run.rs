@@ -100,7 +100,7 @@ impl Run {
         })
     }
 
-    /// Opened on first use, so that bad input is refused without waiting for a GPU.
+    /// Opened on first use, so that bad input is reported without waiting for a GPU.
     pub fn backend(&self) -> Result<&Backend> {
         let _opening = self.opening.lock().expect("no panic under this lock");
         if let Some(backend) = self.backend.get() {

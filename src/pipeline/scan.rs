@@ -1,8 +1,9 @@
 //! One pass over a database: starts the stages, and reduces on the calling thread.
 
+use super::hiring::{Resident, SPARE_BUFFERS};
 use super::packer::Packer;
-use super::{Backend, Batch, Job, Layout, Position, Reducer, Run, Sink, Totals, Worker};
-use crate::device::Slot;
+use super::room::{Room, Rooms};
+use super::{Batch, Job, Position, Reducer, Run, Sink, Totals};
 use crate::error::{Error, Result};
 use crate::input::{Files, Stream};
 use crate::stop::Stop;
@@ -10,25 +11,15 @@ use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use std::sync::Arc;
 use std::time::Instant;
 
-/// Two workers a device: one copies or finishes a batch while the other computes.
-const WORKERS_PER_DEVICE: usize = 2;
-/// For batches that are being filled or reduced. More are no quicker.
-const SPARE_BUFFERS: usize = 2;
 /// Portions of results that a worker may be ahead of the reducer, within one batch.
 pub(super) const PORTIONS_AHEAD: usize = 64;
-const SMALLEST_RETRY: usize = 1 << 16;
-/// A job that asks for far smaller batches than the resident ones is so heavy that reading anew costs it little.
-const MOST_OVERSIZE: usize = 8;
 
 /// A portion of results, or `None` when the batch is done.
 pub(super) type Message<Found> = Result<Option<Found>>;
-type Workers<'a, Found> = Vec<Box<dyn Worker<Found> + 'a>>;
-type Hired<'a, Found> = (Layout, Workers<'a, Found>);
-type Resident<'a> = &'a [Arc<Batch>];
 pub(super) type Pending<Found> = Result<(Arc<Batch>, Receiver<Message<Found>>)>;
 
 enum Supply<'a> {
-    Streamed(Box<Stream>),
+    Streamed(Box<Stream>, Vec<Room>),
     Resident(Resident<'a>),
 }
 
@@ -59,9 +50,13 @@ impl Run {
         }
         let (supply, (layout, workers)) = match self.hire_for_resident(job, from)? {
             Some((batches, hired)) => (Supply::Resident(batches), hired),
-            // The producers get ahead while the GPU starts.
             None => {
-                (Supply::Streamed(database.stream(from.mark, self.settings.threads)?.into()), self.hire(job, database)?)
+                let mut stream = database.stream(from.mark, self.settings.threads)?;
+                let (hired, ready) = std::thread::scope(|scope| {
+                    let ready = scope.spawn(|| self.get_ahead(job, database, &mut stream));
+                    (self.hire(job, database), ready.join().expect("making rooms does not panic"))
+                });
+                (Supply::Streamed(stream.into(), ready), hired?)
             }
         };
         let stop = &self.stop.child();
@@ -95,8 +90,10 @@ impl Run {
                     };
                     let delivered = match supply {
                         Supply::Resident(batches) => batches.iter().cloned().try_for_each(deliver),
-                        Supply::Streamed(stream) => (self.batches(scope, *stream, layout, rooms, from, stop))
-                            .try_for_each(|batch| deliver(Arc::new(batch?))),
+                        Supply::Streamed(stream, ready) => {
+                            (self.batches(scope, *stream, Rooms::new(layout, rooms, ready), from, stop))
+                                .try_for_each(|batch| deliver(Arc::new(batch?)))
+                        }
                     };
                     if let Err(error) = delivered {
                         let _ = to_reducer.send(Err(error));
@@ -153,68 +150,18 @@ impl Run {
         Ok(totals)
     }
 
-    /// Makes the workers, halving the batches until they fit the GPU's memory.
-    fn hire<'a, J: Job>(&self, job: &'a J, database: &Files) -> Result<Hired<'a, J::Found>> {
-        let backend = self.backend()?;
-        let wanted = self.settings.batch_size.unwrap_or_else(|| job.batch_size(backend));
-        let mut batch_size =
-            database.most_residues().map_or(wanted, |most| wanted.min((most as usize).max(SMALLEST_RETRY)));
-        loop {
-            let layout = job.layout(backend, batch_size);
-            match self.workers_for(job, &layout) {
-                Err(Error::DeviceMemory) if batch_size > SMALLEST_RETRY => batch_size /= 2,
-                other => return Ok((layout, other?)),
-            }
-        }
-    }
-
-    /// The resident batches after `from`, with workers for them, if they suit the job and the GPU's memory.
-    fn hire_for_resident<'a, J: Job>(
-        &self,
-        job: &'a J,
-        from: Position,
-    ) -> Result<Option<(Resident<'_>, Hired<'a, J::Found>)>> {
-        let Some(packed) = self.host.as_ref().and_then(|host| host.packed.as_deref()) else { return Ok(None) };
-        let backend = self.backend()?;
-        if self.settings.batch_size.is_none() && packed.batch_size() / MOST_OVERSIZE > job.batch_size(backend) {
-            return Ok(None);
-        }
-        let layout = job.layout(backend, packed.batch_size());
-        let Some(batches) = packed.after(from, &layout) else { return Ok(None) };
-        match self.workers_for(job, &layout) {
-            Err(Error::DeviceMemory) => Ok(None),
-            other => Ok(Some((batches, (layout, other?)))),
-        }
-    }
-
-    fn workers_for<'a, J: Job>(&self, job: &'a J, layout: &Layout) -> Result<Workers<'a, J::Found>> {
-        match self.backend()? {
-            Backend::Cpu(simd) if job.is_sequential() => Ok(vec![job.cpu_worker(*simd)]),
-            Backend::Cpu(simd) => Ok((0..WORKERS_PER_DEVICE).map(|_| job.cpu_worker(*simd)).collect()),
-            Backend::Gpu(gpus) => {
-                // Scarce memory does more good in larger batches.
-                let each =
-                    WORKERS_PER_DEVICE + usize::from(job.wants_third_worker() && self.settings.gpu_memory.is_none());
-                (gpus.iter().cycle().take(gpus.len() * each))
-                    .map(|gpu| job.gpu_worker(Slot::new(gpu)?, layout))
-                    .collect()
-            }
-        }
-    }
-
-    /// Starts the packer. No more than `rooms` of its batches exist at a time.
+    /// Starts the packer.
     pub(super) fn batches<'scope>(
         &'scope self,
         scope: &'scope std::thread::Scope<'scope, '_>,
         mut stream: Stream,
-        layout: Layout,
-        rooms: usize,
+        rooms: Rooms,
         from: Position,
         stop: &'scope Stop,
     ) -> impl Iterator<Item = Result<Batch>> {
         let (sender, planned) = bounded(1);
         scope.spawn(move || {
-            if let Err(error) = Packer::new(self, layout, rooms, from, stop, &sender).pack(&mut stream) {
+            if let Err(error) = Packer::new(self, rooms, from, stop, &sender).pack(&mut stream) {
                 let _ = sender.send(Err(error));
             }
         });

@@ -9,7 +9,7 @@ use super::translator::{Translator, translated};
 use crate::bio::scoring::Scoring;
 use crate::device::{Simd, Slot};
 use crate::error::Result;
-use crate::pipeline::{Backend, Batch, Job, Layout, Sink, Worker};
+use crate::pipeline::{Batch, Job, Layout, Sink, Worker};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Longer than any known protein, so that those are never cut.
@@ -189,9 +189,8 @@ impl Job for Pass<'_> {
     type Found = Vec<Candidate>;
 
     /// Large enough to fill the hardware, and otherwise small enough to end within seconds, for the sake of checkpoints.
-    fn batch_size(&self, backend: &Backend) -> usize {
-        let (cells, least, most) =
-            if backend.is_gpu() { (1 << 45, 16 << 20, 64 << 20) } else { (1 << 40, 2 << 20, 16 << 20) };
+    fn batch_size(&self, on_gpu: bool) -> usize {
+        let (cells, least, most) = if on_gpu { (1 << 45, 16 << 20, 64 << 20) } else { (1 << 40, 2 << 20, 16 << 20) };
         // With so little to compute, the time goes into reading, and smaller buffers are ready sooner.
         let most = if self.rows() < 256 { most.min(32 << 20) } else { most };
         // Fast mode holds a bit for each pair of a batch: 128 MiB at most.
@@ -200,7 +199,7 @@ impl Job for Pass<'_> {
     }
 
     /// Pieces overlap by the longest span of an alignment, so every alignment lies whole in one of them.
-    fn layout(&self, backend: &Backend, batch_size: usize) -> Layout {
+    fn layout(&self, on_gpu: bool, batch_size: usize) -> Layout {
         let span =
             self.queries.iter().try_fold(0, |longest, query| Some(self.scoring.longest_span(query)?.max(longest)));
         // Codons may start in any phase.
@@ -210,7 +209,7 @@ impl Job for Pass<'_> {
         let piece = overlap.map_or(LONGEST_UNCUT, |overlap| usual.max(4 * overlap).min(LONGEST_PIECE));
         // A GPU needs thresholds before it can use the bound, and until then reports the score of every pair.
         let few_pairs = ((1 << 30) / self.queries.len().max(1)).max(1 << 18);
-        let first_batch = if backend.is_gpu() { few_pairs.min(batch_size / 4) } else { batch_size };
+        let first_batch = if on_gpu { few_pairs.min(batch_size / 4) } else { batch_size };
         Layout { batch: batch_size, first_batch, piece, overlap }
     }
 
