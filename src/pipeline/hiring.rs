@@ -11,6 +11,8 @@ use std::sync::Arc;
 const WORKERS_PER_DEVICE: usize = 2;
 /// For batches that are being filled or reduced. More are no quicker.
 pub(super) const SPARE_BUFFERS: usize = 2;
+/// About what one thread can clear while a GPU opens. A larger room would keep the scan waiting.
+const MOST_READY_BYTES: usize = 384 << 20;
 const SMALLEST_RETRY: usize = 1 << 16;
 /// A job that asks for far smaller batches than the resident ones is so heavy that reading anew costs it little.
 const MOST_OVERSIZE: usize = 8;
@@ -34,7 +36,8 @@ impl Run {
         };
         stream.give_head_start();
         let layout = job.layout(true, self.wanted_batch_size(job, database, true));
-        let count = (residues as usize / layout.capacity()).min(self.workers_per_gpu(job) + SPARE_BUFFERS);
+        let count = (MOST_READY_BYTES.min(residues as usize) / layout.capacity())
+            .min(self.workers_per_gpu(job) + SPARE_BUFFERS);
         (0..count).take_while(|_| is_starting()).map_while(|_| Room::with_pages(&layout).ok()).collect()
     }
 
