@@ -66,7 +66,7 @@ struct Dealer {
     rounds: Rounds<Receiver<()>>,
 }
 
-/// One end of the permits that bound the slices under way. They are for whole rounds, so that the dealer seldom has to be woken.
+/// One end of the permits that bound the slices under way. Each is for a round, so the dealer is seldom woken.
 struct Rounds<End> {
     permits: End,
     size: usize,

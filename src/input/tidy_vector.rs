@@ -36,57 +36,55 @@ fn through_line_end(firsts: u64, line_feed: u64) -> (u64, bool) {
     (sum ^ !line_feed, still_open)
 }
 
-/// `None` in a comment, which is left to the scalar form.
-#[inline(always)]
-fn starts_in_header(tidy: &Tidy) -> Option<bool> {
-    match tidy.line {
-        Line::Comment => None,
-        Line::Start => Some(tidy.rest.starts_with(b">")),
-        line => Some(line == Line::Header),
-    }
+/// What becomes of a block.
+struct Verdict {
+    keep: u64,
+    line_feed: u64,
+    /// 1 if the next block starts in a header.
+    in_header: u64,
 }
 
+/// Tidies blocks until `judge`, which is told whether each starts in a header, refuses one.
 #[inline(always)]
-fn advance<'a>(tidy: &mut Tidy<'a>, text: &'a [u8], lines: u64, in_header: bool) {
+fn each_block(
+    tidy: &mut Tidy,
+    out: &mut [u8],
+    judge: impl Fn(&Window, u64) -> Option<Verdict>,
+    compact: impl Fn(&Window, u64, &mut Window),
+) -> usize {
+    let mut in_header = match tidy.line {
+        Line::Comment => return 0,
+        Line::Start => u64::from(tidy.rest.starts_with(b">")),
+        line => u64::from(line == Line::Header),
+    };
+    let (mut text, mut lines, capacity, mut room) = (tidy.rest, tidy.lines, out.len(), out);
+    while let (Some(window), Some(target)) = (text.first_chunk(), room.first_chunk_mut()) {
+        let Some(verdict) = judge(window, in_header) else { break };
+        compact(window, verdict.keep, target);
+        lines += u64::from(verdict.line_feed.count_ones());
+        (text, room, in_header) = (&text[BLOCK..], &mut room[verdict.keep.count_ones() as usize..], verdict.in_header);
+    }
     tidy.line = match tidy.rest[..tidy.rest.len() - text.len()].last() {
         None => tidy.line,
         Some(b'\n') => Line::Start,
-        Some(_) if in_header => Line::Header,
+        Some(_) if in_header != 0 => Line::Header,
         Some(_) => Line::Residues,
     };
     (tidy.rest, tidy.lines) = (text, lines);
+    capacity - room.len()
 }
 
-/// `plain` gives the residues of a block, if it can tell quickly that the rest are line feeds before more residues.
-#[inline(always)]
-fn blocks(
-    tidy: &mut Tidy,
-    out: &mut [u8],
-    plain: impl Fn(&Window) -> Option<u64>,
-    classify: impl Fn(&Window) -> Classes,
-    compact: impl Fn(&Window, u64, &mut Window),
-) -> usize {
-    let Some(mut in_header) = starts_in_header(tidy).map(u64::from) else { return 0 };
-    let (mut text, mut lines, capacity, mut room) = (tidy.rest, tidy.lines, out.len(), out);
-    while let (Some(window), Some(target)) = (text.first_chunk(), room.first_chunk_mut()) {
-        let (keep, line_feed) = match plain(window).filter(|_| in_header == 0) {
-            Some(residue) => (residue, !residue),
-            None => {
-                let Classes { line_feed, opening, carriage_return, bare_return, residue } = classify(window);
-                let (header, still_open) = through_line_end(opening << 1 | in_header, line_feed);
-                if (header | residue | line_feed | carriage_return) & !bare_return != !0 {
-                    break;
-                }
-                in_header = u64::from(still_open) | opening >> 63;
-                ((header & !carriage_return) | residue | opening, line_feed)
-            }
-        };
-        compact(window, keep, target);
-        lines += u64::from(line_feed.count_ones());
-        (text, room) = (&text[BLOCK..], &mut room[keep.count_ones() as usize..]);
+impl Classes {
+    #[inline(always)]
+    fn judge(self, in_header: u64) -> Option<Verdict> {
+        let Self { line_feed, opening, carriage_return, bare_return, residue } = self;
+        let (header, still_open) = through_line_end(opening << 1 | in_header, line_feed);
+        if (header | residue | line_feed | carriage_return) & !bare_return != !0 {
+            return None;
+        }
+        let keep = (header & !carriage_return) | residue | opening;
+        Some(Verdict { keep, line_feed, in_header: u64::from(still_open) | opening >> 63 })
     }
-    advance(tidy, text, lines, in_header != 0);
-    capacity - room.len()
 }
 
 /// The classes of a block that has only line feeds for line ends, and usual residues outside its headers.
@@ -99,31 +97,19 @@ struct UsualClasses {
     usual: u64,
 }
 
-/// As [`blocks`] with fewer instructions. It stops at the first block that is not usual.
-#[inline(always)]
-fn usual_blocks(
-    tidy: &mut Tidy,
-    out: &mut [u8],
-    classify: impl Fn(&Window) -> UsualClasses,
-    compact: impl Fn(&Window, u64, &mut Window),
-) -> usize {
-    let Some(mut in_header) = starts_in_header(tidy).map(u64::from) else { return 0 };
-    let (mut text, mut lines, capacity, mut room) = (tidy.rest, tidy.lines, out.len(), out);
-    while let (Some(window), Some(target)) = (text.first_chunk(), room.first_chunk_mut()) {
-        let UsualClasses { line_end, opening, usual } = classify(window);
+impl UsualClasses {
+    /// As [`Classes::judge`] with fewer instructions. It refuses any block that is not usual.
+    #[inline(always)]
+    fn judge(self, in_header: u64) -> Option<Verdict> {
+        let Self { line_end, opening, usual } = self;
         // The carry starts at the line feed before a header, and runs through any headers that follow at once.
         let carrying = !line_end | opening;
         let (sum, still_open) = carrying.overflowing_add(opening | in_header);
         if (line_end | sum) & !usual != 0 {
-            break;
+            return None;
         }
-        let keep = carrying | sum;
-        compact(window, keep, target);
-        lines += u64::from(line_end.count_ones());
-        (text, room, in_header) = (&text[BLOCK..], &mut room[keep.count_ones() as usize..], still_open.into());
+        Some(Verdict { keep: carrying | sum, line_feed: line_end, in_header: still_open.into() })
     }
-    advance(tidy, text, lines, in_header != 0);
-    capacity - room.len()
 }
 
 /// Hardware prefetching stops at each page of the mapping.
@@ -172,8 +158,8 @@ fn avx512(tidy: &mut Tidy, out: &mut [u8]) -> usize {
             usual: in_general_register(usual),
         }
     };
-    let written = usual_blocks(tidy, out, classify_usual, compact);
-    written + blocks(tidy, &mut out[written..], |_| None, classify, compact)
+    let written = each_block(tidy, out, |window, in_header| classify_usual(window).judge(in_header), compact);
+    written + each_block(tidy, &mut out[written..], |window, in_header| classify(window).judge(in_header), compact)
 }
 
 #[target_feature(enable = "avx2,bmi1,popcnt")]
@@ -191,6 +177,7 @@ fn avx2(tidy: &mut Tidy, out: &mut [u8]) -> usize {
             _mm256_or_si256(_mm256_cmpgt_epi8(all(128 + 26), moved), _mm256_cmpeq_epi8(bytes, all(b'*')))
         })
     };
+    // The residues of a block, if the rest are line feeds before more residues.
     let plain = |window: &Window| {
         fetch_ahead(window);
         Some(residue(window)).filter(|residue| residue | is(window, b'\n') == !0 && window[BLOCK] != b'>')
@@ -210,7 +197,11 @@ fn avx2(tidy: &mut Tidy, out: &mut [u8]) -> usize {
             firsts &= firsts - 1;
         }
     };
-    blocks(tidy, out, plain, classify, compact)
+    let judge = |window: &Window, in_header| match plain(window).filter(|_| in_header == 0) {
+        Some(residue) => Some(Verdict { keep: residue, line_feed: !residue, in_header }),
+        None => classify(window).judge(in_header),
+    };
+    each_block(tidy, out, judge, compact)
 }
 
 /// The steps of the AVX-512 form's usual blocks in plain code, so that tests cover them on any CPU.
@@ -225,5 +216,5 @@ pub fn usual_without_vectors(tidy: &mut Tidy, out: &mut [u8]) -> usize {
     let compact = |window: &Window, keep: u64, target: &mut Window| {
         (0..BLOCK).filter(|at| keep >> at & 1 != 0).zip(target).for_each(|(at, target)| *target = window[at]);
     };
-    usual_blocks(tidy, out, classify, compact)
+    each_block(tidy, out, |window, in_header| classify(window).judge(in_header), compact)
 }
