@@ -1,9 +1,10 @@
 //! Finding CUDA devices and loading kernels onto them.
 
+use super::module::{Kernel, LoadedModule, Module};
 use super::spares::Spares;
 use crate::error::{Error, Result};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
-use cudarc::driver::{CudaContext, CudaFunction, CudaModule, DriverError};
+use cudarc::driver::{CudaContext, DriverError};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -22,21 +23,21 @@ impl From<DriverError> for Error {
     }
 }
 
+fn has_driver() -> bool {
+    // SAFETY: loading the driver runs only its own initialisers.
+    unsafe {
+        // Never closed, or cudarc would unload it after this look and then load it again.
+        libc::dlopen(c"libcuda.so.1".as_ptr(), libc::RTLD_LAZY);
+        sys::is_culib_present()
+    }
+}
+
 fn describe(error: DriverError) -> String {
     match error.error_string() {
         Ok(text) => format!("{} ({:?})", text.to_string_lossy(), error.0),
         Err(_) => format!("{:?}", error.0),
     }
 }
-
-/// The compiled form of one file in `kernels/`.
-pub struct Module {
-    pub name: &'static str,
-    pub fatbin: &'static [u8],
-}
-
-#[derive(Clone)]
-pub struct Kernel(pub(super) CudaFunction);
 
 /// Held by one slot of a device at a time.
 pub type Turn<'a> = MutexGuard<'a, ()>;
@@ -51,7 +52,7 @@ pub struct Gpu {
     pub shared_memory: usize,
     /// Bytes that buffers may still take.
     allowance: AtomicUsize,
-    modules: Mutex<HashMap<&'static str, Arc<CudaModule>>>,
+    modules: Mutex<HashMap<&'static str, Arc<LoadedModule>>>,
     /// The shared memory that each kernel may have. It never shrinks, since another job may still need it.
     shared_limits: Mutex<HashMap<String, usize>>,
     pub(super) spares: Spares,
@@ -62,8 +63,7 @@ impl Gpu {
     /// How many devices there are; the error says why there is none.
     pub fn count() -> Result<usize> {
         let unusable = |cause: String| Error::Device(format!("the NVIDIA driver is unusable: {cause}"));
-        // SAFETY: loading the driver runs only its own initialisers.
-        if !unsafe { sys::is_culib_present() } {
+        if !has_driver() {
             return Err(Error::Device("no NVIDIA driver is installed".into()));
         }
         let count = match CudaContext::device_count() {
@@ -123,23 +123,16 @@ impl Gpu {
 
     /// Looks a kernel up, and lets it have `shared_bytes` of dynamic shared memory. A module is loaded once.
     pub fn kernel(&self, module: &Module, name: &str, shared_bytes: usize) -> Result<Kernel> {
-        self.context.bind_to_thread()?;
         let mut modules = self.modules.lock().expect("no panic under this lock");
         let loaded = match modules.entry(module.name) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => {
-                entry.insert(self.context.load_module(cudarc::nvrtc::Ptx::from_binary(module.fatbin.to_vec()))?)
-            }
+            Entry::Vacant(entry) => entry.insert(LoadedModule::new(module, &self.context)?),
         };
-        let function = loaded.load_function(name)?;
         let mut limits = self.shared_limits.lock().expect("no panic under this lock");
         let shared_bytes = shared_bytes.max(limits.get(name).copied().unwrap_or(0));
-        function.set_attribute(
-            sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-            shared_bytes as i32,
-        )?;
+        let kernel = loaded.kernel(name, shared_bytes)?;
         limits.insert(name.into(), shared_bytes);
-        Ok(Kernel(function))
+        Ok(kernel)
     }
 
     /// From now on, freed buffers are kept for later jobs, up to an eighth of the memory.

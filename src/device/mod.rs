@@ -2,11 +2,13 @@
 
 mod gpu;
 mod host_buffer;
+mod module;
 mod simd;
 mod slot;
 mod spares;
 
-pub use gpu::{Gpu, Kernel, Module, Turn};
+pub use gpu::{Gpu, Turn};
 pub use host_buffer::HostBuffer;
+pub use module::{Fatbin, Kernel, Module};
 pub use simd::Simd;
 pub use slot::{Buffer, DevicePointer, Grid, Slot};

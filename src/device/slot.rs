@@ -149,7 +149,7 @@ impl Slot {
     pub unsafe fn launch<P: Pod>(&self, kernel: &Kernel, grid: Grid, parameters: &P) -> Result<()> {
         let mut arguments = [std::ptr::from_ref(parameters).cast_mut().cast()];
         let (blocks, threads) = ((grid.blocks as u32, 1, 1), (grid.threads as u32, 1, 1));
-        let (function, stream) = (kernel.0.cu_function(), self.stream()?);
+        let (function, stream) = (kernel.function, self.stream()?);
         // SAFETY: the caller vouches for the parameters, which the driver copies before it returns.
         Ok(unsafe {
             result::launch_kernel(function, blocks, threads, grid.shared_bytes as u32, stream, &mut arguments)

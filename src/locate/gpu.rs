@@ -4,7 +4,7 @@ use super::confirm::{Candidate, Match};
 use super::filter::{Filters, Hash};
 use super::pass::{Pass, Step, Tasks};
 use crate::bio::alphabet::CODES;
-use crate::device::{Buffer, DevicePointer, Grid, Kernel, Module, Slot};
+use crate::device::{Buffer, DevicePointer, Fatbin, Grid, Kernel, Module, Slot};
 use crate::error::Result;
 use crate::pipeline::{Batch, Layout, Sink, Worker};
 use bytemuck::{Pod, Zeroable};
@@ -12,7 +12,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-const MODULE: Module = Module { name: "locate", fatbin: include_bytes!("../../kernels/locate.fatbin") };
+static MODULE: Module = Module { name: "locate", fatbin: &Fatbin(*include_bytes!("../../kernels/locate.fatbin")) };
 // These four have twins in the kernels.
 const THREADS: usize = 256;
 const CODES_PER_THREAD: usize = 32;
