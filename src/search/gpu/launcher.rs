@@ -158,11 +158,11 @@ impl<'a> Launcher<'a> {
     }
 
     /// Loads a kernel on first use: most runs need few of them.
-    fn kernel(&mut self, name: String, grid: Grid) -> Result<Kernel> {
+    fn kernel(&mut self, name: String, most_shared_bytes: usize) -> Result<Kernel> {
         Ok(match self.kernels.entry(name) {
             Entry::Occupied(known) => known.get().clone(),
             Entry::Vacant(place) => {
-                let kernel = self.slot.gpu.kernel(&MODULE, place.key(), grid.shared_bytes)?;
+                let kernel = self.slot.gpu.kernel(&MODULE, place.key(), most_shared_bytes)?;
                 place.insert(kernel).clone()
             }
         })
@@ -190,7 +190,8 @@ impl<'a> Launcher<'a> {
     }
 
     fn sweep_tile(&mut self, tile: &Tile, first_strip: usize, writes_carry: bool) -> Result<()> {
-        let (shape, group) = (tile.shape, tile.strips.len());
+        let group = tile.strips.len();
+        let shape = tile.shape.slimmed(group);
         let stretches_per_block = shape.warps * (WARP / group) * shape.stretches();
         let blocks = self.pieces.div_ceil(stretches_per_block).min(self.slot.gpu.multiprocessors);
         let parameters = Sweep {
@@ -211,7 +212,7 @@ impl<'a> Launcher<'a> {
             constants: tile.frame.constants,
         };
         let grid = Grid { blocks, threads: shape.warps * WARP, shared_bytes: shape.shared_bytes() };
-        let kernel = self.kernel(shape.kernel_name(self.scoring), grid)?;
+        let kernel = self.kernel(shape.kernel_name(self.scoring), tile.shape.shared_bytes())?;
         // SAFETY: the carry is as long as the text, the list as long as the table, and strips name rows of the table.
         unsafe { self.slot.launch(&kernel, grid, &parameters) }
     }
@@ -224,7 +225,7 @@ impl<'a> Launcher<'a> {
         let (table, list, values) = (self.table.pointer(), self.list.pointer(), self.values.pointer());
         let blocks = listed.div_ceil(8 * SMALL_BLOCK).min(8 * self.slot.gpu.multiprocessors);
         let grid = Grid { blocks, threads: SMALL_BLOCK, shared_bytes: 0 };
-        let kernel = self.kernel("harvest".into(), grid)?;
+        let kernel = self.kernel("harvest".into(), grid.shared_bytes)?;
         // SAFETY: the sweeps listed this many entries of the table, and `values` is as long as the list.
         unsafe { self.urgent.launch(&kernel, grid, &Harvest { table, list, values, listed: listed as u64 }) }?;
         let entries = self.urgent.download(&self.list, 0..listed)?;
@@ -255,7 +256,7 @@ impl<'a> Launcher<'a> {
                 first_gap: self.scoring.gap_open + self.scoring.gap_extend,
                 extend: self.scoring.gap_extend,
             };
-            let kernel = self.kernel("rescore".into(), grid)?;
+            let kernel = self.kernel("rescore".into(), grid.shared_bytes)?;
             // SAFETY: the pairs lie in the letters and the text, and the carry has a border for each warp.
             unsafe { self.urgent.launch(&kernel, grid, &parameters) }?;
             scores.extend(self.urgent.download(&self.values, 0..some.len())?);
