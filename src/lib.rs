@@ -28,6 +28,7 @@ mod locate;
 mod memory;
 mod output;
 mod pairwise;
+mod past_cache;
 mod pipeline;
 mod search;
 mod serve;
