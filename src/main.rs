@@ -5,7 +5,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// The driver takes milliseconds to make and to remove each of its queues, and a search is as quick with these few.
 const SEARCH_QUEUES: [(&str, &str); 2] =
-    [("CUDA_DEVICE_MAX_CONNECTIONS", "4"), ("CUDA_DEVICE_MAX_COPY_CONNECTIONS", "1")];
+    [("CUDA_DEVICE_MAX_CONNECTIONS", "3"), ("CUDA_DEVICE_MAX_COPY_CONNECTIONS", "1")];
 
 fn main() -> std::process::ExitCode {
     // Freed memory is kept: later slices need it at once, and giving it back slows the reading.

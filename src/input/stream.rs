@@ -7,11 +7,14 @@ use crate::error::{Error, Result};
 use crate::stop::Stop;
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use std::io;
+use std::time::Duration;
 
 /// Rounds, of a slice for each producer, that may be dealt ahead of the packer. More would leave the cache.
 const ROUNDS_AHEAD: usize = 4;
 /// More rounds are no quicker: the text that they hold is copied from memory, not from the cache.
 const HEAD_START: usize = 16;
+/// A reader that waited for each slice would spin, and fill a core. After a nap it finds several ready.
+const NAP: Duration = Duration::from_micros(60);
 const MOST_PRODUCERS: usize = 32;
 
 /// A place in the input, with the counts that lie before it. Checkpoints store it.
@@ -96,7 +99,7 @@ impl Stream {
     /// The threads are detached, and end when the stream is dropped: one may be stuck reading a silent pipe.
     pub(super) fn start(files: Files, at: Mark, threads: usize) -> Result<Self> {
         // The later stages need cores too: a producer that loses its own holds up every slice after it.
-        let size = (threads - threads * 3 / 16).min(MOST_PRODUCERS);
+        let size = (threads - threads / 8).min(MOST_PRODUCERS);
         let ((in_order, pending), (producers, work)) = (unbounded(), unbounded());
         for work in std::iter::repeat_n(work, size) {
             let (form, keeps_case) = (files.form, files.keeps_case);
@@ -138,6 +141,9 @@ impl Stream {
             self.at = Mark { file, offset: 0, lines: 0, earlier_records: self.at.records, ..self.at };
         }
         let source = &self.files.sources[file as usize];
+        if outcome.is_empty() && self.rounds.size > 1 {
+            std::thread::sleep(NAP);
+        }
         let mut parsed = stop.receive(&outcome)?.ok_or(Error::Stopped)?.map_err(|cause| source.explain(cause))?;
         if self.files.shard.get().is_some() {
             self.files.stretches().entry((file, stretch)).or_insert(self.at.records);
