@@ -72,7 +72,8 @@ struct Sweep {
   u32* table;           // [query][piece], zero where there is nothing to report.
   u32* list;            // Which entries of the table are not zero.
   u32* listed;
-  u32 pieces, words;
+  u32 pieces;
+  u32 lead;   // Words that any alignment fits in. All ones if stretches may not overlap, as with a carry.
   u32 group;  // Lanes in a group.
   u32 reads_carry, writes_carry;
   int shift;    // Added to every score of the matrix.
@@ -84,12 +85,13 @@ DEVICE u32 pack(u32 low, u32 high) { return high << 16 | low; }
 DEVICE u32 half_of(u32 packed, int half) { return half ? packed >> 16 : packed & 0xffff; }
 DEVICE u32 half_mask(int half) { return half ? 0xffff0000u : 0xffffu; }
 
-// The first piece in [low, high] that starts at or after `word`.
-DEVICE u32 piece_from(const u32* starts, u32 low, u32 high, u32 word) {
+// The piece that holds `word`, or the number of pieces at the end of the text.
+DEVICE u32 piece_at(const Sweep& p, u32 word) {
+  u32 low = 0, high = p.pieces;
   while (low < high) {
-    const u32 middle = (low + high) / 2;
-    if (starts[middle] < word) low = middle + 1;
-    else high = middle;
+    const u32 middle = (low + high + 1) / 2;
+    if (p.starts[middle] <= word) low = middle;
+    else high = middle - 1;
   }
   return low;
 }
@@ -98,17 +100,21 @@ DEVICE void report(const Sweep& p, u32 entry, u32 value) {
   if (atomicMax(p.table + entry, value) == 0) p.list[atomicAdd(p.listed, 1)] = entry;
 }
 
-// Whole pieces that one half of a group sweeps.
+// The text that one half of a group sweeps: an equal share, with its borders moved back to where a piece starts.
+// A launch lasts as long as its longest stretch, so a piece that starts further back than `lead` is cut instead. The
+// later stretch repeats that many words, and the table keeps the higher of their reports.
 struct Stretch {
   u32 first_piece, end_piece, first_word, words;
 
   DEVICE Stretch() {}
   DEVICE Stretch(const Sweep& p, u32 index, u32 count) {
-    const u32 share = (p.words + count - 1) / count;
-    first_piece = piece_from(p.starts, 0, p.pieces, min(index, count) * share);
-    end_piece = piece_from(p.starts, first_piece, p.pieces, min(index + 1, count) * share);
-    first_word = p.starts[first_piece];
-    words = p.starts[end_piece] - first_word;
+    const u32 all = p.starts[p.pieces], share = (all + count - 1) / count;
+    const u32 from = min(index * share, all), to = min(from + share, all), last_piece = piece_at(p, to);
+    const bool cuts = to - p.starts[last_piece] > p.lead;
+    first_piece = piece_at(p, from);
+    end_piece = last_piece + cuts;
+    first_word = from - min(from - p.starts[first_piece], p.lead);
+    words = (cuts ? to : p.starts[last_piece]) - first_word;
   }
 };
 
@@ -275,8 +281,7 @@ template <Mode MODE, Halves HALVES, int R, int WIDE, bool USUAL_GAPS> struct Swe
       flagged |= half_mask(half);
       const Stretch& own = stretch[half % STRETCHES];
       if (at >= own.words) continue;
-      const u32 piece = piece_from(p.starts, 0, p.pieces, own.first_word + at + 1) - 1;
-      report(p, strip(half).table_row + piece, RESCORE);
+      report(p, strip(half).table_row + piece_at(p, own.first_word + at), RESCORE);
     }
     clear_column(flagged);
     clear_row(seat, flagged);
@@ -311,7 +316,8 @@ template <Mode MODE, Halves HALVES, int R, int WIDE, bool USUAL_GAPS> struct Swe
   DEVICE void enter_piece(int s, u32 index) {
     constexpr u32 NEVER = 1u << 31;
     piece[s] = index;
-    piece_end[s] = index < stretch[s].end_piece ? p.starts[index + 1] - 1 - stretch[s].first_word : NEVER;
+    const Stretch& own = stretch[s];
+    piece_end[s] = index < own.end_piece ? min(p.starts[index + 1] - own.first_word, own.words) - 1 : NEVER;
   }
 
   // The carry holds rows without their frame. Two stretches lie at different words, so each has its own halves there,

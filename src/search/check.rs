@@ -95,6 +95,15 @@ fn all_cases(random: &mut Rng) -> Result<Vec<Case>> {
         all.push(Case::new("long records", built_in(matrix), queries.clone(), &records)?);
     }
 
+    // Each gap costs a little less than the match after it gains, so the best alignment is nearly as long as any can be.
+    let query = b"ACDEFGHIKLMNPQRSTVWY".map(code).to_vec();
+    let filler = |len| vec![code(b'X'); len];
+    let spread = query.chunks(1).collect::<Vec<_>>().join(&filler(18)[..]);
+    let records: Vec<_> =
+        (0..8).map(|shift| [filler(400 + shift), spread.clone(), filler(9 * shift)].concat()).collect();
+    let scoring = Scoring { matrix: Matrix::uniform(20, -20), gap_open: 1, gap_extend: 1 };
+    all.push(Case::new("alignments across stretches", scoring, vec![query], &records)?);
+
     let queries = vec![letters(random, 1150), letters(random, 100)];
     let mut records: Vec<_> =
         [1150, 1, 3, 4, 5, 60, 530, 540, 550, 1080, 1090].map(|len| queries[0][..len].to_vec()).into();

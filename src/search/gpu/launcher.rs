@@ -3,7 +3,7 @@
 use super::frame::Constants;
 use super::pace::Pace;
 use super::shapes::WARP;
-use super::tiles::{Strip, Tile};
+use super::tiles::{NO_OVERLAP, Strip, Tile};
 use crate::bio::alphabet::{CODES, WORD};
 use crate::bio::scoring::Scoring;
 use crate::device::{Buffer, DevicePointer, Fatbin, Gpu, Grid, Kernel, Module, Slot};
@@ -41,7 +41,7 @@ struct Sweep {
     list: DevicePointer,
     listed: DevicePointer,
     pieces: u32,
-    words: u32,
+    lead: u32,
     group: u32,
     reads_carry: u32,
     writes_carry: u32,
@@ -190,10 +190,12 @@ impl<'a> Launcher<'a> {
     }
 
     fn sweep_tile(&mut self, tile: &Tile, first_strip: usize, writes_carry: bool) -> Result<()> {
-        let group = tile.strips.len();
-        let shape = tile.shape.slimmed(group);
+        let (group, shape) = (tile.strips.len(), tile.shape);
+        // Stretches that overlapped would share their places in the carry.
+        let lead = if writes_carry || tile.continues() { NO_OVERLAP } else { tile.lead };
         let stretches_per_block = shape.warps * (WARP / group) * shape.stretches();
-        let blocks = self.pieces.div_ceil(stretches_per_block).min(self.slot.gpu.multiprocessors);
+        let most_stretches = self.pieces + self.words / lead as usize;
+        let blocks = most_stretches.div_ceil(stretches_per_block).min(self.slot.gpu.multiprocessors);
         let parameters = Sweep {
             text: self.text.pointer(),
             starts: self.starts.pointer(),
@@ -205,14 +207,14 @@ impl<'a> Launcher<'a> {
             list: self.list.pointer(),
             listed: self.counter.pointer(),
             pieces: self.pieces as u32,
-            words: self.words as u32,
+            lead,
             group: group as u32,
             reads_carry: tile.continues().into(),
             writes_carry: writes_carry.into(),
             constants: tile.frame.constants,
         };
         let grid = Grid { blocks, threads: shape.warps * WARP, shared_bytes: shape.shared_bytes() };
-        let kernel = self.kernel(shape.kernel_name(self.scoring), tile.shape.shared_bytes())?;
+        let kernel = self.kernel(shape.kernel_name(self.scoring), grid.shared_bytes)?;
         // SAFETY: the carry is as long as the text, the list as long as the table, and strips name rows of the table.
         unsafe { self.slot.launch(&kernel, grid, &parameters) }
     }

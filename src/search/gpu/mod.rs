@@ -12,6 +12,7 @@ pub use shapes::{Mode, Shape};
 
 use super::fast::{GpuSeeder, Survivors};
 use super::pass::{Candidate, Pass, Scored, Sweep, send};
+use crate::bio::alphabet::WORD;
 use crate::device::{Gpu, Slot};
 use crate::error::Result;
 use crate::pipeline::{Batch, Layout, Sink, Worker};
@@ -20,7 +21,7 @@ use launcher::{Launcher, Pair, RESCORE, RESCORE_BAND};
 use pace::Pace;
 use std::ops::Range;
 use std::sync::Arc;
-use tiles::Rows;
+use tiles::{NO_OVERLAP, Rows};
 
 /// Cells between two looks at the thresholds: about a third of a second on an H100.
 const UNIT_CELLS: usize = 1 << 42;
@@ -40,6 +41,7 @@ pub struct GpuWorker<'a> {
     exact: Vec<(Shape, Frame)>,
     /// Where each query starts among the letters on the device.
     letters: Vec<u32>,
+    leads: Vec<u32>,
 }
 
 /// Some queries against one batch. They are numbered from 0 here, as rows of the table.
@@ -69,7 +71,9 @@ impl<'a> GpuWorker<'a> {
             .partition(|(shape, _)| shape.mode == Mode::Bound);
         let letters =
             pass.queries.iter().scan(0, |next, query| Some(std::mem::replace(next, *next + query.len() as u32)));
-        Ok(Self { pass, gpu, launcher, seeder, bound, exact, letters: letters.collect() })
+        let lead = |query| pass.scoring.longest_span(query)?.div_ceil(WORD).try_into().ok();
+        let leads = pass.queries.iter().map(|query| lead(query).unwrap_or(NO_OVERLAP)).collect();
+        Ok(Self { pass, gpu, launcher, seeder, bound, exact, letters: letters.collect(), leads })
     }
 
     fn unit_from(&self, first: usize, batch: &Batch) -> Range<usize> {
@@ -162,6 +166,7 @@ impl<'a> GpuWorker<'a> {
                 letters: self.letters[first + row],
                 len: self.pass.queries[first + row].len(),
                 threshold: thresholds[row],
+                lead: self.leads[first + row],
             })
             .collect();
         let (kernels, counter) = match mode {

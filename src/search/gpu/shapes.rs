@@ -80,14 +80,6 @@ impl Shape {
         self.profile_bytes() + self.warps * SEAT_BYTES
     }
 
-    /// With fewer warps if groups are so small that most stretches would be shorter than a record. A block lasts as
-    /// long as its longest record, and a slim one leaves room meanwhile for those of other batches.
-    pub fn slimmed(self, group: usize) -> Self {
-        const MOST_STRETCHES: usize = 256;
-        let enough = MOST_STRETCHES / (WARP / group * self.stretches());
-        Self { warps: enough.max(FEWEST_WARPS).min(self.warps), ..self }
-    }
-
     /// Time for one tile over `words` of text for each multiprocessor, in arbitrary units.
     pub fn tile_time(&self, group: usize, words: f64) -> f64 {
         // Stretches end on piece borders, and a warp takes as long as its longest.

@@ -4,6 +4,9 @@ use super::frame::Frame;
 use super::shapes::{Halves, Shape, WARP};
 use bytemuck::{Pod, Zeroable};
 
+/// A lead longer than any piece, so that none is cut.
+pub const NO_OVERLAP: u32 = u32::MAX;
+
 /// One half of one lane, as in `kernels/search_sweep.cuh`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -22,6 +25,8 @@ pub struct Rows {
     pub letters: u32,
     pub len: usize,
     pub threshold: i32,
+    /// Words of text that any of its alignments fits in.
+    pub lead: u32,
 }
 
 /// One launch. Tiles run in order, since one may go on where the one before stopped.
@@ -30,6 +35,8 @@ pub struct Tile {
     pub frame: Frame,
     /// One pair for each lane of a group.
     pub strips: Vec<[Strip; 2]>,
+    /// At least that of each query here.
+    pub lead: u32,
 }
 
 impl Tile {
@@ -102,10 +109,14 @@ impl<'a> Chain<'a> {
             })
         };
         let idle = Strip { limit: frame.idle_limit(), ..Strip::zeroed() };
+        let lead = self.strings.iter().flatten().map(|query| query.lead).fold(1, u32::max);
         let [low, high] =
             self.strings.map(|string| string.into_iter().flat_map(strips_of).chain(std::iter::repeat(idle)));
         let mut lanes = low.zip(high).map(<[Strip; 2]>::from);
-        self.groups.iter().map(|&group| Tile { shape, frame, strips: lanes.by_ref().take(group).collect() }).collect()
+        self.groups
+            .iter()
+            .map(|&group| Tile { shape, frame, lead, strips: lanes.by_ref().take(group).collect() })
+            .collect()
     }
 }
 
