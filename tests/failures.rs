@@ -156,6 +156,23 @@ fn batches_shrink_to_fit_the_gpu() {
     assert!(run("--gpu-memory 10K", "1000000000").1.contains("out of GPU memory"));
 }
 
+#[test]
+fn what_one_job_or_block_of_queries_held_on_the_gpu_is_there_for_the_next() {
+    let (sandbox, random) = (Sandbox::new(), &mut fastrand::Rng::with_seed(2));
+    let mut records = |count, len| Vec::from_iter((0..count).map(|_| random_letters(random, AMINO_ACIDS, len)));
+    sandbox.write("two-blocks.fa", fasta("q", &records(8200, 3))).write("q.fa", fasta("q", &records(1, 9)));
+    let jobs: String = (0..12).map(|job| format!("[jobs.j{job}]\n")).collect();
+    let job_file = format!("command = 'search'\nquery = 'q.fa'\ndb = 'db.fa'\n{jobs}");
+    sandbox.write("db.fa", fasta("s", &records(2, 8))).write("jobs.toml", job_file);
+    for command in ["run jobs.toml", "search -q two-blocks.fa -d db.fa"] {
+        let run = |backend| {
+            let flags = format!("-e inf --comp-based-stats 0 --backend {backend}");
+            sandbox.seqsweep(&format!("{command} {flags}")).env("EMULATOR_MEMORY", "4000000").succeeds()
+        };
+        assert_eq!(run("gpu"), run("cpu"));
+    }
+}
+
 /// The keys of every object, and the type of every other value.
 fn shape(value: &Value, path: &str) -> Vec<String> {
     match value {

@@ -85,22 +85,28 @@ fn definition() -> clap::Command {
 fn start(words: Vec<OsString>) -> Result<()> {
     let program = definition();
     match words.first().and_then(|name| program.find_subcommand(name)).filter(|command| config::is_job(command)) {
-        Some(job) => perform(config::of_command_line(&program, job, &words[1..])?),
-        None => run_words(words),
+        Some(job) => perform(config::of_command_line(&program, job, &words[1..])?, true),
+        None => command_of(words).run(),
     }
 }
 
-fn perform(invocation: config::Invocation) -> Result<()> {
+fn perform(invocation: config::Invocation, ends_process: bool) -> Result<()> {
     match invocation.printed() {
         Some(text) => std::io::stdout().write_all(text.as_bytes()).map_err(Error::writing),
         None if invocation.matches.contains_id("server") => remote::run(&invocation.command, &invocation.matches),
-        None => run_words([vec![invocation.command.get_name().into()], invocation.flags].concat()),
+        None => {
+            let mut command = command_of([vec![invocation.command.get_name().into()], invocation.flags].concat());
+            if let Command::Search(flags) = &mut command {
+                flags.ends_process = ends_process;
+            }
+            command.run()
+        }
     }
 }
 
-fn run_words(words: Vec<OsString>) -> Result<()> {
+fn command_of(words: Vec<OsString>) -> Command {
     let matches = definition().get_matches_from([vec!["seqsweep".into()], words].concat());
-    Command::from_arg_matches(&matches).unwrap_or_else(|cause| cause.exit()).run()
+    Command::from_arg_matches(&matches).unwrap_or_else(|cause| cause.exit())
 }
 
 /// The entry point of the `seqsweep` binary.

@@ -48,7 +48,7 @@ impl Flags {
             {
                 say(format_args!("job {name}"));
             }
-            super::perform(invocation)?;
+            super::perform(invocation, false)?;
         }
         Ok(())
     }

@@ -121,6 +121,8 @@ pub struct Flags {
     #[command(flatten)]
     pub(super) common: CommonFlags,
     #[arg(skip)]
+    pub(super) ends_process: bool,
+    #[arg(skip)]
     pub(super) seat: Option<Seat>,
 }
 
@@ -145,7 +147,10 @@ fn gencode(text: &str) -> Result<u8, String> {
 
 impl Flags {
     pub fn run(self) -> Result<()> {
-        let run = self.common.into_run()?;
+        let mut run = self.common.into_run()?;
+        if self.ends_process {
+            run.leave_gpus_to_exit();
+        }
         let profile = self.pssm.as_deref().map(|path| read_profile(path, &run)).transpose()?;
         let (queries, query_type) = match profile.as_ref().zip(self.pssm.as_deref()) {
             Some((profile, path)) => (as_query(profile, path), Some(SequenceType::Protein)),

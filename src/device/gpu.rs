@@ -135,7 +135,7 @@ impl Gpu {
         Ok(kernel)
     }
 
-    /// From now on, freed buffers are kept for later jobs, up to an eighth of the memory.
+    /// From now on, freed buffers are kept for later use, up to an eighth of the memory.
     pub fn keep_spares(&self) {
         self.spares.allow(self.memory / 8);
     }

@@ -1,4 +1,4 @@
-//! Allocates device memory. A server keeps what one job frees for the next, since the driver is slow at both.
+//! Allocates device memory. The driver is slow to allocate and to free, so what is freed can be kept for later.
 
 use cudarc::driver::{CudaContext, DriverError, result};
 use std::collections::VecDeque;

@@ -19,6 +19,7 @@ mod filler;
 mod hiring;
 mod host;
 mod job;
+mod leftovers;
 mod packed;
 mod packer;
 mod part;

@@ -26,7 +26,7 @@ pub struct Room {
 pub struct Rooms {
     pub layout: Layout,
     pub give_back: Sender<Room>,
-    returned: Receiver<Room>,
+    pub returned: Receiver<Room>,
     unallocated: usize,
 }
 

@@ -1,5 +1,6 @@
 //! What all jobs share during one run.
 
+use super::leftovers::Leftovers;
 use super::progress::Progress;
 use super::signals;
 use super::stats::Stats;
@@ -65,6 +66,7 @@ pub struct Run {
     pub host: Option<Host>,
     /// A calling program's inputs that are in memory, by the names that the job's flags give them.
     pub(super) texts: HashMap<PathBuf, Vec<u8>>,
+    pub(super) leftovers: Option<Leftovers>,
     backend: OnceLock<Backend>,
     /// Held while the back end opens, which a job may begin on another thread.
     opening: Mutex<()>,
@@ -84,6 +86,7 @@ impl Run {
             pool,
             host: None,
             texts: HashMap::new(),
+            leftovers: None,
             backend: OnceLock::new(),
             opening: Mutex::default(),
             settings,

@@ -91,7 +91,9 @@ impl Run {
                     let delivered = match supply {
                         Supply::Resident(batches) => batches.iter().cloned().try_for_each(deliver),
                         Supply::Streamed(stream, ready) => {
-                            (self.batches(scope, *stream, Rooms::new(layout, rooms, ready), from, stop))
+                            let rooms = Rooms::new(layout, rooms, ready);
+                            self.keep_if_left_to_exit(&rooms);
+                            (self.batches(scope, *stream, rooms, from, stop))
                                 .try_for_each(|batch| deliver(Arc::new(batch?)))
                         }
                     };
