@@ -8,8 +8,10 @@ use std::mem::ManuallyDrop;
 use std::sync::Mutex;
 
 /// The GPUs, and the pinned rooms of the latest scan.
+type Kept = (Backend, Receiver<Room>);
+
 #[derive(Default)]
-pub(super) struct Leftovers(ManuallyDrop<Mutex<Option<(Backend, Receiver<Room>)>>>);
+pub(super) struct Leftovers(ManuallyDrop<Mutex<Option<Kept>>>);
 
 impl Run {
     /// Only for a run that the process ends with.
