@@ -83,6 +83,8 @@ pub struct Quota {
 
 pub struct Pass<'a> {
     pub queries: Vec<&'a [u8]>,
+    /// Each query's [`Scoring::longest_span`].
+    pub spans: Vec<Option<usize>>,
     pub quotas: Vec<Quota>,
     pub scoring: &'a Scoring,
     /// Residues on either side of an alignment that some piece must hold with it.
@@ -104,10 +106,12 @@ impl<'a> Pass<'a> {
     /// It keeps every hit that reaches its threshold.
     pub fn new(queries: Vec<&'a [u8]>, scoring: &'a Scoring, thresholds: Thresholds, sweep: Sweep) -> Self {
         let retry_bound_at = queries.iter().map(|_| AtomicU64::new(0)).collect();
+        let spans = queries.iter().map(|query| scoring.longest_span(query)).collect();
         let (context, least_piece, translation, words, cells) = Default::default();
         let quotas = vec![Quota { keep: usize::MAX, scores_decide: true }; queries.len()];
         Self {
             queries,
+            spans,
             quotas,
             scoring,
             context,
@@ -200,8 +204,7 @@ impl Job for Pass<'_> {
 
     /// Pieces overlap by the longest span of an alignment, so every alignment lies whole in one of them.
     fn layout(&self, on_gpu: bool, batch_size: usize) -> Layout {
-        let span =
-            self.queries.iter().try_fold(0, |longest, query| Some(self.scoring.longest_span(query)?.max(longest)));
+        let span = self.spans.iter().try_fold(0, |longest, &span| Some(span?.max(longest)));
         // Codons may start in any phase.
         let in_letters = |span: usize| if self.translation.is_some() { 3 * span + 2 } else { span };
         let overlap = span.map(|span| in_letters(span + 2 * self.context)).filter(|&span| span <= LONGEST_PIECE / 2);

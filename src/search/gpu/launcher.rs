@@ -158,11 +158,11 @@ impl<'a> Launcher<'a> {
     }
 
     /// Loads a kernel on first use: most runs need few of them.
-    fn kernel(&mut self, name: String, most_shared_bytes: usize) -> Result<Kernel> {
+    fn kernel(&mut self, name: String, shared_bytes: usize) -> Result<Kernel> {
         Ok(match self.kernels.entry(name) {
             Entry::Occupied(known) => known.get().clone(),
             Entry::Vacant(place) => {
-                let kernel = self.slot.gpu.kernel(&MODULE, place.key(), most_shared_bytes)?;
+                let kernel = self.slot.gpu.kernel(&MODULE, place.key(), shared_bytes)?;
                 place.insert(kernel).clone()
             }
         })

@@ -41,7 +41,6 @@ pub struct GpuWorker<'a> {
     exact: Vec<(Shape, Frame)>,
     /// Where each query starts among the letters on the device.
     letters: Vec<u32>,
-    leads: Vec<u32>,
 }
 
 /// Some queries against one batch. They are numbered from 0 here, as rows of the table.
@@ -71,9 +70,7 @@ impl<'a> GpuWorker<'a> {
             .partition(|(shape, _)| shape.mode == Mode::Bound);
         let letters =
             pass.queries.iter().scan(0, |next, query| Some(std::mem::replace(next, *next + query.len() as u32)));
-        let lead = |query| pass.scoring.longest_span(query)?.div_ceil(WORD).try_into().ok();
-        let leads = pass.queries.iter().map(|query| lead(query).unwrap_or(NO_OVERLAP)).collect();
-        Ok(Self { pass, gpu, launcher, seeder, bound, exact, letters: letters.collect(), leads })
+        Ok(Self { pass, gpu, launcher, seeder, bound, exact, letters: letters.collect() })
     }
 
     fn unit_from(&self, first: usize, batch: &Batch) -> Range<usize> {
@@ -160,13 +157,14 @@ impl<'a> GpuWorker<'a> {
             return Ok(());
         }
         let pieces = batch.pieces.len() as u32;
+        let in_words = |span: usize| span.div_ceil(WORD).try_into().ok();
         let queries: Vec<_> = (rows.iter())
             .map(|&row| Rows {
                 table_row: row as u32 * pieces,
                 letters: self.letters[first + row],
                 len: self.pass.queries[first + row].len(),
                 threshold: thresholds[row],
-                lead: self.leads[first + row],
+                lead: self.pass.spans[first + row].and_then(in_words).unwrap_or(NO_OVERLAP),
             })
             .collect();
         let (kernels, counter) = match mode {

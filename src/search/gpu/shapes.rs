@@ -82,7 +82,7 @@ impl Shape {
 
     /// Time for one tile over `words` of text for each multiprocessor, in arbitrary units.
     pub fn tile_time(&self, group: usize, words: f64) -> f64 {
-        // Stretches end on piece borders, and a warp takes as long as its longest.
+        // Most stretches end on piece borders, and a warp takes as long as its longest.
         const UNEVEN_WORDS: f64 = 100.0;
         // Refilling the seats, as a share of a step.
         const REFILL: f64 = 0.3;
