@@ -1,7 +1,6 @@
 //! Hints to the CPU's caches. Reading a database is bound by memory traffic, not by arithmetic.
 
-pub const LINE: usize = 64;
-pub const PAGE: usize = 4096;
+const LINE: usize = 64;
 /// Caches, as the prefetch instruction numbers them.
 const FIRST_LEVEL: i32 = 3;
 const SECOND_LEVEL: i32 = 2;
@@ -16,12 +15,6 @@ pub fn prefetch<const LINES: usize>(written: &[u8], ahead: usize) {
 #[inline]
 pub fn prefetch_place<T>(place: *const T) {
     prefetch_line::<FIRST_LEVEL>(place.cast());
-}
-
-/// Writes `value` once on every page, so that the system supplies them now.
-pub fn touch_pages<T: Copy>(memory: &mut [T], value: T) {
-    memory.iter_mut().step_by(PAGE / size_of::<T>()).for_each(|place| *place = value);
-    std::hint::black_box(memory);
 }
 
 /// Asks for a text bit by bit, ahead of its reader.

@@ -3,7 +3,7 @@
 mod common;
 
 use common::{AMINO_ACIDS, Outcome, Sandbox, fasta, project_file, random_letters};
-use seqsweep::{Error, ErrorKind, Hit, Input, Job, Strand};
+use seqsweep::{BackendChoice, Engine, EngineOptions, Error, ErrorKind, Hit, Input, Job, Limit, SearchOptions, Strand};
 
 fn rows<Row>(job: Job<Row>) -> Result<Vec<Row>, Error> {
     job.set("backend", "cpu").start()?.collect()
@@ -53,7 +53,11 @@ fn hits_are_the_command_lines_rows() {
             ];
             let expected: Vec<_> = line.split('\t').collect();
             assert_eq!(cells.map(ToString::to_string), expected[..21]);
-            assert_eq!([hit.evalue, hit.bit_score], [21, 22].map(|cell| Some(expected[cell].parse().unwrap())));
+            let (evalue, bits, shown) =
+                (hit.evalue.unwrap(), hit.bit_score.unwrap(), |cell: usize| expected[cell].parse::<f64>().unwrap());
+            assert_eq!(format!("{:.2e}", if evalue < 1e-180 { 0.0 } else { evalue }), format!("{:.2e}", shown(21)));
+            assert_eq!(if bits > 99.9 { bits.floor() } else { (10.0 * bits).round() / 10.0 }, shown(22));
+            assert_ne!(bits, shown(22), "the library does not round");
         }
     }
 }
@@ -129,4 +133,41 @@ fn a_job_shows_progress_and_warnings_and_ends_when_cancelled_or_dropped() {
     let expected = records.concat().into_iter().filter(|letter| b"ACD".contains(letter)).count();
     assert_eq!(sites.map(Result::unwrap).count(), expected);
     assert!(control.progress() == 1.0 && control.messages().iter().any(|text| text.contains("skipped 1 record")));
+}
+
+#[test]
+fn typed_options_are_the_keys_and_get_their_checks() {
+    let search = || Job::search(Input::file(example("queries.fa")), Input::file(example("proteins.fa")));
+    let mut options = SearchOptions::default();
+    (options.top, options.evalue, options.scoring.matrix) =
+        (Some(Limit::Count(2)), f64::INFINITY, Some("PAM70".into()));
+    let by_key = rows(search().set("top", 2).set("evalue", "inf").set("matrix", "PAM70")).unwrap();
+    assert!(by_key.len() > 2 && rows(search().options(&options)).unwrap() == by_key);
+    options.scoring.matched = Some(1);
+    assert!(rows(search().options(&options)).unwrap_err().to_string().contains("cannot be used with"));
+    options.id = Some(101.0);
+    assert!(rows(search().options(&options)).unwrap_err().to_string().contains("from 0 to 100"));
+}
+
+#[test]
+fn an_engine_and_a_resident_database_serve_many_jobs_after_the_files_are_gone() {
+    let sandbox = Sandbox::new();
+    let names = ["proteins.fa", "queries.fa"];
+    names.iter().for_each(|name| _ = std::fs::copy(example(name), sandbox.path(name)).unwrap());
+    let (files, queries) = (Input::files(names.map(|name| sandbox.path(name))), Input::file(example("queries.fa")));
+    let hits = rows(Job::search(queries.clone(), files.clone())).unwrap();
+    let counts = rows(Job::count(Input::text("WC\nKK\n"), files.clone())).unwrap();
+
+    let mut options = EngineOptions::default();
+    options.backend = BackendChoice::Cpu;
+    let engine = Engine::new(options).unwrap();
+    let database = engine.load(files).unwrap();
+    names.iter().for_each(|name| std::fs::remove_file(sandbox.path(name)).unwrap());
+    let searches = [(); 2].map(|()| engine.start(Job::search(queries.clone(), &database)).unwrap());
+    let counted = engine.start(Job::count(Input::text("WC\nKK\n"), &database)).unwrap();
+    let refused = engine.start(Job::search(queries, &database).set("threads", 1)).unwrap_err();
+    assert!(refused.to_string().contains("engine's options") && database.records() > 10);
+    drop((engine, database));
+    assert_eq!(counted.map(Result::unwrap).collect::<Vec<_>>(), counts);
+    assert!(!hits.is_empty() && searches.into_iter().all(|found| found.map(Result::unwrap).eq(hits.clone())));
 }

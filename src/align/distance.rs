@@ -7,9 +7,12 @@ pub const ONE: u32 = 1_000_000;
 /// Stands for a corrected distance that has no value. Those that have one are smaller.
 pub const SATURATED: u32 = 10 * ONE;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
+/// What the identical columns of an alignment are divided by.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "kebab-case")]
 pub enum Denominator {
     /// The alignment's columns, gaps included, as for pident
+    #[default]
     Columns,
     /// Its columns that have no gap
     Pairs,

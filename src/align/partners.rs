@@ -1,6 +1,6 @@
 //! The records of B for `--pairs zip`, handed to the workers in the order of their batches.
 
-use super::admit;
+use super::plan::admit;
 use crate::error::{Error, Result};
 use crate::input::{Files, Sequence};
 use crate::output::Record;

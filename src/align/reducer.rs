@@ -2,13 +2,17 @@
 
 use super::plot::{Plot, Sketch};
 use crate::error::{Error, Result};
+use crate::output::HitSink;
 use crate::pairwise::Alignment;
 use crate::pipeline::{Batch, Position, Reducer, Results};
 use serde::{Deserialize, Serialize};
 use std::io::Write;
 
-pub enum Found {
-    Text(Vec<Vec<u8>>),
+pub enum Found<T> {
+    /// What the sink made of some rows.
+    Rows(Vec<Vec<T>>),
+    /// For a part.
+    Frames(Vec<u8>),
     /// The next of the matrix's upper triangle, each in four bytes.
     Distances(Vec<Vec<u8>>),
     /// Cells of the heat map, each with a pair's identity.
@@ -46,18 +50,21 @@ impl std::fmt::Display for State {
     }
 }
 
-pub struct Writer<'a, 'r> {
+pub struct Writer<'a, 'r, T> {
+    pub sink: Option<&'a dyn HitSink<Item = T>>,
     pub results: &'a mut Results<'r>,
     pub state: State,
 }
 
-impl Reducer<Found> for Writer<'_, '_> {
-    fn take(&mut self, _: &Batch, found: Found) -> Result<()> {
+impl<T: Send> Reducer<Found<T>> for Writer<'_, '_, T> {
+    fn take(&mut self, _: &Batch, found: Found<T>) -> Result<()> {
         let State { tally, plot, .. } = &mut self.state;
         match found {
-            Found::Text(chunks) => {
-                chunks.iter().try_for_each(|text| self.results.write_all(text)).map_err(Error::writing)?
+            Found::Rows(chunks) => {
+                let sink = self.sink.expect("only a sink makes rows");
+                chunks.into_iter().try_for_each(|items| sink.deliver(items, self.results))?
             }
+            Found::Frames(frames) => self.results.write_all(&frames).map_err(Error::writing)?,
             Found::Distances(chunks) => {
                 self.results.with_spill(|spill| chunks.iter().try_for_each(|bytes| spill.write_all(bytes)))?
             }

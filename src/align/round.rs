@@ -1,6 +1,5 @@
 //! One round: some queries with their subjects, aligned and then rendered in parallel.
 
-use super::Output;
 use super::pass::Pass;
 use super::plot::Plot;
 use super::reducer::{Found, Tally};
@@ -8,9 +7,9 @@ use super::shard::frame_of;
 use super::solver::Solver;
 use crate::bio::statistics::Space;
 use crate::error::{Error, Result};
-use crate::output::{Hit, Record, sam};
+use crate::output::{Hit, Record};
 use crate::pairwise::{Alignment, Detail, Ends, Identity, Method, Outcome, Pairs};
-use crate::pipeline::Sink;
+use crate::pipeline::WorkerContext;
 use rayon::prelude::*;
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -19,8 +18,8 @@ use std::ops::Range;
 const CHUNK_BYTES: usize = 1 << 18;
 const CHUNKS_PER_THREAD: usize = 2;
 
-pub struct Round<'a> {
-    pub pass: &'a Pass<'a>,
+pub struct Round<'a, T> {
+    pub pass: &'a Pass<'a, T>,
     /// The one whose turn it is, in a sharded job.
     pub shard: u32,
     pub queries: &'a [Record<'a>],
@@ -28,44 +27,44 @@ pub struct Round<'a> {
     pub pairs: Pairs<'a>,
 }
 
-impl Round<'_> {
-    pub fn run(&self, aligner: &mut Solver, sink: &Sink<Found>) -> Result<()> {
+impl<T: Send> Round<'_, T> {
+    pub fn run(&self, aligner: &mut Solver, context: &WorkerContext<Found<T>>) -> Result<()> {
         self.refuse_overflow()?;
-        let is_part = self.pass.run.settings.shard.is_some();
+        let is_part = self.pass.run.options.shard.is_some();
         match self.pass.detail {
-            Detail::Score if is_part => self.send_frames::<i32>(aligner, sink)?,
-            Detail::Identity if is_part => self.send_frames::<Identity>(aligner, sink)?,
-            Detail::Path if is_part => self.send_frames::<Alignment>(aligner, sink)?,
+            Detail::Score if is_part => self.send_frames::<i32>(aligner, context)?,
+            Detail::Identity if is_part => self.send_frames::<Identity>(aligner, context)?,
+            Detail::Path if is_part => self.send_frames::<Alignment>(aligner, context)?,
             Detail::Score => {
-                let scores = self.solve::<i32>(aligner, sink)?;
-                self.send_rows(|place| (scores[place], None), sink)?;
+                let scores = self.solve::<i32>(aligner, context)?;
+                self.send_rows(|place| (scores[place], None), context)?;
             }
             Detail::Identity => {
-                let counts = self.solve::<Identity>(aligner, sink)?;
-                self.send_measures(|place, _, _| counts[place], sink)?;
+                let counts = self.solve::<Identity>(aligner, context)?;
+                self.send_measures(|place, _, _| counts[place], context)?;
             }
             Detail::Path => {
-                let paths = self.solve::<Alignment>(aligner, sink)?;
+                let paths = self.solve::<Alignment>(aligner, context)?;
                 let matrix = &self.pass.align.scheme.scoring.matrix;
-                self.send_rows(|place| (paths[place].score, Some(&paths[place])), sink)?;
+                self.send_rows(|place| (paths[place].score, Some(&paths[place])), context)?;
                 self.send_measures(
                     |place, query, subject| Identity::count(&paths[place], query, subject, matrix),
-                    sink,
+                    context,
                 )?;
                 if let (Some(Plot::Dots(_)), Some((place, ..))) = (self.pass.plot, self.wanted(0..paths.len()).next()) {
-                    sink.send(Found::Path(paths[place].clone()))?;
+                    context.send(Found::Path(paths[place].clone()))?;
                 }
                 // One thread would take as long to free the paths as a GPU took to find them.
-                sink.pool.install(|| paths.into_par_iter().for_each(drop));
+                context.pool.install(|| paths.into_par_iter().for_each(drop));
             }
         }
         let rows = || (0..self.queries.len()).map(|query| self.pairs.subjects_of(query).len() as u64);
         let queries = rows().filter(|&pairs| pairs > 0).count() as u64;
-        sink.send(Found::Tally(Tally { queries, pairs: rows().sum(), cells: self.pairs.cells() }))
+        context.send(Found::Tally(Tally { queries, pairs: rows().sum(), cells: self.pairs.cells() }))
     }
 
     fn refuse_overflow(&self) -> Result<()> {
-        let (ends, scoring) = (self.pass.align.ends, &self.pass.align.scheme.scoring);
+        let (ends, scoring) = (self.pass.align.options.ends, &self.pass.align.scheme.scoring);
         let longest = |list: &[&[u8]]| list.iter().map(|residues| residues.len()).fold(0, usize::max);
         if ends.holds(longest(self.pairs.queries), longest(self.pairs.subjects), scoring) {
             return Ok(());
@@ -85,21 +84,26 @@ impl Round<'_> {
         })
     }
 
-    fn solve<T: Outcome>(&self, aligner: &mut Solver, sink: &Sink<Found>) -> Result<Vec<T>> {
+    fn solve<O: Outcome>(&self, aligner: &mut Solver, context: &WorkerContext<Found<T>>) -> Result<Vec<O>> {
         if let Some(solved) = self.pass.solved {
-            return solved.read(self.shard, self.pairs, sink.pool);
+            return solved.read(self.shard, self.pairs, context.pool);
         }
-        let (align, simd) = (self.pass.align, self.pass.run.settings.simd);
-        let method =
-            Method { scoring: &align.scheme.scoring, ends: align.ends, simd, pool: sink.pool, stop: sink.stop };
+        let (align, simd) = (self.pass.align, self.pass.run.engine.simd);
+        let method = Method {
+            scoring: &align.scheme.scoring,
+            ends: align.options.ends,
+            simd,
+            pool: context.pool,
+            stop: context.stop,
+        };
         self.pass.timed(|| aligner.solve(self.pairs, &method))
     }
 
-    fn send_frames<T: Outcome>(&self, aligner: &mut Solver, sink: &Sink<Found>) -> Result<()> {
-        let outcomes = self.solve::<T>(aligner, sink)?;
+    fn send_frames<O: Outcome>(&self, aligner: &mut Solver, context: &WorkerContext<Found<T>>) -> Result<()> {
+        let outcomes = self.solve::<O>(aligner, context)?;
         let frames =
             (0..self.queries.len()).into_par_iter().flat_map_iter(|query| frame_of(&outcomes, self.pairs, query));
-        sink.send(Found::Text(vec![sink.pool.install(|| frames.collect())]))
+        context.send(Found::Frames(context.pool.install(|| frames.collect())))
     }
 
     /// Each of these places that holds a pair, with its query and subject.
@@ -108,28 +112,29 @@ impl Round<'_> {
     }
 
     /// Makes something of each chunk of places, and sends those in order.
-    fn send_chunks<T: Send>(
+    fn send_chunks<O: Send>(
         &self,
         bytes_per_pair: usize,
-        make: impl Fn(Range<usize>) -> T + Sync,
-        wrap: impl Fn(Vec<T>) -> Found,
-        sink: &Sink<Found>,
+        make: impl Fn(Range<usize>) -> O + Sync,
+        wrap: impl Fn(Vec<O>) -> Found<T>,
+        context: &WorkerContext<Found<T>>,
     ) -> Result<()> {
         let (places, len) = (self.pairs.places(), CHUNK_BYTES.div_ceil(bytes_per_pair));
         let starts: Vec<_> = (0..places).step_by(len).collect();
-        starts.chunks(CHUNKS_PER_THREAD * sink.pool.current_num_threads()).try_for_each(|starts| {
-            sink.stop.check()?;
+        starts.chunks(CHUNKS_PER_THREAD * context.pool.current_num_threads()).try_for_each(|starts| {
+            context.stop.check()?;
             let made = starts.par_iter().with_max_len(1).map(|&start| make(start..places.min(start + len)));
-            sink.send(wrap(sink.pool.install(|| made.collect())))
+            context.send(wrap(context.pool.install(|| made.collect())))
         })
     }
 
     fn send_rows<'p>(
         &self,
         found: impl Fn(usize) -> (i32, Option<&'p Alignment>) + Sync,
-        sink: &Sink<Found>,
+        context: &WorkerContext<Found<T>>,
     ) -> Result<()> {
-        let Pass { align, printer, .. } = self.pass;
+        let Pass { align, sink: Some(sink), context: shared, .. } = self.pass else { return Ok(()) };
+        let needs = sink.needs();
         let mean = |list: &[&[u8]]| list.iter().map(|residues| residues.len()).sum::<usize>() / list.len().max(1);
         let letters =
             if self.pass.detail == Detail::Path { mean(self.pairs.queries) + mean(self.pairs.subjects) } else { 0 };
@@ -138,58 +143,52 @@ impl Round<'_> {
                 .subjects_of(query)
                 .max_by_key(|&subject| (found(self.pairs.place(query, subject)).0, Reverse(subject)))
         };
-        let primaries: Vec<_> = match align.output {
-            Output::Phylip => return Ok(()),
-            Output::Sam => (0..self.queries.len()).map(best_subject).collect(),
-            Output::Alignments(_) => Vec::new(),
-        };
-        let statistics =
-            align.scheme.statistics.filter(|_| align.ends == Ends::Local && printer.format.shows_statistics());
+        let primaries: Vec<_> = (0..self.queries.len()).filter(|_| needs.references).map(best_subject).collect();
+        let statistics = align.scheme.statistics.filter(|_| align.options.ends == Ends::Local && needs.statistics);
         let render = |places: Range<usize>| {
-            let mut text = Vec::with_capacity(CHUNK_BYTES);
+            let mut items = Vec::new();
             for (place, row, column) in self.wanted(places) {
                 let ((score, alignment), query, subject) = (found(place), self.queries[row], self.subjects[column]);
                 let space = Space { query: query.len, subject: subject.len, letters: subject.len, records: 1 };
                 let evalue = statistics.map(|statistics| statistics.evalue(score.into(), space));
                 let bits = statistics.map(|statistics| statistics.bits(score.into()));
-                let (hit, columns) =
-                    (Hit { query, subject, score, evalue, bits, alignment }, self.pairs.subjects_of(row));
-                if let Some(&primary) = primaries.get(row) {
-                    sam::row(printer, &mut text, &hit, primary == Some(column));
-                    continue;
-                }
+                let (is_primary, columns) = (primaries.get(row) == Some(&Some(column)), self.pairs.subjects_of(row));
                 if column == columns.start {
-                    printer.query_head(&mut text, &query, columns.len() as u64);
+                    sink.query(shared, &mut items, &query, columns.len() as u64);
                 }
-                printer.hit(&mut text, &hit);
+                sink.hit(shared, &mut items, &Hit { query, subject, score, evalue, bits, alignment, is_primary });
             }
-            text
+            items
         };
-        self.send_chunks(32 + letters, render, Found::Text, sink)
+        self.send_chunks(32 + letters, render, Found::Rows, context)
     }
 
     /// Sends the distances and the heat map's identities, where those are wanted.
-    fn send_measures(&self, counts: impl Fn(usize, &[u8], &[u8]) -> Identity + Sync, sink: &Sink<Found>) -> Result<()> {
+    fn send_measures(
+        &self,
+        counts: impl Fn(usize, &[u8], &[u8]) -> Identity + Sync,
+        context: &WorkerContext<Found<T>>,
+    ) -> Result<()> {
         let align = self.pass.align;
         let count = |(place, query, subject): (usize, usize, usize)| {
             let (query, subject) = (self.pairs.queries[query], self.pairs.subjects[subject]);
             (counts(place, query, subject), query.len().min(subject.len()))
         };
-        if matches!(align.output, Output::Phylip) {
+        if self.pass.sink.is_none() {
             let distance =
-                |(counts, shorter)| align.measure.distance(counts, shorter, align.sequence_type).to_le_bytes();
+                |(counts, shorter)| align.measure().distance(counts, shorter, align.sequence_type).to_le_bytes();
             let distances = |places| self.wanted(places).map(count).map(distance).collect::<Vec<_>>().into_flattened();
-            self.send_chunks(4, distances, Found::Distances, sink)?;
+            self.send_chunks(4, distances, Found::Distances, context)?;
         }
         if let Some(Plot::Heat(map)) = self.pass.plot {
             let heat = |pair: (usize, usize, usize)| {
                 let (counts, shorter) = count(pair);
                 (
                     map.cell(self.queries[pair.1].index, self.subjects[pair.2].index),
-                    align.measure.identity(counts, shorter),
+                    align.measure().identity(counts, shorter),
                 )
             };
-            self.send_chunks(8, |places| self.wanted(places).map(heat).collect(), Found::Heat, sink)?;
+            self.send_chunks(8, |places| self.wanted(places).map(heat).collect(), Found::Heat, context)?;
         }
         Ok(())
     }

@@ -1,36 +1,13 @@
-//! A shard's part, and the merge of all parts.
+//! How shards share out the queries, and the frames of their parts.
 //!
-//! Shards take turns at the queries. A part is a [`Plan`] and, for each of its queries, a frame with what was found for
-//! each subject. The merge runs the job over the same files again, with the parts in place of an aligner.
+//! Shards take turns at the queries. A part is a plan and, for each of its queries, a frame with what was found for
+//! each subject.
 
-use super::{Align, Inputs, Measure, Output, PairChoice};
-use crate::bio::alphabet::SequenceType;
-use crate::bio::scoring::Scheme;
-use crate::error::{Error, Result};
-use crate::input::Files;
-use crate::pairwise::{Detail, Ends, Outcome, Pairs};
-use crate::pipeline::{Parts, Run, decode, frame, stored_paths};
+use crate::error::Result;
+use crate::pairwise::{Detail, Outcome, Pairs};
+use crate::pipeline::{Parts, decode, frame};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
-use std::path::PathBuf;
 use std::sync::Mutex;
-
-/// A stored format.
-#[derive(Serialize, Deserialize)]
-struct Plan {
-    scheme: Scheme,
-    sequence_type: SequenceType,
-    ends: Ends,
-    pairs: PairChoice,
-    output: String,
-    measure: Measure,
-    detail: Detail,
-    /// A, and B if there is one: as they were given, and from the root.
-    #[serde(with = "stored_paths")]
-    names: Vec<PathBuf>,
-    #[serde(with = "stored_paths")]
-    places: Vec<PathBuf>,
-}
 
 /// The parts that a merge takes its outcomes from.
 pub struct Solved {
@@ -49,14 +26,6 @@ pub fn turn(query: u64, shards: u32) -> (u32, u64) {
     let len = 1 << (query / turns + 1).ilog2().min(MOST_DOUBLINGS);
     let within = query - turns * (len - 1);
     ((within / len % u64::from(shards)) as u32, len - within % len)
-}
-
-pub fn plan(align: &Align, inputs: &Inputs) -> Vec<u8> {
-    let Align { ref scheme, sequence_type, ends, pairs, ref output, measure, plot: _ } = *align;
-    let names: Vec<_> = [&inputs.a].into_iter().chain(&inputs.b).map(|files| files.paths()[0].clone()).collect();
-    let places = names.iter().map(|name| std::path::absolute(name).unwrap_or_else(|_| name.clone())).collect();
-    let (scheme, detail, output) = (scheme.clone(), align.detail(None), output.to_string());
-    frame(&Plan { scheme, sequence_type, ends, pairs, output, measure, detail, names, places })
 }
 
 /// The frame of one of a round's queries.
@@ -82,31 +51,6 @@ impl Solved {
         }
         Ok(outcomes)
     }
-}
-
-pub fn merge(mut parts: Parts, output: Option<Output>, plot: Option<PathBuf>, run: &Run) -> Result<()> {
-    let plan: Plan = parts.plan()?;
-    let Plan { scheme, sequence_type, ends, pairs, measure, detail, .. } = plan;
-    let output = output.or_else(|| plan.output.parse().ok()).ok_or_else(|| parts.list[0].damaged())?;
-    if !scheme.scoring.is_sound() {
-        return Err(parts.list[0].damaged());
-    }
-    // The folder may have been moved since.
-    let mut files = (plan.names.iter().zip(&plan.places))
-        .map(|(name, place)| Ok(Files::open(&[if place.exists() { place } else { name }.clone()])?.named(name)));
-    let open = |found: Option<Result<Files>>| {
-        found.transpose().map_err(|cause| Error::Input(format!("{cause}; merging align's parts reads its input again")))
-    };
-    let inputs = Inputs { a: open(files.next())?.ok_or_else(|| parts.list[0].damaged())?, b: open(files.next())? };
-    if matches!(output, Output::Phylip) && inputs.b.is_some() {
-        return Err(Error::Usage("--outfmt phylip gives the distances within one file, and the job had two".into()));
-    }
-    let align = Align { scheme, sequence_type, ends, pairs, output, measure, plot };
-    let task = align.task(&inputs).of_merge();
-    parts.require_same_inputs(&task)?;
-    let results = parts.results(task, run)?;
-    let solved = Solved { detail, shards: parts.list.len() as u32, parts: Mutex::new(parts) };
-    align.run_with(&inputs, Some(&solved), results, run)
 }
 
 #[cfg(test)]

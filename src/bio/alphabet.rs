@@ -29,15 +29,19 @@ pub const fn decode(code: u8) -> u8 {
     if code == STOP { b'*' } else { code | 0x40 }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
+/// What a sequence is made of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "kebab-case")]
 pub enum SequenceType {
+    /// Amino acids
     Protein,
+    /// DNA or RNA
     Dna,
 }
 
 impl SequenceType {
     /// DNA if nine residues in ten are A, C, G, T, U or N, and hardly any is a letter that only proteins have.
-    pub fn guess(codes: impl IntoIterator<Item = u8>) -> Self {
+    pub(crate) fn guess(codes: impl IntoIterator<Item = u8>) -> Self {
         let mut counts = [0u64; CODES];
         codes.into_iter().for_each(|code| counts[usize::from(code)] += 1);
         let count = |letters: &[u8]| letters.iter().map(|&l| counts[usize::from(code(l))]).sum::<u64>();

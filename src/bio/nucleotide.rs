@@ -64,15 +64,28 @@ impl GeneticCode {
     }
 }
 
-/// How the residues of an alignment come from their record.
+/// Which strands of DNA are read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Strands {
+    /// The sequence and its reverse complement
+    #[default]
+    Both,
+    /// The sequence as it is written
+    Plus,
+    /// Its reverse complement
+    Minus,
+}
+
+/// The strand that a record is read on and, if it is translated, where its codons start.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
-pub struct Reading {
+pub struct ReadingFrame {
     pub reverse: bool,
     /// Where the first codon starts on that strand, if it is translated: 0, 1 or 2.
     pub phase: Option<u8>,
 }
 
-impl Reading {
+impl ReadingFrame {
     /// Letters of the record for each residue.
     pub fn unit(self) -> usize {
         if self.phase.is_some() { 3 } else { 1 }
@@ -91,7 +104,7 @@ impl Reading {
     }
 
     /// As BLAST numbers them: 1 to 3, or -1 to -3 on the reverse strand.
-    pub fn frame(self) -> i32 {
+    pub fn number(self) -> i32 {
         (1 + i32::from(self.phase.unwrap_or(0))) * if self.reverse { -1 } else { 1 }
     }
 }

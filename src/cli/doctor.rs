@@ -2,7 +2,7 @@
 
 use crate::device::{Gpu, Simd};
 use crate::error::{Error, Result};
-use crate::pipeline::{Backend, BackendChoice};
+use crate::pipeline::Backend;
 use std::io::Write;
 
 /// Runs one job's kernels against its scalar reference on cases drawn from a seed, and gives the number of comparisons.
@@ -19,8 +19,8 @@ const CHECKS: &[(&str, Check)] = &[
 #[derive(clap::Args)]
 pub struct Flags {
     /// Which hardware to check; `auto` checks the CPU and any GPU
-    #[arg(long, value_enum, default_value = "auto")]
-    backend: BackendChoice,
+    #[arg(long, value_parser = ["auto", "gpu", "cpu"], default_value = "auto")]
+    backend: String,
     /// Check only this job's kernels
     #[arg(long, value_parser = clap::builder::PossibleValuesParser::new(CHECKS.iter().map(|(job, _)| job)))]
     job: Option<String>,
@@ -33,10 +33,10 @@ impl Flags {
     pub fn run(self) -> Result<()> {
         let say = |line: String| writeln!(std::io::stdout(), "{line}").map_err(Error::writing);
         let mut backends = Vec::new();
-        if self.backend != BackendChoice::Gpu {
+        if self.backend != "gpu" {
             backends.extend(Simd::available().into_iter().map(|simd| (format!("CPU, {simd}"), Backend::Cpu(simd))));
         }
-        match (self.backend != BackendChoice::Cpu).then(Gpu::count) {
+        match (self.backend != "cpu").then(Gpu::count) {
             Some(Ok(count)) => {
                 for ordinal in 0..count {
                     let gpu = Gpu::open(ordinal, None)?;
@@ -47,7 +47,7 @@ impl Flags {
                     backends.push((description, Backend::Gpu(vec![gpu])));
                 }
             }
-            Some(Err(cause)) if self.backend == BackendChoice::Gpu => {
+            Some(Err(cause)) if self.backend == "gpu" => {
                 return Err(Error::Device(format!("cannot use a GPU: {cause}")));
             }
             Some(Err(cause)) => say(format!("No GPU: {cause}"))?,

@@ -15,10 +15,10 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, mut program: clap::Command) -> Result<()> {
         // Its own writes panic on a closed pipe.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut super::definition(), "seqsweep", &mut script);
+        clap_complete::generate(self.shell, &mut program, "seqsweep", &mut script);
         std::io::stdout().write_all(&script).map_err(Error::writing)
     }
 }
@@ -33,8 +33,8 @@ pub struct Man {
 }
 
 impl Man {
-    pub fn run(self) -> Result<()> {
-        let write = |()| clap_mangen::generate_to(super::unbuilt_definition(), &self.folder);
+    pub fn run(self, program: clap::Command) -> Result<()> {
+        let write = |()| clap_mangen::generate_to(program, &self.folder);
         std::fs::create_dir_all(&self.folder).and_then(write).map_err(Error::io("write", &self.folder))
     }
 }

@@ -1,8 +1,7 @@
 //! `seqsweep merge`.
 
-use super::common::threads_or_all;
-use crate::error::{Error, Result};
-use crate::pipeline::{Parts, Run, Settings};
+use crate::error::Result;
+use crate::pipeline::{BackendChoice, Engine, EngineOptions, Parts, Run, RunOptions, Supervision, signals};
 use std::path::PathBuf;
 
 /// Join the parts of a sharded job into the results of a single run
@@ -38,19 +37,12 @@ pub struct Flags {
 impl Flags {
     pub fn run(self) -> Result<()> {
         let Self { parts, out, outfmt, plot, threads, stats, quiet } = self;
-        let run = Run::new(Settings { out, stats, quiet, ..Settings::on_cpu(threads_or_all(threads)) })?;
+        let threads = threads.map(usize::from);
+        let engine = Engine::new(EngineOptions { backend: BackendChoice::Cpu, threads, ..EngineOptions::default() })?;
+        let options =
+            RunOptions { out: out.map(Into::into), stats: stats.map(Into::into), quiet, ..RunOptions::default() };
+        let run = Run::new(engine, options, Supervision { stop: signals::stop(), ..Supervision::default() })?;
         let parts = run.stats.time("check_parts", || Parts::open(&parts, &run))?;
-        let invalid = |cause| Error::Usage(format!("invalid value for --outfmt: {cause}"));
-        let outfmt = outfmt.as_deref();
-        match parts.job() {
-            "align" => crate::align::merge(parts, outfmt.map(str::parse).transpose().map_err(invalid)?, plot, &run),
-            job if plot.is_some() => Err(Error::Usage(format!("--plot is for align, and these are parts of {job}"))),
-            "search" => crate::search::merge(parts, outfmt.map(str::parse).transpose().map_err(invalid)?, &run),
-            "locate" => {
-                let format = outfmt.map(|text| clap::ValueEnum::from_str(text, false)).transpose();
-                crate::locate::merge(parts, format.map_err(|_| invalid("expected tsv, bed or jsonl".into()))?, &run)
-            }
-            _ => Err(parts.list[0].damaged()),
-        }
+        crate::jobs::merge(parts, outfmt.as_deref(), plot, &run)
     }
 }

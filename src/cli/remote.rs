@@ -1,65 +1,51 @@
-//! `--server`: turns a job's flags into a request.
+//! `--server`: turns a job's settings into a request.
 
-use super::config::{keys, takes_a_list};
-use super::request::{TEXTS, is_allowed};
 use crate::error::{Error, Result};
-use crate::input::read_text;
-use crate::pipeline::{Destination, Progress};
-use crate::serve::{Client, Request};
-use base64::prelude::{BASE64_STANDARD, Engine};
-use clap::parser::ValueSource;
-use clap::{ArgMatches, Command};
-use serde_json::{Value, json};
-use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use crate::input::InputFile;
+use crate::jobs::JobKind;
+use crate::options::{Keys, Kind, Settings, words_of};
+use crate::pipeline::{Destination, EngineOptions, Progress, RunOptions};
+use crate::serve::{Client, request_keys};
+use serde_json::{Map, Value, json};
+use std::path::Path;
 
 const LARGEST_TEXT: usize = 1 << 30;
+/// The client itself sees to these.
 const OWN: [&str; 3] = ["server", "out", "quiet"];
-/// They change no result, and the server has its own.
-const IGNORED: [&str; 8] =
-    ["backend", "devices", "threads", "simd", "batch-size", "gpu-memory", "hit-memory", "checkpoint-every"];
 
-pub fn run(job: &Command, matches: &ArgMatches) -> Result<()> {
-    let client = Client::new(matches.get_one::<String>("server").expect("the caller has seen it"))?;
-    let (out, progress) = (matches.get_one::<PathBuf>("out"), Progress::new(matches.get_flag("quiet")));
-    let mut request = Request::from_iter([("command".into(), job.get_name().into())]);
-    for (key, flag) in keys(job) {
-        let id = flag.get_id().as_str();
-        if matches.value_source(id) != Some(ValueSource::CommandLine) || OWN.contains(&key.as_str()) {
+pub fn run(url: &str, job: &JobKind, settings: &Settings, options: &RunOptions) -> Result<()> {
+    let (client, out, progress) = (Client::new(url)?, options.out.as_deref(), Progress::new(options.quiet));
+    let (sent, hardware) = (request_keys(job), Keys::default().and::<EngineOptions>());
+    let mut request = Map::from_iter([("command".into(), job.name.into())]);
+    for (key, value) in settings.iter().filter(|(key, _)| !OWN.contains(&&*key.name)) {
+        let (name, words) = (&key.name, words_of(value).unwrap_or_default());
+        if hardware.find(name).is_some() || key.note("x-local").is_some() {
+            progress.note(format_args!("--{name} has no effect with --server"));
             continue;
         }
-        if IGNORED.contains(&key.as_str()) {
-            progress.note(format_args!("--{key} has no effect with --server"));
-            continue;
-        }
-        if !is_allowed(&key) {
-            return Err(Error::Usage(format!("--{key} does not work with --server")));
-        }
-        let value = |word: &OsStr| match TEXTS.contains(&key.as_str()) {
-            true => text(Path::new(word), out),
-            false => Ok(word.to_string_lossy().into()),
+        let value = match &words[..] {
+            _ if sent.find(name).is_none() => {
+                return Err(Error::Usage(format!("--{name} does not work with --server")));
+            }
+            [database] if name == "db" => database.to_string_lossy().into(),
+            _ if name == "db" => return Err(Error::Usage("with --server, --db takes one name".into())),
+            [path] if key.kind == Kind::Input => content(Path::new(path), out)?,
+            paths if key.kind == Kind::Input => {
+                paths.iter().map(|path| content(Path::new(path), out)).collect::<Result<_>>()?
+            }
+            _ => value.clone(),
         };
-        let mut values: Vec<_> = matches.get_raw(id).into_iter().flatten().map(value).collect::<Result<_>>()?;
-        let value = match values.len() {
-            _ if !flag.get_action().takes_values() => true.into(),
-            1 => values.remove(0),
-            _ if takes_a_list(flag) && key != "db" => values.into(),
-            _ => return Err(Error::Usage(format!("with --server, --{key} takes one name"))),
-        };
-        request.insert(key, value);
+        request.insert(name.clone(), value);
     }
-    let mut destination = Destination::open(out.map(PathBuf::as_path))?;
+    let mut destination = Destination::open(out)?;
     client.run(&request, &progress, &mut destination)?;
     destination.publish()
 }
 
-fn text(path: &Path, out: Option<&PathBuf>) -> Result<Value> {
+fn content(path: &Path, out: Option<&Path>) -> Result<Value> {
     if out.and_then(|out| out.canonicalize().ok()).is_some_and(|out| path.canonicalize().ok() == Some(out)) {
         return Err(Error::Usage(format!("-o would overwrite the input {}; name another file", path.display())));
     }
-    let name = path.to_string_lossy();
-    Ok(match String::from_utf8(read_text(path, LARGEST_TEXT)?) {
-        Ok(text) => json!({"name": name, "text": text}),
-        Err(other) => json!({"name": name, "base64": BASE64_STANDARD.encode(other.as_bytes())}),
-    })
+    let content = InputFile::Path(path.into()).read_text(LARGEST_TEXT)?.into();
+    Ok(json!(InputFile::Text { name: path.into(), content }))
 }

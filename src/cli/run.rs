@@ -1,7 +1,9 @@
 //! `seqsweep run`.
 
-use super::config::{Invocation, JobFile};
+use super::job_file::{Job, JobFile, describe};
+use super::{flags, job};
 use crate::error::{Error, Result};
+use crate::options::{Kind, Settings, words_of};
 use crate::pipeline::say;
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -34,32 +36,54 @@ impl Flags {
         if is_given("--config") {
             return Err(Error::Usage("`run` takes one job file; leave --config out".into()));
         }
-        let (program, file) = (super::definition(), JobFile::read(&self.file)?);
-        let commands = file.commands(&program, None)?;
+        let file = JobFile::read(&self.file, None, job::keys)?;
         // A mistake in the last job must not wait until the first has run.
-        let invocations: Vec<_> = (file.choose(&self.job)?.into_iter())
-            .map(|place| file.invocation(&file.jobs[place], commands[place], &self.flags))
-            .collect::<Result<_>>()?;
-        refuse_shared_outputs(&invocations)?;
-        for invocation in invocations {
-            if let Some(name) = &invocation.name
-                && !invocation.matches.get_flag("quiet")
-                && !invocation.matches.get_flag("print-config")
-            {
+        let (mut jobs, mut only_prints) = (Vec::new(), false);
+        for Job { name, kind, settings } in file.choose(&self.job)? {
+            let in_job = |cause: String| Error::Usage(format!("{}: {cause}", describe(&file.path, name.as_deref())));
+            let matches = job::command(kind).no_binary_name(true).try_get_matches_from(&self.flags);
+            let matches = matches.map_err(|cause| in_job(in_one_line(&cause)))?;
+            only_prints = matches.get_flag("print-config");
+            let settings = flags::settings(&settings.keys, &matches)?.or(settings);
+            if !only_prints {
+                settings.check_complete().map_err(|cause| in_job(cause.to_string()))?;
+            }
+            jobs.push(Job { name: name.clone(), kind, settings });
+        }
+        refuse_shared_outputs(&jobs)?;
+        for Job { name, kind, settings } in &jobs {
+            if only_prints {
+                job::print(kind, name.as_deref(), settings)?;
+                continue;
+            }
+            if let Some(name) = name.as_ref().filter(|_| settings.value("quiet") != Some(&true.into())) {
                 say(format_args!("job {name}"));
             }
-            super::perform(invocation, false)?;
+            job::perform(kind, settings)?;
         }
         Ok(())
     }
 }
 
-fn refuse_shared_outputs(invocations: &[Invocation]) -> Result<()> {
+/// clap's complaint without its usage text.
+fn in_one_line(cause: &clap::Error) -> String {
+    let text = cause.render().to_string();
+    let lines: Vec<_> =
+        text.trim_start_matches("error: ").lines().map(str::trim).take_while(|line| !line.is_empty()).collect();
+    lines.join(" ")
+}
+
+fn files(settings: &Settings, kind: Kind) -> impl Iterator<Item = PathBuf> {
+    let values = settings.iter().filter(move |(key, _)| key.kind == kind);
+    values.filter_map(|(_, value)| words_of(value)).flatten().map(PathBuf::from)
+}
+
+fn refuse_shared_outputs(jobs: &[Job]) -> Result<()> {
     let mut writers = HashMap::new();
-    for Invocation { name, matches, .. } in invocations {
-        let paths = ["out", "stats", "checkpoint"].into_iter().filter_map(|id| matches.get_one::<PathBuf>(id));
+    for Job { name, settings, .. } in jobs {
+        let paths = files(settings, Kind::Output);
         for path in paths.filter(|path| path.as_os_str() != "-" && (path.is_file() || !path.exists())) {
-            let earlier = writers.insert(std::path::absolute(path).unwrap_or_else(|_| path.clone()), name);
+            let earlier = writers.insert(std::path::absolute(&path).unwrap_or_else(|_| path.clone()), name);
             if let (Some(Some(earlier)), Some(name)) = (earlier, name)
                 && earlier != name
             {

@@ -1,10 +1,10 @@
 //! Finding CUDA devices and loading kernels onto them.
 
-use super::module::{Kernel, LoadedModule, Module};
-use super::spares::Spares;
+use super::allocator::Allocator;
 use crate::error::{Error, Result};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
-use cudarc::driver::{CudaContext, DriverError};
+use cudarc::driver::{CudaContext, CudaFunction, CudaModule, DriverError};
+use cudarc::nvrtc::Ptx;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -39,6 +39,14 @@ fn describe(error: DriverError) -> String {
     }
 }
 
+/// The compiled form of one file in `kernels/`.
+pub struct Module {
+    pub name: &'static str,
+    pub fatbin: &'static [u8],
+}
+
+pub type Kernel = CudaFunction;
+
 /// Held by one slot of a device at a time.
 pub type Turn<'a> = MutexGuard<'a, ()>;
 
@@ -52,10 +60,10 @@ pub struct Gpu {
     pub shared_memory: usize,
     /// Bytes that buffers may still take.
     allowance: AtomicUsize,
-    modules: Mutex<HashMap<&'static str, Arc<LoadedModule>>>,
+    modules: Mutex<HashMap<&'static str, Arc<CudaModule>>>,
     /// The shared memory that each kernel may have. It never shrinks, since another job may still need it.
     shared_limits: Mutex<HashMap<String, usize>>,
-    pub(super) spares: Spares,
+    pub(super) allocator: Allocator,
     turn: Mutex<()>,
 }
 
@@ -106,7 +114,7 @@ impl Gpu {
             allowance: AtomicUsize::new(allowance.unwrap_or(usize::MAX)),
             modules: Mutex::default(),
             shared_limits: Mutex::default(),
-            spares: Spares::default(),
+            allocator: Allocator::new(context.clone()),
             turn: Mutex::default(),
             context,
         }))
@@ -126,18 +134,23 @@ impl Gpu {
         let mut modules = self.modules.lock().expect("no panic under this lock");
         let loaded = match modules.entry(module.name) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(LoadedModule::new(module, &self.context)?),
+            Entry::Vacant(entry) => entry.insert(self.context.load_module(Ptx::from_binary(module.fatbin.into()))?),
         };
         let mut limits = self.shared_limits.lock().expect("no panic under this lock");
         let shared_bytes = shared_bytes.max(limits.get(name).copied().unwrap_or(0));
-        let kernel = loaded.kernel(name, shared_bytes)?;
+        self.context.bind_to_thread()?;
+        let kernel = loaded.load_function(name)?;
+        kernel.set_attribute(
+            sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+            shared_bytes as i32,
+        )?;
         limits.insert(name.into(), shared_bytes);
         Ok(kernel)
     }
 
     /// From now on, freed buffers are kept for later use, up to an eighth of the memory.
-    pub fn keep_spares(&self) {
-        self.spares.allow(self.memory / 8);
+    pub fn reuse_freed_buffers(&self) {
+        self.allocator.allow(self.memory / 8);
     }
 
     /// After some faults, nothing works until the process starts anew.

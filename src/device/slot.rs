@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use cudarc::driver::{CudaStream, result};
 use std::marker::PhantomData;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard};
 
 /// A device address, as a field of a kernel's parameters. The default is null.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -54,7 +54,7 @@ impl<T> Buffer<T> {
 impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
         // SAFETY: this buffer owns the allocation.
-        unsafe { self.gpu.spares.free(&self.gpu.context, self.address, self.len * size_of::<T>()) };
+        unsafe { self.gpu.allocator.free(self.address, self.len * size_of::<T>()) };
         self.gpu.release(self.len * size_of::<T>());
     }
 }
@@ -62,16 +62,26 @@ impl<T> Drop for Buffer<T> {
 pub struct Slot {
     pub gpu: Arc<Gpu>,
     stream: Arc<CudaStream>,
+    /// The sources of queued uploads, which the device may read until the next wait.
+    uploading: Mutex<Vec<Vec<u8>>>,
+}
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        if !self.uploading().is_empty() {
+            let _ = self.wait();
+        }
+    }
 }
 
 impl Slot {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
-        Ok(Self { stream: gpu.context.new_stream()?, gpu: gpu.clone() })
+        Ok(Self { stream: gpu.context.new_stream()?, gpu: gpu.clone(), uploading: Mutex::default() })
     }
 
     /// Its kernels go before those of ordinary slots that have yet to start.
     pub fn urgent(gpu: &Arc<Gpu>) -> Result<Self> {
-        Ok(Self { stream: gpu.context.new_stream_with_priority(-1)?, gpu: gpu.clone() })
+        Ok(Self { stream: gpu.context.new_stream_with_priority(-1)?, gpu: gpu.clone(), uploading: Mutex::default() })
     }
 
     /// The stream, ready for use on this thread.
@@ -84,23 +94,36 @@ impl Slot {
         let bytes = len * size_of::<T>();
         self.stream()?;
         self.gpu.reserve(bytes)?;
-        let address = self.gpu.spares.allocate(bytes).inspect_err(|_| self.gpu.release(bytes))?;
+        let address = self.gpu.allocator.allocate(bytes).inspect_err(|_| self.gpu.release(bytes))?;
         Ok(Buffer { gpu: self.gpu.clone(), address, len, element: PhantomData })
     }
 
     /// A new buffer that holds `values`, ready for any stream of this device.
     pub fn buffer_of<T: Pod>(&self, values: &[T]) -> Result<Buffer<T>> {
         let mut buffer = self.allocate(values.len())?;
-        self.upload(values, &mut buffer)?;
-        self.wait()?;
+        self.upload_and_wait(values, &mut buffer)?;
         Ok(buffer)
     }
 
-    /// Queues a copy to the start of `target`. Batches go through [`Slot::upload_pinned`].
+    /// Queues a copy to the start of `target`. Batches go through [`Slot::upload_pinned`], which copies only once.
     pub fn upload<T: Pod>(&self, values: &[T], target: &mut Buffer<T>) -> Result<()> {
+        let (address, source) = (target.address_of(0..values.len()), bytemuck::cast_slice::<T, u8>(values).to_vec());
+        let mut uploading = self.uploading();
+        // SAFETY: the target range is checked, and the slot keeps the source until it has waited.
+        unsafe { result::memcpy_htod_async(address, &source, self.stream()?) }?;
+        uploading.push(source);
+        Ok(())
+    }
+
+    fn upload_and_wait<T: Pod>(&self, values: &[T], target: &mut Buffer<T>) -> Result<()> {
         let address = target.address_of(0..values.len());
-        // SAFETY: the target range is checked, and the driver stages pageable memory before it returns.
-        Ok(unsafe { result::memcpy_htod_async(address, values, self.stream()?) }?)
+        // SAFETY: the target range is checked, and `values` outlives the wait.
+        unsafe { result::memcpy_htod_async(address, values, self.stream()?) }?;
+        self.wait()
+    }
+
+    fn uploading(&self) -> MutexGuard<'_, Vec<Vec<u8>>> {
+        self.uploading.lock().expect("no panic under this lock")
     }
 
     /// Copies the first `len` bytes and waits, since the device reads pinned memory in place.
@@ -110,8 +133,7 @@ impl Slot {
         if len >= WORTH_PINNING {
             source.pin(&self.gpu);
         }
-        self.upload(&source[..len], target)?;
-        self.wait()
+        self.upload_and_wait(&source[..len], target)
     }
 
     pub fn reaches<T>(&self, buffer: &Buffer<T>) -> bool {
@@ -149,7 +171,7 @@ impl Slot {
     pub unsafe fn launch<P: Pod>(&self, kernel: &Kernel, grid: Grid, parameters: &P) -> Result<()> {
         let mut arguments = [std::ptr::from_ref(parameters).cast_mut().cast()];
         let (blocks, threads) = ((grid.blocks as u32, 1, 1), (grid.threads as u32, 1, 1));
-        let (function, stream) = (kernel.function, self.stream()?);
+        let (function, stream) = (kernel.cu_function(), self.stream()?);
         // SAFETY: the caller vouches for the parameters, which the driver copies before it returns.
         Ok(unsafe {
             result::launch_kernel(function, blocks, threads, grid.shared_bytes as u32, stream, &mut arguments)
@@ -157,6 +179,9 @@ impl Slot {
     }
 
     pub fn wait(&self) -> Result<()> {
-        Ok(self.stream.synchronize()?)
+        let done = std::mem::take(&mut *self.uploading());
+        self.stream.synchronize()?;
+        drop(done);
+        Ok(())
     }
 }

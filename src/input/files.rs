@@ -1,5 +1,6 @@
 //! Sequence files that act as one.
 
+use super::file::InputFile;
 use super::parse::parse;
 use super::sequences::{Sequence, Sequences};
 use super::slices::Slicing;
@@ -32,6 +33,16 @@ pub struct Files {
 }
 
 impl Files {
+    pub fn of(inputs: &[InputFile]) -> Result<Self> {
+        let (threads, slicing) = (Arc::<AtomicUsize>::default(), Slicing::default());
+        let source = |input: &InputFile| match input {
+            InputFile::Path(path) => Source::open(path, slicing, threads.clone()),
+            InputFile::Text { name, content } => Ok(Source::of_text(name, content.clone(), slicing, threads.clone())),
+        };
+        let names: Vec<_> = inputs.iter().map(|input| input.name().into()).collect();
+        Ok(Self::new(&names, inputs.iter().map(source).collect::<Result<_>>()?, threads))
+    }
+
     /// `-` is standard input.
     pub fn open(paths: &[PathBuf]) -> Result<Self> {
         Self::open_with(paths, Slicing::default())
@@ -48,16 +59,9 @@ impl Files {
         Self::of_text_with(name, text, Slicing::default())
     }
 
-    /// Several of them, which act as one.
-    pub fn of_texts(names: &[PathBuf], texts: Vec<Vec<u8>>) -> Self {
-        let threads = Arc::<AtomicUsize>::default();
-        let source = |(name, text): (&PathBuf, _)| Source::of_text(name, text, Slicing::default(), threads.clone());
-        Self::new(names, names.iter().zip(texts).map(source).collect(), threads)
-    }
-
     pub(super) fn of_text_with(name: &Path, text: Vec<u8>, slicing: Slicing) -> Self {
         let threads = Arc::<AtomicUsize>::default();
-        Self::new(&[name.into()], [Source::of_text(name, text, slicing, threads.clone())].into(), threads)
+        Self::new(&[name.into()], [Source::of_text(name, text.into(), slicing, threads.clone())].into(), threads)
     }
 
     fn new(paths: &[PathBuf], sources: Arc<[Source]>, threads: Arc<AtomicUsize>) -> Self {
@@ -75,9 +79,9 @@ impl Files {
         }
     }
 
-    /// One file, under the name that results call it by.
-    pub fn named(self, name: &Path) -> Self {
-        Self { paths: [name.into()].into(), ..self }
+    /// Gives each file the name that results call it by.
+    pub fn named(self, names: &[PathBuf]) -> Self {
+        Self { paths: names.into(), ..self }
     }
 
     /// Streams then add [`super::LOWER_CASE`] to the codes of lower-case letters.
@@ -92,6 +96,11 @@ impl Files {
 
     pub fn paths(&self) -> &[PathBuf] {
         &self.paths
+    }
+
+    /// Where those that are files lie, whatever results call them.
+    pub fn places(&self) -> impl Iterator<Item = &Path> {
+        self.sources.iter().filter(|source| source.is_file()).map(|source| &*source.path)
     }
 
     /// Bytes on disk, if known. Progress is measured in these.
@@ -144,9 +153,16 @@ impl Files {
     }
 
     /// Writes one file's content as plain FASTA, and gives its size. Gives up with `None` after `most` bytes.
-    pub fn copy_text(&self, target: &mut File, most: usize, threads: usize, stop: &Stop) -> Result<Option<usize>> {
+    pub fn copy_text(
+        &self,
+        file: usize,
+        target: &mut File,
+        most: usize,
+        threads: usize,
+        stop: &Stop,
+    ) -> Result<Option<usize>> {
         self.threads.store(threads, Relaxed);
-        let (source, mut size) = (&self.sources[0], 0);
+        let (source, mut size) = (&self.sources[file], 0);
         for slice in source.slices(0)? {
             stop.check()?;
             let written = slice.and_then(|slice| slice.read(|text| target.write_all(text).map(|()| text.len())));

@@ -7,6 +7,7 @@
 
 mod decompress;
 mod fastq;
+mod file;
 mod files;
 mod format;
 mod gzip;
@@ -17,6 +18,7 @@ mod sequences;
 mod shard;
 mod slices;
 mod source;
+mod stamp;
 mod stream;
 #[cfg(test)]
 mod tests;
@@ -25,10 +27,12 @@ mod tidy;
 #[cfg(target_arch = "x86_64")]
 mod tidy_vector;
 
+pub use file::InputFile;
 pub use files::Files;
 pub use format::foreign_kind;
 pub use parse::{LOWER_CASE, Parsed, ParsedRecord};
 pub use sequences::Sequence;
 pub use shard::{Shard, Stretches};
+pub use stamp::Stamp;
 pub use stream::{Flaws, Mark, Stream};
-pub use text::{read_text, text_of};
+pub use text::read_text;

@@ -5,7 +5,6 @@ use super::producer::Chore;
 use super::tidy::{Form, LEAST_ROOM, Line, Tidy};
 use crate::bio::alphabet::{PAD, STOP, WORD};
 use crate::memory::{Lookahead, prefetch};
-use crate::past_cache::map_past_cache;
 use crossbeam_channel::Sender;
 use needletail::parser::{FastaReader, FastxReader};
 use std::collections::VecDeque;
@@ -71,11 +70,11 @@ impl Parsed {
         self.residues - sum_of_lengths(&self.records[..places.start]) - sum_of_lengths(&self.records[places.end..])
     }
 
-    /// For a target that is too large to stay in the cache.
     pub fn write_codes(&self, range: Range<usize>, target: &mut [u8]) {
+        let pairs = target.iter_mut().zip(&self.letters[range]);
         match self.keeps_case {
-            true => map_past_cache(target, &self.letters[range], cased_code),
-            false => map_past_cache(target, &self.letters[range], code),
+            true => pairs.for_each(|(target, &letter)| *target = cased_code(letter)),
+            false => pairs.for_each(|(target, &letter)| *target = code(letter)),
         }
     }
 }

@@ -6,11 +6,12 @@ use super::format::{BLAST_ADVICE, Format, HEAD, recognise};
 use super::mapping::Mapping;
 use super::shard::{Shard, Share, record_start};
 use super::slices::{Slice, Slices, Slicing, Supply};
+use super::stamp::Stamp;
 use crate::error::{Error, Result};
 use crate::stop::Stop;
 use std::fs::{File, Metadata};
 use std::io::{self, Cursor, Read, Write};
-use std::os::unix::fs::{FileExt, MetadataExt};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -44,20 +45,6 @@ enum Pipe {
     /// Its text, in a temporary file that has no name.
     Spooled(File),
     Spent,
-}
-
-/// What changes when a file is written to or replaced.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Stamp {
-    len: u64,
-    modified: (i64, i64),
-    inode: u64,
-}
-
-impl From<Metadata> for Stamp {
-    fn from(found: Metadata) -> Self {
-        Self { len: found.len(), modified: (found.mtime(), found.mtime_nsec()), inode: found.ino() }
-    }
 }
 
 /// Opens a file, a pipe or `-` for reading.
@@ -111,8 +98,8 @@ impl Source {
         Ok(Self { kind: Kind::File { stamp: found.into(), packing, is_plain_fasta }, ..source })
     }
 
-    pub fn of_text(path: &Path, text: Vec<u8>, slicing: Slicing, threads: Arc<AtomicUsize>) -> Self {
-        Self { path: path.into(), kind: Kind::Text(text.into()), slicing, threads }
+    pub fn of_text(path: &Path, text: Arc<[u8]>, slicing: Slicing, threads: Arc<AtomicUsize>) -> Self {
+        Self { path: path.into(), kind: Kind::Text(text), slicing, threads }
     }
 
     pub fn bytes(&self) -> Option<u64> {
@@ -130,6 +117,10 @@ impl Source {
             Kind::Text(text) => Packing::of(text).is_none(),
             Kind::Pipe(_) => false,
         }
+    }
+
+    pub fn is_file(&self) -> bool {
+        matches!(self.kind, Kind::File { .. })
     }
 
     pub fn is_archive(&self) -> bool {

@@ -7,14 +7,9 @@ use crate::error::{Error, Result};
 use crate::stop::Stop;
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use std::io;
-use std::time::Duration;
 
 /// Rounds, of a slice for each producer, that may be dealt ahead of the packer. More would leave the cache.
 const ROUNDS_AHEAD: usize = 4;
-/// More rounds are no quicker: the text that they hold is copied from memory, not from the cache.
-const HEAD_START: usize = 16;
-/// A reader that waited for each slice would spin, and fill a core. After a nap it finds several ready.
-const NAP: Duration = Duration::from_micros(60);
 const MOST_PRODUCERS: usize = 32;
 
 /// A place in the input, with the counts that lie before it. Checkpoints store it.
@@ -88,8 +83,6 @@ pub struct Stream {
     files: Files,
     pending: Receiver<Result<Option<Pending>>>,
     rounds: Rounds<Sender<()>>,
-    /// Rounds until the head start is used up.
-    catching_up: usize,
     at: Mark,
     /// The start of the last title, and whether its record has had no residues so far.
     open_record: (Vec<u8>, bool),
@@ -113,13 +106,7 @@ impl Stream {
             _ = dealer.in_order.send(end);
         })?;
         let rounds = Rounds { permits: given, size, slices: 0 };
-        Ok(Self { files, pending, rounds, catching_up: 0, at, open_record: Default::default() })
-    }
-
-    /// Lets the producers get further ahead, once, for a reader that cannot begin yet.
-    pub fn give_head_start(&mut self) {
-        (0..HEAD_START).for_each(|_| _ = self.rounds.permits.send(()));
-        self.catching_up += HEAD_START;
+        Ok(Self { files, pending, rounds, at, open_record: Default::default() })
     }
 
     /// Not to be called again after the end or an error.
@@ -132,18 +119,12 @@ impl Stream {
             return Ok(None);
         };
         if let Some(permits) = self.rounds.at_start() {
-            match self.catching_up {
-                0 => _ = permits.send(()),
-                _ => self.catching_up -= 1,
-            }
+            _ = permits.send(());
         }
         if file != self.at.file {
             self.at = Mark { file, offset: 0, lines: 0, earlier_records: self.at.records, ..self.at };
         }
         let source = &self.files.sources[file as usize];
-        if outcome.is_empty() && self.rounds.size > 1 {
-            std::thread::sleep(NAP);
-        }
         let mut parsed = stop.receive(&outcome)?.ok_or(Error::Stopped)?.map_err(|cause| source.explain(cause))?;
         if self.files.shard.get().is_some() {
             self.files.stretches().entry((file, stretch)).or_insert(self.at.records);
@@ -244,25 +225,4 @@ impl Dealer {
 fn spawn(work: impl FnOnce() + Send + 'static) -> Result<()> {
     let spawned = std::thread::Builder::new().spawn(work);
     spawned.map(drop).map_err(|source| Error::Io { action: "cannot start threads".into(), source })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::input::slices::Slicing;
-
-    #[test]
-    fn a_head_start_loses_no_record_and_is_given_only_once() {
-        let slicing = Slicing { bytes: 20, window: 8, ..Slicing::default() };
-        let files = Files::of_text_with("many.fa".as_ref(), b">a\nACGT\n".repeat(500), slicing);
-        let (mut stream, stop) = (files.stream(Mark::default(), 1).unwrap(), Stop::default());
-        stream.give_head_start();
-        let (mut slices, mut records) = (0, 0);
-        while let Some(parsed) = stream.next(&stop).unwrap() {
-            (slices, records) = (slices + 1, records + parsed.records.len());
-            // The end of the input is announced without a permit.
-            assert!(stream.pending.len() <= HEAD_START.saturating_sub(slices) + ROUNDS_AHEAD + 1);
-        }
-        assert_eq!(records, 500);
-    }
 }

@@ -1,168 +1,197 @@
 //! Building a job.
 
-use super::rows::{Count, Hit, Match, Reading};
-use super::{Error, Rows};
-use crate::cli::{Setting, prepare};
+use super::rows::{Count, Hit, Match};
+use super::running::Rows;
+use super::sinks::RowSink;
+use super::{Error, Input};
+use crate::align::AlignOptions;
 use crate::error::{Error as Inner, Result};
-use crate::pipeline::{Caller, Watch};
-use crate::stop::Stop;
-use std::collections::HashMap;
+use crate::jobs::JobKind;
+use crate::locate::LocateOptions;
+use crate::options::{Keys, Kind, Settings, changed_keys, words_of};
+use crate::pipeline::{Database, Engine, EngineOptions, Run, RunOptions};
+use crate::search::SearchOptions;
+use crate::{align, locate, search};
+use serde::Serialize;
+use std::ffi::OsString;
 use std::fmt::{self, Display};
-use std::os::fd::AsRawFd;
-use std::path::PathBuf;
 use std::sync::Arc;
 
-/// Keys that name an input, or would change what is printed or where.
-const RESERVED: [&str; 13] = [
-    "query",
-    "pssm",
-    "pattern-file",
-    "db",
-    "a",
-    "b",
-    "out",
-    "outfmt",
-    "count",
-    "kimura",
-    "checkpoint",
-    "shard",
-    "server",
-];
+/// Besides the inputs: the keys that would change what the rows are, or where they go.
+const RESERVED: [&str; 7] = ["out", "outfmt", "count", "kimura", "checkpoint", "shard", "server"];
 
-/// Sequences or patterns, in any form that the command line reads.
-#[derive(Clone, Debug)]
-pub struct Input(Place);
+/// Runs a checked job, on the database if that is resident.
+type Work<Row> = Box<dyn FnOnce(Option<Database>, &RowSink<Row>, &Run) -> Result<()> + Send>;
 
-#[derive(Clone, Debug)]
-enum Place {
-    Files(Vec<PathBuf>),
-    Memory(Vec<u8>),
-}
-
-impl Input {
-    /// A file.
-    pub fn file(path: impl Into<PathBuf>) -> Self {
-        Self::files([path])
-    }
-
-    /// Several files that act as one. Not for the sequences of [`Job::align`].
-    pub fn files(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
-        Self(Place::Files(paths.into_iter().map(Into::into).collect()))
-    }
-
-    /// What a file would hold.
-    pub fn text(content: impl Into<Vec<u8>>) -> Self {
-        Self(Place::Memory(content.into()))
-    }
-}
+/// Chosen where the type of row is known, which spares callers of [`Job::start`] any bound on it.
+type Launch<Row> = fn(Work<Row>, Arc<Engine>, RunOptions, Option<super::Database>) -> Result<Rows<Row>>;
 
 /// A job that gives rows of the type `Row`.
 #[derive(Clone)]
 #[must_use = "a job does nothing until it is started"]
 pub struct Job<Row> {
     command: &'static str,
-    /// By the key that each stands for.
-    inputs: Vec<(&'static str, Input)>,
-    settings: Vec<Setting>,
-    reading: Reading<Row>,
+    first: Input,
+    second: Option<Input>,
+    /// Each key with its words, and with none if it is only turned on.
+    settings: Vec<(String, Option<Vec<OsString>>)>,
+    prepare: fn(&Settings, &Input, Option<&Input>) -> Result<Work<Row>>,
+    launch: Launch<Row>,
 }
+
+/// The typed options of the jobs that give this kind of row.
+pub trait OptionsFor<Row>: Serialize + Default {}
+
+impl OptionsFor<Hit> for SearchOptions {}
+impl OptionsFor<Hit> for AlignOptions {}
+impl OptionsFor<Match> for LocateOptions {}
+impl OptionsFor<Count> for LocateOptions {}
 
 impl Job<Hit> {
     /// The best local alignments of each query in the database, as from `seqsweep search`.
-    pub fn search(queries: Input, database: Input) -> Self {
-        Self::new("search", [("query", queries), ("db", database)], Hit::READING)
+    pub fn search(queries: Input, database: impl Into<Input>) -> Self {
+        Self::new("search", queries, Some(database.into()), |settings, queries, database| {
+            let request = search::Request { query: queries.list("query")?, db: files_of(database)?, ..settings.get()? };
+            Ok(Box::new(|database, sink, run| request.run(database, sink, run)))
+        })
     }
 
     /// As [`Self::search`], with a profile that psiblast wrote as the query.
-    pub fn search_with_profile(profile: Input, database: Input) -> Self {
-        Self::new("search", [("pssm", profile), ("db", database)], Hit::READING)
+    pub fn search_with_profile(profile: Input, database: impl Into<Input>) -> Self {
+        Self::new("search", profile, Some(database.into()), |settings, profile, database| {
+            let mut settings = settings.clone();
+            settings.set("pssm", &["<pssm>".into()]).and_then(|()| settings.check())?;
+            let request = search::Request { pssm: profile.one("pssm")?, db: files_of(database)?, ..settings.get()? };
+            Ok(Box::new(|database, sink, run| request.run(database, sink, run)))
+        })
     }
 
     /// An alignment of each query with each subject, as from `seqsweep align A B`.
     pub fn align(queries: Input, subjects: Input) -> Self {
-        Self::new("align", [("a", queries), ("b", subjects)], Hit::READING)
+        Self { second: Some(subjects), ..Self::align_within(queries) }
     }
 
     /// An alignment of each sequence with every later one, as from `seqsweep align A`.
     pub fn align_within(sequences: Input) -> Self {
-        Self::new("align", [("a", sequences)], Hit::READING)
+        Self::new("align", sequences, None, |settings, a, b| {
+            let request = align::Request { a: a.one("a")?, b: b.map_or(Ok(None), |b| b.one("b"))?, ..settings.get()? };
+            Ok(Box::new(|_, sink, run| request.run(Some(sink), run)))
+        })
     }
 }
 
 impl Job<Match> {
     /// Every occurrence of each pattern, as from `seqsweep locate -f`.
-    pub fn locate(patterns: Input, database: Input) -> Self {
-        Self::new("locate", [("pattern-file", patterns), ("db", database)], Match::READING)
+    pub fn locate(patterns: Input, database: impl Into<Input>) -> Self {
+        Self::new("locate", patterns, Some(database.into()), |settings, patterns, database| {
+            let request = locate_request(settings, patterns, database)?;
+            Ok(Box::new(|database, sink, run| request.run(database, sink, run)))
+        })
     }
 }
 
 impl Job<Count> {
     /// How often each pattern occurs, as from `seqsweep locate --count -f`.
-    pub fn count(patterns: Input, database: Input) -> Self {
-        Self::new("locate", [("pattern-file", patterns), ("db", database)], Count::READING)
+    pub fn count(patterns: Input, database: impl Into<Input>) -> Self {
+        Self::new("locate", patterns, Some(database.into()), |settings, patterns, database| {
+            let mut settings = settings.clone();
+            settings.set("count", &["true".into()]).and_then(|()| settings.check())?;
+            let request = locate_request(&settings, patterns, database)?;
+            Ok(Box::new(|database, sink, run| request.run(database, sink, run)))
+        })
     }
 }
 
+fn files_of(database: Option<&Input>) -> Result<Vec<crate::input::InputFile>> {
+    database.expect("the job has a database").list("db")
+}
+
+fn locate_request(settings: &Settings, patterns: &Input, database: Option<&Input>) -> Result<locate::Request> {
+    Ok(locate::Request { pattern_file: patterns.list("pattern-file")?, db: files_of(database)?, ..settings.get()? })
+}
+
 impl<Row> Job<Row> {
-    fn new(command: &'static str, inputs: impl Into<Vec<(&'static str, Input)>>, reading: Reading<Row>) -> Self {
-        Self { command, inputs: inputs.into(), settings: Vec::new(), reading }
+    fn new(
+        command: &'static str,
+        first: Input,
+        second: Option<Input>,
+        prepare: fn(&Settings, &Input, Option<&Input>) -> Result<Work<Row>>,
+    ) -> Self
+    where
+        Row: Send + 'static,
+    {
+        Self { command, first, second, settings: Vec::new(), prepare, launch }
+    }
+
+    /// Takes each of these options that is off its default, in place of any earlier value.
+    pub fn options(self, options: &impl OptionsFor<Row>) -> Self {
+        changed_keys(options).iter().fold(self, |job, (key, value)| job.with(key, words_of(value)))
     }
 
     /// Gives a value to the command's flag `--key`, in place of any earlier one: `set("evalue", 1e-10)`.
     ///
     /// The flags about inputs and output, `--checkpoint`, `--shard` and `--server` are refused by [`Self::start`].
     pub fn set(self, key: &str, value: impl Display) -> Self {
-        self.with((key.into(), vec![value.to_string().into()]))
+        self.with(key, Some(vec![value.to_string().into()]))
     }
 
     /// Turns on a flag that needs no value: `enable("translate")`.
     pub fn enable(self, key: &str) -> Self {
-        self.with((key.into(), Vec::new()))
+        self.with(key, None)
     }
 
-    fn with(mut self, setting: Setting) -> Self {
-        self.settings.retain(|(key, _)| *key != setting.0);
-        self.settings.push(setting);
+    fn with(mut self, key: &str, words: Option<Vec<OsString>>) -> Self {
+        self.settings.retain(|(known, _)| known != key);
+        self.settings.push((key.into(), words));
         self
     }
 
-    /// Starts the job on threads of its own.
+    fn checked_settings(&self) -> Result<Settings> {
+        let job = JobKind::named(self.command).expect("the library names only jobs");
+        let mut settings = Settings::new((job.keys)().and::<RunOptions>().and::<EngineOptions>());
+        for (name, words) in &self.settings {
+            let key = settings.keys.find(name);
+            if RESERVED.contains(&&**name) || key.is_some_and(|key| key.kind == Kind::Input) {
+                return Err(Inner::Usage(format!("`{name}` cannot be set in the library")));
+            }
+            if words.is_none() && key.is_some_and(|key| key.kind != Kind::Switch && key.note("x-bare").is_none()) {
+                return Err(Inner::Usage(format!("--{name} needs a value; use `set`")));
+            }
+            settings.set(name, words.as_deref().unwrap_or(&["true".into()]))?;
+        }
+        settings.check().map(|()| settings)
+    }
+
+    /// Starts the job on threads of its own. It opens the devices for itself; an [`Engine`](crate::Engine) keeps them.
     ///
     /// An unknown key or a bad value is an error here. Any other error is the last item of the rows.
     pub fn start(self) -> Result<Rows<Row>, Error> {
-        self.try_start().map_err(Error)
+        self.start_on(None).map_err(Error)
     }
 
-    fn try_start(self) -> Result<Rows<Row>> {
-        let Self { command, inputs, mut settings, reading } = self;
-        if let Some((key, _)) = settings.iter().find(|(key, _)| RESERVED.contains(&key.as_str())) {
-            return Err(Inner::Usage(format!("`{key}` cannot be set in the library")));
+    pub(super) fn start_on(self, engine: Option<Arc<Engine>>) -> Result<Rows<Row>> {
+        let settings = self.checked_settings()?;
+        let hardware = Keys::default().and::<EngineOptions>();
+        if let Some(key) = hardware.iter().find(|key| engine.is_some() && settings.value(&key.name).is_some()) {
+            return Err(Inner::Usage(format!("`{}` is one of the engine's options", key.name)));
         }
-        let mut texts = HashMap::new();
-        for (key, Input(place)) in inputs {
-            let names = match place {
-                Place::Files(paths) if paths.is_empty() => return Err(Inner::Usage(format!("`{key}` has no file"))),
-                Place::Files(paths) => paths,
-                Place::Memory(content) => {
-                    let name = PathBuf::from(format!("<{key}>"));
-                    texts.insert(name.clone(), content);
-                    vec![name]
-                }
-            };
-            settings.push((key.into(), names.into_iter().map(Into::into).collect()));
-        }
-        let cannot_start = |source| Inner::Io { action: "cannot start the job".into(), source };
-        let (output, printed) = std::io::pipe().map_err(cannot_start)?;
-        settings.push(("out".into(), vec![format!("/proc/self/fd/{}", printed.as_raw_fd()).into()]));
-        settings.push(reading.setting());
-        let (stop, watch) = (Stop::default(), Arc::new(Watch::new()));
-        let job = prepare(command, &settings, Caller { stop: stop.clone(), watch: watch.clone(), texts })?;
-        let thread = std::thread::Builder::new().name("seqsweep".into()).spawn(move || {
-            let _open_until_the_end = printed;
-            job()
-        });
-        Ok(Rows::new(output, reading, thread.map_err(cannot_start)?, stop, watch))
+        let engine = engine.map_or_else(|| Engine::new(settings.get()?), Ok)?;
+        let work = (self.prepare)(&settings, &self.first, self.second.as_ref())?;
+        let options = RunOptions { out: Some("/dev/null".into()), ..settings.get()? };
+        (self.launch)(work, engine, options, self.second.as_ref().and_then(Input::resident).cloned())
     }
+}
+
+fn launch<Row: Send + 'static>(
+    work: Work<Row>,
+    engine: Arc<Engine>,
+    options: RunOptions,
+    resident: Option<super::Database>,
+) -> Result<Rows<Row>> {
+    Rows::start(move |sink, supervision| {
+        let database = resident.as_ref().map(|database| database.0.open()).transpose()?;
+        work(database, sink, &Run::new(engine, options, supervision)?)
+    })
 }
 
 impl<Row> fmt::Debug for Job<Row> {

@@ -1,11 +1,16 @@
-//! The public surface. A job runs on its own thread and prints into a pipe, so its rows are the command line's.
+//! The public surface. A job runs on its own thread, and its sink sends owned rows to the caller's iterator.
 
+mod engine;
 mod error;
+mod input;
 mod job;
 mod rows;
 mod running;
+mod sinks;
 
+pub use engine::Engine;
 pub use error::{Error, ErrorKind};
-pub use job::{Input, Job};
+pub use input::{Database, Input};
+pub use job::{Job, OptionsFor};
 pub use rows::{Count, Hit, Match, Strand};
 pub use running::{Control, Rows};

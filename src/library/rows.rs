@@ -1,9 +1,6 @@
-//! The typed rows, and how they are read from a table.
+//! The typed rows.
 
-use crate::cli::Setting;
-use std::str::FromStr;
-
-/// One alignment, with the values that a table prints.
+/// One alignment.
 ///
 /// Positions count from 1 and include both ends. On the minus strand the start is above the end. An empty alignment
 /// has 0 for its positions, and no letters.
@@ -38,7 +35,7 @@ pub struct Hit {
     pub subject_frame: i8,
     /// The optimal raw score.
     pub score: i64,
-    /// Rounded as BLAST prints it. `None` if the scoring has no statistics.
+    /// Unrounded. `None` if the scoring has no statistics.
     pub evalue: Option<f64>,
     /// Likewise.
     pub bit_score: Option<f64>,
@@ -105,114 +102,4 @@ pub struct Count {
     pub matches: u64,
     /// The records that have any.
     pub records: u64,
-}
-
-/// The table that a kind of row comes from.
-#[derive(Clone)]
-pub(super) struct Reading<Row> {
-    /// The key that asks for it, with any value.
-    flag: (&'static str, Option<&'static str>),
-    pub has_header: bool,
-    pub row: fn(&mut Cells) -> Row,
-}
-
-impl<Row> Reading<Row> {
-    pub fn setting(&self) -> Setting {
-        (self.flag.0.into(), self.flag.1.into_iter().map(Into::into).collect())
-    }
-}
-
-pub(super) struct Cells<'a>(std::str::Split<'a, char>);
-
-impl<'a> Cells<'a> {
-    pub fn of(line: &'a str) -> Self {
-        Self(line.split('\t'))
-    }
-
-    fn value<T: FromStr>(&mut self) -> T {
-        self.value_if_any().expect("a job prints the columns that it is asked for")
-    }
-
-    fn value_if_any<T: FromStr>(&mut self) -> Option<T> {
-        self.0.next()?.parse().ok()
-    }
-
-    /// `none` is what a table shows in place of an empty cell.
-    fn letters(&mut self, none: &str) -> String {
-        self.0.next().filter(|cell| *cell != none).unwrap_or_default().into()
-    }
-}
-
-impl Hit {
-    const COLUMNS: &str = "6 qseqid qindex qlen qstart qend qframe sseqid stitle sindex slen sstart send sframe \
-        score evalue bitscore length nident mismatch gapopen cigar qseq sseq";
-
-    pub(super) const READING: Reading<Self> = Reading {
-        flag: ("outfmt", Some(Self::COLUMNS)),
-        has_header: false,
-        row: |cells| {
-            let mut hit = Self {
-                query_id: cells.value(),
-                query_index: cells.value(),
-                query_len: cells.value(),
-                query_start: cells.value(),
-                query_end: cells.value(),
-                query_frame: cells.value(),
-                subject_id: cells.value(),
-                subject_title: cells.value(),
-                subject_index: cells.value(),
-                subject_len: cells.value(),
-                subject_start: cells.value(),
-                subject_end: cells.value(),
-                subject_frame: cells.value(),
-                score: cells.value(),
-                evalue: cells.value_if_any(),
-                bit_score: cells.value_if_any(),
-                length: cells.value(),
-                identical: cells.value(),
-                mismatches: cells.value(),
-                gap_opens: cells.value(),
-                cigar: cells.letters("*"),
-                query_letters: String::new(),
-                subject_letters: String::new(),
-            };
-            // Among letters, `*` may also be a stop.
-            if hit.length > 0 {
-                (hit.query_letters, hit.subject_letters) = (cells.value(), cells.value());
-            }
-            hit
-        },
-    };
-}
-
-impl Match {
-    pub(super) const READING: Reading<Self> = Reading {
-        flag: ("outfmt", Some("tsv")),
-        has_header: true,
-        row: |cells| Self {
-            record_id: cells.value(),
-            pattern_name: cells.value(),
-            pattern: cells.value(),
-            strand: if cells.value::<char>() == '-' { Strand::Minus } else { Strand::Plus },
-            start: cells.value(),
-            end: cells.value(),
-            matched: cells.value(),
-            mismatches: cells.value(),
-            before: cells.letters("-"),
-            after: cells.letters("-"),
-        },
-    };
-}
-
-impl Count {
-    pub(super) const READING: Reading<Self> = Reading {
-        flag: ("count", None),
-        has_header: true,
-        row: |cells| Self {
-            pattern_name: cells.value(),
-            pattern: cells.value(),
-            matches: cells.value(),
-            records: cells.value(),
-        },
-    };
 }

@@ -1,12 +1,12 @@
 //! A job under way.
 
 use super::Error;
-use super::rows::{Cells, Reading};
+use super::sinks::RowSink;
 use crate::error::{Error as Inner, Result};
-use crate::pipeline::Watch;
+use crate::pipeline::{Supervision, Watch};
 use crate::stop::Stop;
+use crossbeam_channel::{Receiver, bounded, never};
 use std::fmt;
-use std::io::{self, BufRead, BufReader, PipeReader};
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
@@ -16,9 +16,8 @@ use std::thread::JoinHandle;
 /// memory. Dropping them cancels the job and waits for it to end.
 #[must_use = "dropping the rows cancels the job"]
 pub struct Rows<Row> {
-    output: BufReader<PipeReader>,
-    reading: Reading<Row>,
-    line: Vec<u8>,
+    channel: Receiver<Vec<Row>>,
+    received: std::vec::IntoIter<Row>,
     /// `None` once the job has ended.
     thread: Option<JoinHandle<Result<()>>>,
     control: Control,
@@ -48,41 +47,44 @@ impl Control {
     }
 }
 
-impl<Row> Rows<Row> {
-    pub(super) fn new(
-        output: PipeReader,
-        reading: Reading<Row>,
-        thread: JoinHandle<Result<()>>,
-        stop: Stop,
-        watch: Arc<Watch>,
-    ) -> Self {
-        let control = Control { stop, watch };
-        Self { output: BufReader::new(output), reading, line: Vec::new(), thread: Some(thread), control }
+impl<Row: Send + 'static> Rows<Row> {
+    pub(super) fn start(job: impl FnOnce(&RowSink<Row>, Supervision) -> Result<()> + Send + 'static) -> Result<Self> {
+        /// Lets the job go on while the caller works, and bounds the memory.
+        const DELIVERIES_AHEAD: usize = 4;
+        let (control, (sender, channel)) =
+            (Control { stop: Stop::default(), watch: Arc::new(Watch::new()) }, bounded(DELIVERIES_AHEAD));
+        let supervision =
+            Supervision { stop: control.stop.clone(), watch: Some(control.watch.clone()), ..Supervision::default() };
+        let thread =
+            std::thread::Builder::new().name("seqsweep".into()).spawn(move || job(&RowSink::new(sender), supervision));
+        let thread = thread.map_err(|source| Inner::Io { action: "cannot start the job".into(), source })?;
+        Ok(Self { channel, received: Default::default(), thread: Some(thread), control })
     }
+}
 
+impl<Row> Rows<Row> {
     /// A handle that outlives the rows.
     pub fn control(&self) -> Control {
         self.control.clone()
     }
 
-    /// `None` at the end of the output. A job that fails may leave half a line.
-    fn read_row(&mut self) -> Result<Option<Row>> {
+    /// `None` when the job has sent its last row.
+    fn receive(&mut self) -> Result<Option<Row>> {
         loop {
-            self.line.clear();
-            self.output.read_until(b'\n', &mut self.line).map_err(Inner::writing)?;
             self.control.stop.check()?;
-            let Some(line) = self.line.strip_suffix(b"\n") else { return Ok(None) };
-            if !std::mem::take(&mut self.reading.has_header) {
-                return Ok(Some((self.reading.row)(&mut Cells::of(&String::from_utf8_lossy(line)))));
+            if let Some(row) = self.received.next() {
+                return Ok(Some(row));
             }
+            let Some(rows) = self.control.stop.receive(&self.channel)? else { return Ok(None) };
+            self.received = rows.into_iter();
         }
     }
 
-    /// Closing the pipe instead would raise SIGPIPE, which not every program ignores.
     fn end(&mut self) -> Option<std::thread::Result<Result<()>>> {
         let thread = self.thread.take()?;
         self.control.cancel();
-        let _ = io::copy(&mut self.output, &mut io::sink());
+        // A job that waits to send its rows must learn that nobody takes them.
+        self.channel = never();
         Some(thread.join())
     }
 }
@@ -92,12 +94,12 @@ impl<Row> Iterator for Rows<Row> {
 
     fn next(&mut self) -> Option<Self::Item> {
         self.thread.as_ref()?;
-        let read = match self.read_row() {
+        let received = match self.receive() {
             Ok(Some(row)) => return Some(Ok(row)),
             other => other.map(drop),
         };
         let outcome = self.end()?.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        read.and(outcome).err().map(|error| Err(Error(error)))
+        received.and(outcome).err().map(|error| Err(Error(error)))
     }
 }
 

@@ -91,7 +91,7 @@ fn wrapping(pass: &Pass, run: &Run, heads: Heads, index: usize) -> Vec<Match> {
         (residues.len() - side, [&residues[residues.len() - side..], &heads.of(index)[..side]].concat());
     let stretch = Stretch { piece: index as u32, residues: &seam, begins: false, ends: false };
     let mut confirmer = Confirmer::new(&pass.probes, usize::MAX);
-    (pass.filters.scan(&seam, 0..side, usize::MAX, run.settings.simd))
+    (pass.filters.scan(&seam, 0..side, usize::MAX, run.engine.simd))
         .and_then(|candidates| confirmer.confirm(&stretch, 0, 0..side, &candidates))
         .expect("there is no limit");
     let mut matches = confirmer.matches;

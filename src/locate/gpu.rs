@@ -4,15 +4,15 @@ use super::confirm::{Candidate, Match};
 use super::filter::{Filters, Hash};
 use super::pass::{Pass, Step, Tasks};
 use crate::bio::alphabet::CODES;
-use crate::device::{Buffer, DevicePointer, Fatbin, Grid, Kernel, Module, Slot};
+use crate::device::{Buffer, DevicePointer, Grid, Kernel, Module, Slot};
 use crate::error::Result;
-use crate::pipeline::{Batch, Layout, Sink, Worker};
+use crate::pipeline::{Batch, Layout, Worker, WorkerContext};
 use bytemuck::{Pod, Zeroable};
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-static MODULE: Module = Module { name: "locate", fatbin: &Fatbin(*include_bytes!("../../kernels/locate.fatbin")) };
+static MODULE: Module = Module { name: "locate", fatbin: include_bytes!("../../kernels/locate.fatbin") };
 // These four have twins in the kernels.
 const THREADS: usize = 256;
 const CODES_PER_THREAD: usize = 32;
@@ -233,14 +233,14 @@ fn grid(blocks: usize, shared_bytes: usize) -> Grid {
 }
 
 impl Worker<Vec<Match>> for GpuWorker<'_> {
-    fn scan(&mut self, batch: &Batch, sink: &Sink<Vec<Match>>) -> Result<()> {
+    fn scan(&mut self, batch: &Batch, context: &WorkerContext<Vec<Match>>) -> Result<()> {
         let (len, mut done) = (batch.text().len(), 0);
         batch.upload(&self.slot, &mut self.text)?;
         if !self.filters.buckets.is_empty() {
             self.launch_pack(len)?;
         }
         while done < len {
-            sink.stop.check()?;
+            context.stop.check()?;
             let range = done..len.min(done + self.step.len);
             let Some(candidates) = self.filter(range.clone(), len)? else {
                 assert!(range.len() > 1, "the buffer holds all candidates of one start");
@@ -251,7 +251,7 @@ impl Worker<Vec<Match>> for GpuWorker<'_> {
             done = range.end;
             if !candidates.is_empty() {
                 let bins = Bins::new(&candidates, range.clone());
-                self.tasks.run(batch, range, sink, |range, _| Ok(bins.sorted(range)))?;
+                self.tasks.run(batch, range, context, |range, _| Ok(bins.sorted(range)))?;
             }
         }
         Ok(())

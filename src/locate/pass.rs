@@ -1,12 +1,11 @@
-//! The job on the pipeline, and its CPU worker.
+//! What the workers of a pass share.
 
 use super::confirm::{Candidate, Confirmer, Full, Match, Reach};
 use super::filter::{Filters, Method};
-use super::gpu::{GpuWorker, SharedTables};
+use super::gpu::SharedTables;
 use super::probes::{Probes, Rules};
-use crate::device::{Simd, Slot};
 use crate::error::Result;
-use crate::pipeline::{Batch, Job, Layout, Sink, Worker};
+use crate::pipeline::{Batch, WorkerContext};
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -31,7 +30,7 @@ pub struct Pass {
     pub reach: Reach,
     pub capacity: Capacity,
     pub tables: SharedTables,
-    threads: usize,
+    pub threads: usize,
 }
 
 impl Pass {
@@ -41,49 +40,6 @@ impl Pass {
         let reach = Reach { before: flank, after: probes.longest + flank };
         let threads = rayon::current_num_threads();
         Self { probes, filters, reach, capacity: Capacity::default(), tables: SharedTables::default(), threads }
-    }
-}
-
-impl Job for Pass {
-    type Found = Vec<Match>;
-
-    fn batch_size(&self, on_gpu: bool) -> usize {
-        if on_gpu { 64 << 20 } else { self.threads.clamp(2, 8) << 20 }
-    }
-
-    fn layout(&self, _: bool, batch_size: usize) -> Layout {
-        let overlap = self.reach.before + self.reach.after;
-        let piece = batch_size.min(1 << 20).max(4 * overlap);
-        Layout { batch: batch_size, first_batch: 1 << 20, piece, overlap: Some(overlap) }
-    }
-
-    fn cells_per_residue(&self) -> u64 {
-        0
-    }
-
-    fn cpu_worker(&self, simd: Simd) -> Box<dyn Worker<Self::Found> + '_> {
-        const NANOSECONDS_PER_TASK: f32 = 2e7;
-        let longest = ((NANOSECONDS_PER_TASK / self.filters.cost) as usize).clamp(1 << 11, 1 << 17);
-        Box::new(CpuWorker { pass: self, simd, tasks: Tasks::new(self, longest) })
-    }
-
-    fn gpu_worker(&self, slot: Slot, layout: &Layout) -> Result<Box<dyn Worker<Self::Found> + '_>> {
-        Ok(Box::new(GpuWorker::new(self, slot, layout)?))
-    }
-}
-
-struct CpuWorker<'a> {
-    pass: &'a Pass,
-    simd: Simd,
-    tasks: Tasks<'a>,
-}
-
-impl Worker<Vec<Match>> for CpuWorker<'_> {
-    fn scan(&mut self, batch: &Batch, sink: &Sink<Vec<Match>>) -> Result<()> {
-        let Self { pass: Pass { filters, .. }, simd, .. } = *self;
-        filters.prepare_cpu(sink.pool);
-        self.tasks
-            .run(batch, 0..batch.text().len(), sink, |range, limit| filters.scan(batch.text(), range, limit, simd))
     }
 }
 
@@ -126,7 +82,7 @@ impl<'a> Tasks<'a> {
         &mut self,
         batch: &Batch,
         mut range: Range<usize>,
-        sink: &Sink<Vec<Match>>,
+        context: &WorkerContext<Vec<Match>>,
         candidates: impl Fn(Range<usize>, usize) -> Result<Vec<Candidate>, Full> + Sync,
     ) -> Result<()> {
         const TASKS_PER_THREAD: usize = 4;
@@ -139,10 +95,12 @@ impl<'a> Tasks<'a> {
             Ok((candidates.len().max(confirmer.matches.len()), confirmer.matches))
         };
         while !range.is_empty() {
-            sink.stop.check()?;
-            let starts = range.clone().step_by(self.step.len).take(sink.pool.current_num_threads() * TASKS_PER_THREAD);
+            context.stop.check()?;
+            let starts =
+                range.clone().step_by(self.step.len).take(context.pool.current_num_threads() * TASKS_PER_THREAD);
             let ranges: Vec<_> = starts.map(|start| start..range.end.min(start + self.step.len)).collect();
-            let outcomes: Vec<Result<_, Full>> = sink.pool.install(|| ranges.par_iter().cloned().map(task).collect());
+            let outcomes: Vec<Result<_, Full>> =
+                context.pool.install(|| ranges.par_iter().cloned().map(task).collect());
             let (mut portion, mut fullest) = (Vec::new(), 0);
             for (done, outcome) in ranges.into_iter().zip(outcomes) {
                 let Ok((results, mut matches)) = outcome else {
@@ -153,11 +111,11 @@ impl<'a> Tasks<'a> {
                 (range.start, fullest) = (done.end, fullest.max(results));
                 portion.append(&mut matches);
                 if portion.len() >= capacity.task {
-                    sink.send(std::mem::take(&mut portion))?;
+                    context.send(std::mem::take(&mut portion))?;
                 }
             }
             if !portion.is_empty() {
-                sink.send(portion)?;
+                context.send(portion)?;
             }
             self.step.fitted(fullest, capacity.task);
         }

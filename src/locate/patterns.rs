@@ -3,11 +3,10 @@
 use super::syntax::Syntax;
 use crate::bio::alphabet::decode;
 use crate::error::{Error, Result};
-use crate::input::{Files, Flaws, foreign_kind};
+use crate::input::{Files, Flaws, InputFile, foreign_kind};
 use crate::output::text;
-use crate::pipeline::Run;
 use crate::stop::Stop;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub const MOST_PATTERNS: usize = 50_000_000;
 const LARGEST_FILE: usize = 1 << 31;
@@ -83,8 +82,8 @@ impl Patterns {
     }
 
     /// Adds the patterns of a file, and tells what the input rules let pass.
-    pub fn read(&mut self, path: &Path, syntax: Syntax, run: &Run) -> Result<Flaws> {
-        let (content, before, stop) = (run.read_text(path, LARGEST_FILE)?, self.len(), &run.stop);
+    pub fn read(&mut self, file: &InputFile, syntax: Syntax, stop: &Stop) -> Result<Flaws> {
+        let (content, before, path) = (file.read_text(LARGEST_FILE)?, self.len(), file.name());
         if let Some(kind) = foreign_kind(&content).filter(|_| !may_be_prosite_list(&content)) {
             let forms = "give FASTA, one pattern a line, or a name and a pattern with a tab between";
             return Err(Error::Input(format!("{} looks like {kind}, not patterns; {forms}", path.display())));
@@ -100,7 +99,7 @@ impl Patterns {
         if self.len() == before {
             return Err(Error::Input(format!("{} is empty: it holds no patterns", path.display())));
         }
-        self.files.push(path.into());
+        self.files.extend(file.path().map(Into::into));
         Ok(flaws)
     }
 

@@ -6,6 +6,7 @@ use super::automaton::Automaton;
 use super::letters::{ANY, Alphabet, Class, complement_class};
 use super::patterns::Patterns;
 use super::syntax::{Anchor, Element, Fault, Motif, Parser, Syntax};
+use crate::bio::nucleotide::Strands;
 use crate::error::{Error, Result};
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -15,18 +16,16 @@ pub const MOST_MISMATCHES: u8 = 63;
 const MOST_POSITIONS: usize = 2_000_000_000;
 const PATTERNS_PER_PART: usize = 4096;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
-pub enum Strands {
-    Both,
-    Plus,
-    Minus,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
+/// The end of a pattern that its PAM lies at.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "kebab-case")]
 pub enum PamSide {
-    #[value(name = "3")]
+    /// After the pattern, as for Cas9
+    #[default]
+    #[serde(rename = "3")]
     ThreePrime,
-    #[value(name = "5")]
+    /// Before the pattern, as for Cas12a
+    #[serde(rename = "5")]
     FivePrime,
 }
 

@@ -4,9 +4,9 @@ use super::circular::{Heads, Seams};
 use super::confirm::Match;
 use super::counts::Counts;
 use super::pass::Pass;
-use super::rows::Printer;
+use super::rows::Rows;
 use crate::error::{Error, Result};
-use crate::pipeline::{Batch, Position, Reducer, Results, Run};
+use crate::pipeline::{Batch, Position, Reducer, Results, Run, frame};
 use std::io::Write;
 
 /// A stored format: see [`Results::resumed`].
@@ -26,10 +26,10 @@ impl std::fmt::Display for State {
     }
 }
 
-pub struct Report<'a> {
+pub struct Report<'a, T> {
     pub run: &'a Run,
     pub pass: &'a Pass,
-    pub printer: Printer<'a>,
+    pub rows: Rows<'a, T>,
     pub results: Results<'a>,
     pub state: State,
     /// `None` for linear records.
@@ -38,15 +38,31 @@ pub struct Report<'a> {
     pub matches: u64,
 }
 
-impl Report<'_> {
+impl<T: Send> Report<'_, T> {
     /// `None` ends the batch.
     fn report(&mut self, batch: &Batch, linear: Option<&[Match]>) -> Result<()> {
-        let Self { run, pass, printer, results, state: State { counts, head, .. }, seams, matches } = self;
+        let Self { run, pass, rows, results, state: State { counts, head, .. }, seams, matches } = self;
         let heads = Heads { batch, carried: head };
         let mut take = |found: &[Match]| {
             *matches += found.len() as u64;
             if counts.of_patterns.is_empty() {
-                return write_rows(found, heads, printer, run, results);
+                let bytes = |found: &Match| rows.bytes_of(batch.title(&batch.pieces[found.piece as usize]), found);
+                return match results.is_part() {
+                    true => in_order(
+                        found,
+                        bytes,
+                        |some| rows.frames(heads, some),
+                        run,
+                        |frames| results.write_all(&frames).map_err(Error::writing),
+                    ),
+                    false => in_order(
+                        found,
+                        bytes,
+                        |some| rows.of_matches(heads, some),
+                        run,
+                        |items| rows.sink.deliver(items, results),
+                    ),
+                };
             }
             for found in found {
                 counts.add(pass.probes.list[found.probe as usize].pattern, batch.pieces[found.piece as usize].record);
@@ -66,12 +82,15 @@ impl Report<'_> {
     }
 
     pub fn write_counts(&mut self) -> Result<()> {
-        let counts = self.state.counts.of_patterns.iter().map(|count| (count.matches, count.records));
-        self.printer.counts(&mut self.results, counts).map_err(Error::writing)
+        let counts: Vec<_> = self.state.counts.of_patterns.iter().map(|count| (count.matches, count.records)).collect();
+        match self.results.is_part() {
+            true => self.results.write_all(&frame(&counts)).map_err(Error::writing),
+            false => self.rows.write_counts(&counts, &mut self.results),
+        }
     }
 }
 
-impl Reducer<Vec<Match>> for Report<'_> {
+impl<T: Send> Reducer<Vec<Match>> for Report<'_, T> {
     fn take(&mut self, batch: &Batch, found: Vec<Match>) -> Result<()> {
         self.report(batch, Some(&found))
     }
@@ -90,7 +109,13 @@ impl Reducer<Vec<Match>> for Report<'_> {
 }
 
 /// Rows are rendered in parallel, and only so many at a time as take a few megabytes.
-fn write_rows(mut matches: &[Match], heads: Heads, printer: &Printer, run: &Run, out: &mut impl Write) -> Result<()> {
+fn in_order<T: Send>(
+    mut matches: &[Match],
+    bytes_of: impl Fn(&Match) -> usize,
+    render: impl Fn(&[Match]) -> T + Sync,
+    run: &Run,
+    mut deliver: impl FnMut(T) -> Result<()>,
+) -> Result<()> {
     const BYTES_PER_TASK: usize = 1 << 18;
     const TASKS_AT_ONCE: usize = 128;
     while !matches.is_empty() {
@@ -99,30 +124,24 @@ fn write_rows(mut matches: &[Match], heads: Heads, printer: &Printer, run: &Run,
             let mut bytes = 0;
             let has_room = |found: &&Match| {
                 let before = bytes;
-                bytes += printer.bytes_of(heads.batch.title(&heads.batch.pieces[found.piece as usize]), found);
+                bytes += bytes_of(found);
                 before < BYTES_PER_TASK
             };
             matches.split_off(..matches.iter().take_while(has_room).count()).filter(|task| !task.is_empty())
         };
         let tasks: Vec<_> = std::iter::from_fn(next_task).take(TASKS_AT_ONCE).collect();
-        let render = |task: &[Match]| {
-            let mut rows = Vec::with_capacity(BYTES_PER_TASK);
-            printer.matches(&mut rows, heads, task);
-            rows
-        };
+        let render = &render;
         // This thread takes the first task, and then writes while the pool renders the rest.
-        run.pool
-            .in_place_scope_fifo(|scope| {
-                let spawn = |&task| {
-                    let (sender, rows) = crossbeam_channel::bounded(1);
-                    scope.spawn_fifo(move |_| _ = sender.send(render(task)));
-                    rows
-                };
-                let later: Vec<_> = tasks[1..].iter().map(spawn).collect();
-                out.write_all(&render(tasks[0]))?;
-                later.iter().try_for_each(|rows| out.write_all(&rows.recv().expect("rendering does not panic")))
-            })
-            .map_err(Error::writing)?;
+        run.pool.in_place_scope_fifo(|scope| {
+            let spawn = |&task| {
+                let (sender, rows) = crossbeam_channel::bounded(1);
+                scope.spawn_fifo(move |_| _ = sender.send(render(task)));
+                rows
+            };
+            let later: Vec<_> = tasks[1..].iter().map(spawn).collect();
+            deliver(render(tasks[0]))?;
+            later.iter().try_for_each(|rows| deliver(rows.recv().expect("rendering does not panic")))
+        })?;
     }
     Ok(())
 }

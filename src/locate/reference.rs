@@ -4,8 +4,9 @@
 
 use super::letters::complement;
 use super::patterns::Patterns;
-use super::probes::{PamSide, Rules, Strands};
+use super::probes::{PamSide, Rules};
 use super::syntax::{Anchor, Element, Motif, Parser};
+use crate::bio::nucleotide::Strands;
 use std::collections::BTreeMap;
 
 /// They sort in the order of the output.

@@ -6,14 +6,18 @@ use crate::bio::alphabet::{CODES, SequenceType, code, encode};
 /// The most positions that a pattern may span.
 pub const LONGEST_PATTERN: usize = 100_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
+/// How patterns are read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "kebab-case")]
 pub enum Syntax {
     /// IUPAC codes for DNA, plain letters for protein, and PROSITE where a pattern has its punctuation
+    #[default]
     Auto,
     /// Every letter stands for itself
     Literal,
     /// Ambiguity codes stand for their letters
     Iupac,
+    /// PROSITE, with or without its hyphens
     Prosite,
 }
 

@@ -1,32 +1,49 @@
 //! Alignments for people to read, laid out like BLAST's format 0.
 
-use super::table::letter;
+use super::hit::{Context, Hit, Record, letter};
+use super::number;
+use super::sink::{HitSink, Needs};
 use super::text::{self, put};
-use super::{Hit, Printer, Record, number};
 use crate::bio::alphabet::SequenceType;
+use crate::pipeline::TextSink;
 
 const LINE: usize = 60;
 
-pub fn head(printer: &Printer, out: &mut Vec<u8>) {
-    let scoring = &printer.scheme.scoring;
-    put!(out, "seqsweep {}\n\nDatabase:", env!("CARGO_PKG_VERSION"));
-    printer.push_database(out);
-    put!(out, "\nMatrix: ");
-    text::push_field(out, printer.scheme.name.as_bytes());
-    put!(out, "\nGap Penalties: Existence: {}, Extension: {}\n\n", scoring.gap_open, scoring.gap_extend);
-}
+pub struct Pairwise;
 
-pub fn query_head(out: &mut Vec<u8>, query: &Record, hits: u64) {
-    put!(out, "\nQuery= ");
-    text::push_field(out, &text::title(query.title, query.index));
-    put!(out, "\n\nLength={}\n\n", query.len);
-    if hits == 0 {
-        put!(out, "***** No hits found *****\n\n");
+impl TextSink for Pairwise {}
+
+impl HitSink for Pairwise {
+    fn needs(&self) -> Needs {
+        Needs { alignment: true, statistics: true, raw_score: true, references: false }
+    }
+
+    fn head(&self, context: &Context, out: &mut Vec<u8>) {
+        let scoring = &context.scheme.scoring;
+        put!(out, "seqsweep {}\n\nDatabase:", env!("CARGO_PKG_VERSION"));
+        context.push_database(out);
+        put!(out, "\nMatrix: ");
+        text::push_field(out, context.scheme.name.as_bytes());
+        put!(out, "\nGap Penalties: Existence: {}, Extension: {}\n\n", scoring.gap_open, scoring.gap_extend);
+    }
+
+    fn query(&self, _: &Context, out: &mut Vec<u8>, query: &Record, hits: u64) {
+        put!(out, "\nQuery= ");
+        text::push_field(out, &text::title(query.title, query.index));
+        put!(out, "\n\nLength={}\n\n", query.len);
+        if hits == 0 {
+            put!(out, "***** No hits found *****\n\n");
+        }
+    }
+
+    fn hit(&self, context: &Context, out: &mut Vec<u8>, hit: &Hit) {
+        scores(context, out, hit);
+        lines(context, out, hit);
     }
 }
 
-pub fn hit(printer: &Printer, out: &mut Vec<u8>, hit: &Hit) {
-    let (is_dna, counts) = (printer.sequence_type == SequenceType::Dna, printer.counts(hit));
+fn scores(context: &Context, out: &mut Vec<u8>, hit: &Hit) {
+    let (is_dna, counts) = (context.sequence_type == SequenceType::Dna, context.counts(hit));
     out.push(b'>');
     text::push_field(out, &text::title(hit.subject.title, hit.subject.index));
     put!(out, "\nLength={}\n\n Score = ", hit.subject.len);
@@ -44,16 +61,19 @@ pub fn hit(printer: &Printer, out: &mut Vec<u8>, hit: &Hit) {
         put!(out, ", Positives = {}", share(counts.positive));
     }
     put!(out, ", Gaps = {}\n", share(counts.gap_columns));
-    let frames = [&hit.query, &hit.subject].map(|record| printer.frame(record));
+    let frames = [&hit.query, &hit.subject].map(|record| context.frame_number(record));
     let shown: Vec<_> = frames.iter().filter(|&&frame| frame != 0).map(|frame| format!("{frame:+}")).collect();
     if is_dna {
-        put!(out, " Strand=Plus/{}\n", if hit.subject.reading.reverse { "Minus" } else { "Plus" });
+        put!(out, " Strand=Plus/{}\n", if hit.subject.frame.reverse { "Minus" } else { "Plus" });
     } else if !shown.is_empty() {
         put!(out, " Frame = {}\n", shown.join("/"));
     }
     out.push(b'\n');
+}
 
-    let matrix = &printer.scheme.scoring.matrix;
+fn lines(context: &Context, out: &mut Vec<u8>, hit: &Hit) {
+    let is_dna = context.sequence_type == SequenceType::Dna;
+    let matrix = &context.scheme.scoring.matrix;
     let middle = |position: usize, a: Option<u8>, b: Option<u8>| match a.zip(b) {
         Some((a, b)) if matrix.identical(a, b) => {
             if is_dna {
@@ -66,7 +86,7 @@ pub fn hit(printer: &Printer, out: &mut Vec<u8>, hit: &Hit) {
         _ => b' ',
     };
     let path = hit.path();
-    let last = |record: &Record, range| record.reading.forward(range, record.len as usize).end;
+    let last = |record: &Record, range| record.frame.forward(range, record.len as usize).end;
     let width = last(&hit.query, &path.query).max(last(&hit.subject, &path.subject)).to_string().len();
     let sequence_line = |out: &mut Vec<u8>, label: &str, record: &Record, done: &mut usize, codes: Vec<Option<u8>>| {
         let before = std::mem::replace(done, *done + codes.iter().flatten().count());

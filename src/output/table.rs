@@ -1,10 +1,12 @@
 //! One line a hit: BLAST's formats 6 and 7, and JSON Lines.
 
 use super::column::Column;
+use super::hit::{Context, Hit, Record, letter};
+use super::number;
+use super::sink::{HitSink, Needs};
 use super::text::{self, put};
-use super::{Hit, Printer, Record, number};
-use crate::bio::alphabet::decode;
 use crate::pairwise::Counts;
+use crate::pipeline::TextSink;
 use std::cell::LazyCell;
 
 /// What a field holds, which decides how JSON shows it.
@@ -14,21 +16,76 @@ enum Kind {
     Missing,
 }
 
-pub fn comments(printer: &Printer, out: &mut Vec<u8>, columns: &[Column], query: &Record, hits: u64) {
+pub struct Table {
+    pub columns: Vec<Column>,
+    pub has_comments: bool,
+}
+
+impl TextSink for Table {}
+
+impl HitSink for Table {
+    fn needs(&self) -> Needs {
+        needs_of(&self.columns)
+    }
+
+    fn query(&self, context: &Context, out: &mut Vec<u8>, query: &Record, hits: u64) {
+        if self.has_comments {
+            comments(context, out, &self.columns, query, hits);
+        }
+    }
+
+    fn hit(&self, context: &Context, out: &mut Vec<u8>, hit: &Hit) {
+        row(context, out, &self.columns, hit);
+    }
+
+    fn tail(&self, out: &mut Vec<u8>, queries: u64) {
+        if self.has_comments {
+            // Parsers know the end of this format by these very words.
+            put!(out, "# BLAST processed {queries} queries\n");
+        }
+    }
+}
+
+pub struct JsonLines {
+    pub columns: Vec<Column>,
+}
+
+impl TextSink for JsonLines {}
+
+impl HitSink for JsonLines {
+    fn needs(&self) -> Needs {
+        needs_of(&self.columns)
+    }
+
+    fn hit(&self, context: &Context, out: &mut Vec<u8>, hit: &Hit) {
+        json_row(context, out, &self.columns, hit);
+    }
+}
+
+fn needs_of(columns: &[Column]) -> Needs {
+    Needs {
+        alignment: columns.iter().any(|column| column.needs_alignment()),
+        statistics: columns.contains(&Column::Evalue) || columns.contains(&Column::BitScore),
+        raw_score: columns.contains(&Column::Score),
+        references: false,
+    }
+}
+
+fn comments(context: &Context, out: &mut Vec<u8>, columns: &[Column], query: &Record, hits: u64) {
     put!(out, "# seqsweep {}\n# Query: ", env!("CARGO_PKG_VERSION"));
     text::push_field(out, &text::title(query.title, query.index));
     put!(out, "\n# Database:");
-    printer.push_database(out);
+    context.push_database(out);
     if hits > 0 {
         put!(out, "\n# Fields: {}", columns.iter().map(|column| column.description()).collect::<Vec<_>>().join(", "));
     }
     put!(out, "\n# {hits} hits found\n");
 }
 
-pub fn row(printer: &Printer, out: &mut Vec<u8>, columns: &[Column], hit: &Hit) {
-    let counts = LazyCell::new(|| printer.counts(hit));
+fn row(context: &Context, out: &mut Vec<u8>, columns: &[Column], hit: &Hit) {
+    let counts = LazyCell::new(|| context.counts(hit));
     for &column in columns {
-        if let Kind::Missing = field(printer, out, column, hit, &counts) {
+        if let Kind::Missing = field(context, out, column, hit, &counts) {
             out.extend_from_slice(b"NA");
         }
         out.push(b'\t');
@@ -37,12 +94,12 @@ pub fn row(printer: &Printer, out: &mut Vec<u8>, columns: &[Column], hit: &Hit) 
     out.push(b'\n');
 }
 
-pub fn json_row(printer: &Printer, out: &mut Vec<u8>, columns: &[Column], hit: &Hit) {
-    let (counts, mut value) = (LazyCell::new(|| printer.counts(hit)), Vec::new());
+fn json_row(context: &Context, out: &mut Vec<u8>, columns: &[Column], hit: &Hit) {
+    let (counts, mut value) = (LazyCell::new(|| context.counts(hit)), Vec::new());
     for (at, &column) in columns.iter().enumerate().filter(|(at, column)| !columns[..*at].contains(column)) {
         put!(out, "{}\"{}\":", if at == 0 { '{' } else { ',' }, column.name());
         value.clear();
-        match field(printer, &mut value, column, hit, &counts) {
+        match field(context, &mut value, column, hit, &counts) {
             Kind::Number => out.extend_from_slice(&value),
             Kind::Text => text::push_json(out, &value),
             Kind::Missing => out.extend_from_slice(b"null"),
@@ -52,7 +109,7 @@ pub fn json_row(printer: &Printer, out: &mut Vec<u8>, columns: &[Column], hit: &
 }
 
 fn field(
-    printer: &Printer,
+    context: &Context,
     out: &mut Vec<u8>,
     column: Column,
     hit: &Hit,
@@ -78,8 +135,8 @@ fn field(
         Score => number::integer(out, hit.score),
         QueryLength => number::integer(out, query.len),
         SubjectLength => number::integer(out, subject.len),
-        QueryFrame => number::integer(out, printer.frame(query)),
-        SubjectFrame => number::integer(out, printer.frame(subject)),
+        QueryFrame => number::integer(out, context.frame_number(query)),
+        SubjectFrame => number::integer(out, context.frame_number(subject)),
         QueryIndex => number::integer(out, query.index),
         SubjectIndex => number::integer(out, subject.index),
         Evalue => match hit.evalue {
@@ -91,14 +148,14 @@ fn field(
             None => return Kind::Missing,
         },
         _ => {
-            text_field(printer, out, column, hit);
+            text_field(context, out, column, hit);
             return Kind::Text;
         }
     }
     Kind::Number
 }
 
-fn text_field(printer: &Printer, out: &mut Vec<u8>, column: Column, hit: &Hit) {
+fn text_field(context: &Context, out: &mut Vec<u8>, column: Column, hit: &Hit) {
     use Column::*;
     let Hit { query, subject, .. } = hit;
     match column {
@@ -108,26 +165,24 @@ fn text_field(printer: &Printer, out: &mut Vec<u8>, column: Column, hit: &Hit) {
         SubjectTitle => text::push_field(out, &text::title(subject.title, subject.index)),
         QueryFile => text::push_field(out, query.file.as_os_str().as_encoded_bytes()),
         SubjectFile => text::push_field(out, subject.file.as_os_str().as_encoded_bytes()),
-        SubjectStrand => out.extend(["minus", "N/A", "plus"][(printer.frame(subject).signum() + 1) as usize].bytes()),
+        SubjectStrand => {
+            out.extend(["minus", "N/A", "plus"][(context.frame_number(subject).signum() + 1) as usize].bytes())
+        }
         // An empty field would be lost on readers that split at any blanks.
         _ if hit.path().ops.is_empty() => out.push(b'*'),
         QueryLetters => out.extend(hit.columns().map(|(code, _)| letter(code))),
         SubjectLetters => out.extend(hit.columns().map(|(_, code)| letter(code))),
         Cigar => hit.push_cigar(out),
-        Btop => push_btop(printer, out, hit),
+        Btop => push_btop(context, out, hit),
         _ => unreachable!("{column:?} is a number"),
     }
 }
 
-pub fn letter(code: Option<u8>) -> u8 {
-    code.map_or(b'-', decode)
-}
-
 /// BLAST's traceback operations: the length of each identical stretch, and both letters of every other column.
-fn push_btop(printer: &Printer, out: &mut Vec<u8>, hit: &Hit) {
+fn push_btop(context: &Context, out: &mut Vec<u8>, hit: &Hit) {
     let mut identical = 0u32;
     for (a, b) in hit.columns() {
-        if a.zip(b).is_some_and(|(a, b)| printer.scheme.scoring.matrix.identical(a, b)) {
+        if a.zip(b).is_some_and(|(a, b)| context.scheme.scoring.matrix.identical(a, b)) {
             identical += 1;
             continue;
         }

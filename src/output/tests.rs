@@ -1,8 +1,9 @@
 use super::*;
-use crate::bio::alphabet::code;
+use crate::bio::alphabet::{SequenceType, code};
 use crate::bio::matrix::Matrix;
-use crate::bio::scoring::Scoring;
+use crate::bio::scoring::{Scheme, Scoring};
 use crate::pairwise::{Ends, reference};
+use std::path::Path;
 
 /// Prints the local alignment of two proteins.
 fn printed(format: &str, title: &[u8], query: &str, subject: &str) -> String {
@@ -10,8 +11,8 @@ fn printed(format: &str, title: &[u8], query: &str, subject: &str) -> String {
     let [query, subject] = [query, subject].map(|letters| letters.bytes().map(code).collect::<Vec<_>>());
     let alignment = reference::align(&query, &subject, &scoring, Ends::Local);
     let scheme = Scheme { scoring, name: "BLOSUM62".into(), statistics: None };
-    let format = &format.parse().unwrap();
-    let printer = Printer { format, scheme: &scheme, sequence_type: SequenceType::Protein, database: &["db".into()] };
+    let sink = format.parse::<Format>().unwrap().sink();
+    let context = Context { scheme: &scheme, sequence_type: SequenceType::Protein, database: &["db".into()] };
     let record = Record {
         title: b"q one",
         index: 0,
@@ -19,15 +20,23 @@ fn printed(format: &str, title: &[u8], query: &str, subject: &str) -> String {
         len: 0,
         residues: &[],
         offset: 0,
-        reading: Default::default(),
+        frame: Default::default(),
     };
     let query = Record { len: query.len() as u64, residues: &query, ..record };
     let subject = Record { title, index: 4, len: subject.len() as u64, residues: &subject, ..record };
-    let hit = Hit { query, subject, score: alignment.score, evalue: None, bits: None, alignment: Some(&alignment) };
+    let hit = Hit {
+        query,
+        subject,
+        score: alignment.score,
+        evalue: None,
+        bits: None,
+        alignment: Some(&alignment),
+        is_primary: true,
+    };
     let mut out = Vec::new();
-    printer.query_head(&mut out, &query, 1);
-    printer.hit(&mut out, &hit);
-    printer.tail(&mut out, 1);
+    sink.query(&context, &mut out, &query, 1);
+    sink.hit(&context, &mut out, &hit);
+    sink.tail(&mut out, 1);
     String::from_utf8_lossy(&out).into_owned()
 }
 
@@ -72,7 +81,7 @@ fn titles_never_change_the_shape() {
 
 #[test]
 fn formats_know_what_they_need() {
-    let needs = |text: &str| text.parse::<Format>().map(|format| format.needs_alignment());
+    let needs = |text: &str| text.parse::<Format>().map(|format| format.sink().needs().alignment);
     assert_eq!([needs("6"), needs("0"), needs("7 qseqid,score evalue")], [Ok(true), Ok(true), Ok(false)]);
     assert!(needs("6 identity").unwrap_err().contains("pident"));
     assert!(needs("5").is_err());

@@ -2,10 +2,13 @@
 
 use crate::bio::scoring::Scoring;
 
-/// The numbers are those of `kernels/align_pairs.cuh`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
+/// What is aligned of two sequences, A and B.
+// The numbers are those of `kernels/align_pairs.cuh`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "kebab-case")]
 pub enum Ends {
     /// The best-scoring stretch of each
+    #[default]
     Local = 0,
     /// All of both
     Global = 1,
@@ -16,30 +19,30 @@ pub enum Ends {
 }
 
 impl Ends {
-    pub const ALL: [Self; 4] = [Self::Local, Self::Global, Self::Semiglobal, Self::Fit];
+    pub(crate) const ALL: [Self; 4] = [Self::Local, Self::Global, Self::Semiglobal, Self::Fit];
     /// No cell may pass this, in either direction.
-    pub const SCORE_LIMIT: i64 = 2_000_000_000;
+    pub(crate) const SCORE_LIMIT: i64 = 2_000_000_000;
 
-    pub fn covers_query(self) -> bool {
+    pub(crate) fn covers_query(self) -> bool {
         matches!(self, Self::Global | Self::Fit)
     }
 
-    pub fn covers_subject(self) -> bool {
+    pub(crate) fn covers_subject(self) -> bool {
         self == Self::Global
     }
 
     /// The cell left of the query's residue number `row`, from 1.
-    pub fn left_border(self, row: usize, scoring: &Scoring) -> i32 {
+    pub(crate) fn left_border(self, row: usize, scoring: &Scoring) -> i32 {
         if self.covers_query() { -scoring.gap_cost(row) as i32 } else { 0 }
     }
 
     /// The cell above the subject's residue number `column`, from 1.
-    pub fn top_border(self, column: usize, scoring: &Scoring) -> i32 {
+    pub(crate) fn top_border(self, column: usize, scoring: &Scoring) -> i32 {
         if self.covers_subject() { -scoring.gap_cost(column) as i32 } else { 0 }
     }
 
     /// No cell of a matrix of this size lies outside these two.
-    pub fn bounds(self, rows: usize, columns: usize, scoring: &Scoring) -> (i64, i64) {
+    pub(crate) fn bounds(self, rows: usize, columns: usize, scoring: &Scoring) -> (i64, i64) {
         let lowest = match self {
             Self::Local => 0,
             Self::Global => scoring.gap_cost(rows) + scoring.gap_cost(columns),
@@ -50,7 +53,7 @@ impl Ends {
     }
 
     /// Whether 32 bits hold every cell for sequences of these lengths.
-    pub fn holds(self, rows: usize, columns: usize, scoring: &Scoring) -> bool {
+    pub(crate) fn holds(self, rows: usize, columns: usize, scoring: &Scoring) -> bool {
         let (lowest, highest) = self.bounds(rows, columns, scoring);
         highest.max(-lowest) <= Self::SCORE_LIMIT
     }

@@ -3,7 +3,7 @@
 //! The x86 types are private, and reach an algorithm only through [`dispatch`], which picks them by a [`Simd`] that
 //! this CPU has. That is the invariant of every `unsafe` block here.
 
-use crate::device::Simd;
+use crate::device::{InstructionSet, Simd};
 use bytemuck::{Pod, Zeroable};
 
 pub trait Cell: Pod + Ord + Into<i32> {
@@ -94,13 +94,13 @@ pub trait Algorithm {
 }
 
 pub fn dispatch<A: Algorithm>(simd: Simd, algorithm: A) -> A::Output {
-    match simd {
+    match simd.set() {
         // SAFETY: a `Simd` names only what this CPU has.
         #[cfg(target_arch = "x86_64")]
-        Simd::Avx2 => unsafe { x86::with_avx2(algorithm) },
+        InstructionSet::Avx2 => unsafe { x86::with_avx2(algorithm) },
         // SAFETY: likewise.
         #[cfg(target_arch = "x86_64")]
-        Simd::Avx512 => unsafe { x86::with_avx512(algorithm) },
+        InstructionSet::Avx512 => unsafe { x86::with_avx512(algorithm) },
         _ => algorithm.run::<Portable16, Portable32>(),
     }
 }

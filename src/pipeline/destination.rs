@@ -1,6 +1,6 @@
 //! Where results go. A file appears whole or not at all.
 
-use super::signals;
+use super::run::signals;
 use crate::error::{Error, Result};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, IsTerminal, Write};

@@ -1,55 +1,36 @@
 //! The pipeline that every job runs on.
 //!
 //! ```text
-//! producers ◄─► packer ─► workers (GPU slots or CPU) ─► reducer
+//! producers ◄─► packer ─► workers (GPU slots or CPU) ─► reducer ─► sink
 //!                 ▲──────────── buffers return ────────────┘
 //! ```
 //!
 //! Workers finish in any order, but the reducer sees batches in database order, so results never depend on timing.
 //!
-//! A job writes to [`Results`], which gives it checkpoints, signals, the closing summary and `--stats`.
+//! | folder | holds |
+//! | --- | --- |
+//! | `engine` | the devices, which outlive jobs |
+//! | `run` | what one job has while it runs: threads, progress, statistics and a way to stop |
+//! | `batch` | batches, and the packer that fills them |
+//! | `database` | what a scan reads: files, or batches that stay in memory |
+//! | `scan` | one pass over a database |
+//! | `results` | where rows go, with checkpoints and the closing summary |
+//! | `stored` | the layout of checkpoints and parts |
 
-mod appended;
-mod backend;
 mod batch;
-mod caller;
-mod checkpoint;
+mod database;
 mod destination;
-mod filler;
-mod hiring;
-mod host;
-mod job;
-mod leftovers;
-mod packed;
-mod packer;
-mod part;
-mod parts;
-mod progress;
-mod relay;
+mod engine;
 mod results;
-mod resumable;
-mod room;
 mod run;
 mod scan;
-pub mod signals;
-mod stats;
 mod stored;
-mod task;
 
-pub use appended::Appended;
-pub use backend::{Backend, BackendChoice};
-pub use batch::{Batch, Piece, Position, Totals};
-pub use caller::Caller;
+pub use batch::{Batch, Layout, Piece, Position, Totals};
+pub use database::{Database, Residency, ResidentDatabase};
 pub use destination::Destination;
-pub use host::{Host, Precedence};
-pub use job::{Job, Layout, Reducer, Sink, Worker};
-pub use packed::Packed;
-pub use part::Part;
-pub use parts::Parts;
-pub use progress::{Progress, Watch, say};
-pub use relay::{Feed, Outlet, line};
-pub use results::Results;
-pub use run::{Run, Settings};
-pub use stats::counted;
-pub use stored::{decode, frame, paths as stored_paths, read_frame};
-pub use task::Task;
+pub use engine::{Backend, BackendChoice, Engine, EngineOptions};
+pub use results::{Parts, Results, Sink, Task, TextSink};
+pub use run::{Priority, Progress, Run, RunOptions, Supervision, Watch, counted, say, signals};
+pub use scan::{FanOutReceiver, FanOutSender, Job, Reducer, Scan, Worker, WorkerContext, fan_out_channel};
+pub use stored::{Appended, LaterOptions, Part, decode, frame, paths as stored_paths, read_frame};

@@ -3,18 +3,23 @@
 use super::examine::{CONTEXT, Examiner, LONGEST_CORRECTED_WHOLE};
 use super::fast::{LONGEST_SEEDED, Table};
 use super::pass::{Candidate, Pass, Quota};
-use super::program::Reader;
+use super::plan::Search;
 use super::reducer::{Probes, Rules, SavedHits, TopHits};
-use super::report::{Report, Tally};
+use super::render::Renderer;
+use super::report::Report;
+use super::shard;
+use super::shared_sweep::SweepInvitation;
 use super::store::Store;
+use super::tally::Tally;
 use super::thresholds::Thresholds;
-use super::{Inputs, Search, Seat, shard};
 use crate::error::{Error, Result};
 use crate::input::Sequence;
-use crate::pipeline::{Batch, Feed, Reducer, Results, Run};
+use crate::output::HitSink;
+use crate::pipeline::{Batch, Database, FanOutReceiver, Job, Reducer, Results, Run, Scan};
 use indicatif::HumanCount;
 use serde::{Deserialize, Serialize};
 use std::io::Write;
+use std::path::PathBuf;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct State {
@@ -42,49 +47,57 @@ impl std::fmt::Display for State {
     }
 }
 
-pub struct Block<'a> {
+pub struct Block<'a, T> {
     pub search: &'a Search,
-    pub reader: &'a Reader,
-    pub inputs: &'a Inputs,
+    pub query_paths: &'a [PathBuf],
+    pub database: &'a Database,
+    pub sink: &'a dyn HitSink<Item = T>,
     pub run: &'a Run,
     pub queries: &'a [Sequence],
     pub before: &'a Tally,
+    pub is_last: bool,
 }
 
-struct Scan<'a, 'b> {
-    block: &'a Block<'a>,
+/// A block while its hits are gathered and written.
+struct Gathering<'a, 'b, T> {
+    block: &'a Block<'a, T>,
     hits: TopHits<'a>,
     lines_written: u64,
     results: &'a mut Results<'b>,
 }
 
-impl<'a> Block<'a> {
+impl<'a, T: Send> Block<'a, T> {
     /// Gives the tally with this block in it.
-    pub fn run(&self, saved: Option<SavedBlock>, seat: Option<Seat>, results: &mut Results) -> Result<Tally> {
-        let Self { search, reader, queries, run, .. } = *self;
+    pub fn run(
+        &self,
+        saved: Option<SavedBlock>,
+        invitation: Option<SweepInvitation>,
+        results: &mut Results,
+    ) -> Result<Tally> {
+        let Self { search, queries, run, .. } = *self;
         let of_query = |(query, sequence): (u32, &'a Sequence)| {
-            reader.probes(&sequence.residues).into_iter().map(move |probe| (probe, query))
+            search.reader.probes(&sequence.residues).into_iter().map(move |probe| (probe, query))
         };
         let (all, owners) = (0..).zip(queries).flat_map(of_query).unzip();
         let probes = Probes { queries, all, owners };
         let pass = self.pass(&probes);
-        let feed = seat.filter(|_| saved.is_none()).and_then(|seat| seat.take(&pass));
+        let shared = invitation.filter(|_| saved.is_none()).and_then(|invitation| invitation.accept(&pass));
         let rules = Rules {
             keep: search.keep(),
-            keeps_residues: results.is_part() || search.format.needs_alignment() || search.examines(),
-            examiner: search.examines().then(|| Examiner::new(search, reader, run)),
+            keeps_residues: results.is_part() || search.needs.alignment || search.examines(),
+            examiner: search.examines().then(|| Examiner::new(search, run)),
             best_piece_suffices: search.max_hsps == 1 && !search.program.has_dna(),
         };
-        let hits = TopHits::new(&pass, &probes, rules, Store::new(queries.len(), search.hit_memory), run);
-        let mut scan = Scan { block: self, hits, lines_written: 0, results };
+        let hits = TopHits::new(&pass, &probes, rules, Store::new(queries.len(), search.tuning.hit_memory.0), run);
+        let mut scan = Gathering { block: self, hits, lines_written: 0, results };
         if let Some(saved) = saved {
             if saved.queries != self.queries.len() {
                 return Err(scan.results.damaged());
             }
-            scan.hits.restore(saved.hits, self.inputs.database.paths().len(), scan.results)?;
+            scan.hits.restore(saved.hits, self.database.files.paths().len(), scan.results)?;
             scan.lines_written = saved.lines_written;
         }
-        let tally = scan.scan_and_report(&pass, feed);
+        let tally = scan.scan_and_report(&pass, shared);
         if matches!(tally, Err(Error::Stopped)) && self.run.stop.check().is_err() {
             let saved = self.save(&scan.hits, scan.lines_written, scan.results);
             saved.inspect_err(|error| self.run.progress.warn(error))?;
@@ -101,10 +114,10 @@ impl<'a> Block<'a> {
     fn pass<'b>(&'b self, probes: &'b Probes) -> Pass<'b> {
         let search = self.search;
         let residues: Vec<_> = probes.all.iter().map(|probe| &probe.residues[..]).collect();
-        let thresholds = Thresholds::new(&residues, search.min_score, search.significance());
-        let mut pass = Pass::new(residues, &search.scheme.scoring, thresholds, search.sweep);
+        let thresholds = Thresholds::new(&residues, search.options.min_score, search.significance());
+        let mut pass = Pass::new(residues, &search.scheme.scoring, thresholds, search.tuning.sweep);
         pass.quotas.fill(Quota { keep: search.keep().count, scores_decide: !search.examines() });
-        pass.translation = search.program.translates_database().then_some(self.reader);
+        pass.translation = search.program.translates_database().then_some(&search.reader);
         if search.corrects {
             pass.context = CONTEXT;
             pass.least_piece = if search.program.has_dna() { 0 } else { LONGEST_CORRECTED_WHOLE };
@@ -124,36 +137,43 @@ impl<'a> Block<'a> {
     }
 }
 
-impl Scan<'_, '_> {
-    fn scan_and_report(&mut self, pass: &Pass, feed: Option<Feed<Vec<Candidate>>>) -> Result<Tally> {
-        let Block { search, reader, inputs, run, queries, before } = *self.block;
-        let totals = match feed {
-            Some(feed) => run.follow(&inputs.database, pass, feed, self)?,
-            None => run.scan(&inputs.database, self.hits.position, pass, self)?,
+impl<T: Send> Gathering<'_, '_, T> {
+    fn scan_and_report(&mut self, pass: &Pass, shared: Option<FanOutReceiver<Vec<Candidate>>>) -> Result<Tally> {
+        let Block { search, query_paths, database, sink, run, queries, before, is_last } = *self.block;
+        let from = self.hits.position;
+        if !is_last && from == Default::default() {
+            let batch_size = run.engine.batch_size.unwrap_or(pass.batch_size(run.backend()?.is_gpu()));
+            database.keep_if_small(search.program.database, batch_size, run)?;
+        }
+        let scan = Scan { job: pass, database, from, run };
+        let totals = match shared {
+            Some(shared) => scan.follow(shared, self)?,
+            None => scan.reduce(self)?,
         };
         run.stats.time("report", || {
             self.hits.store.rank(self.results, &run.pool)?;
-            let report = Report::new(search, reader, run, inputs.queries.paths(), inputs.database.paths(), totals);
-            let (store, skipped, is_part) = (&self.hits.store, self.lines_written, self.results.is_part());
-            let emit = &mut |lines: Vec<Vec<u8>>| {
-                run.stop.check()?;
-                lines.iter().try_for_each(|text| self.results.write_all(text)).map_err(Error::writing)?;
-                self.lines_written += lines.len() as u64;
-                if self.results.is_due() {
-                    self.block.save(&self.hits, self.lines_written, self.results)
-                } else {
-                    Ok(())
-                }
+            let (hits, skipped) = (&self.hits, self.lines_written);
+            let mut wrote = |lines: usize, results: &mut Results| {
+                self.lines_written += lines as u64;
+                if results.is_due() { self.block.save(hits, self.lines_written, results) } else { run.stop.check() }
             };
-            match is_part {
-                true => shard::write_block(search, queries, store, before, skipped, emit),
-                false => report.write(queries, store, before, skipped, emit),
+            if self.results.is_part() {
+                return shard::write_block(search, queries, &hits.store, before, skipped, &mut |frame| {
+                    self.results.write_all(&frame).map_err(Error::writing)?;
+                    wrote(1, self.results)
+                });
             }
+            let renderer = Renderer::new(search, run, query_paths, database.files.paths(), totals);
+            Report { renderer, sink }.write(queries, &hits.store, before, skipped, &mut |lines| {
+                let count = lines.len();
+                lines.into_iter().try_for_each(|line| sink.deliver(line, self.results))?;
+                wrote(count, self.results)
+            })
         })
     }
 }
 
-impl Reducer<Vec<Candidate>> for Scan<'_, '_> {
+impl<T: Send> Reducer<Vec<Candidate>> for Gathering<'_, '_, T> {
     fn take(&mut self, batch: &Batch, candidates: Vec<Candidate>) -> Result<()> {
         self.hits.take(batch, candidates, self.results)
     }

@@ -3,11 +3,12 @@
 use super::corrector::Uncorrected;
 use super::gpu::OwnPair;
 use super::hit::{Detail, Hit, Subject};
+use super::hsps;
+use super::plan::Search;
 use super::program::{Probe, Reader};
-use super::{Search, ladder};
 use crate::bio::alphabet::STOP;
 use crate::bio::composition::{Correction, with_repeats_masked};
-use crate::bio::nucleotide::Reading;
+use crate::bio::nucleotide::ReadingFrame;
 use crate::error::Result;
 use crate::input::Sequence;
 use crate::output::text;
@@ -24,21 +25,6 @@ pub const CONTEXT: usize = 200;
 /// Higher scores would overflow when scaled, and no correction could make them doubtful.
 const HIGHEST_CORRECTED: i32 = 1 << 24;
 
-/// What a hit must pass. Shares are percentages.
-#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Filters {
-    pub identity: f64,
-    pub query_cover: f64,
-    pub subject_cover: f64,
-    pub no_self_hits: bool,
-}
-
-impl Filters {
-    pub(super) fn need_alignment(&self) -> bool {
-        self.identity > 0.0 || self.query_cover > 0.0 || self.subject_cover > 0.0
-    }
-}
-
 pub struct Examiner<'a> {
     search: &'a Search,
     reader: &'a Reader,
@@ -47,10 +33,10 @@ pub struct Examiner<'a> {
 }
 
 /// One query and one record.
-pub struct Meeting<'a> {
+pub struct CandidatePair<'a> {
     pub query: &'a Sequence,
     pub probes: &'a [Probe<'a>],
-    /// The pieces that reached the threshold, each with its score and with the probe's reading as its detail.
+    /// The pieces that reached the threshold, each with its score and with the probe's frame as its detail.
     pub pieces: &'a [Hit],
     pub subject_len: u64,
     /// No lower score can matter.
@@ -67,13 +53,18 @@ struct Found<'a> {
 }
 
 impl<'a> Examiner<'a> {
-    pub fn new(search: &'a Search, reader: &'a Reader, run: &'a Run) -> Self {
-        Self { search, reader, correction: search.corrects.then(|| Correction::new(&search.scheme.scoring)), run }
+    pub fn new(search: &'a Search, run: &'a Run) -> Self {
+        Self {
+            search,
+            reader: &search.reader,
+            correction: search.corrects.then(|| Correction::new(&search.scheme.scoring)),
+            run,
+        }
     }
 
-    pub fn examine<'b>(&self, meeting: &Meeting<'b>) -> Result<Vec<Uncorrected<'b>>> {
-        let Meeting { query, subject_len, .. } = *meeting;
-        let subject = &meeting.pieces[0].subject;
+    pub fn examine<'b>(&self, candidate: &CandidatePair<'b>) -> Result<Vec<Uncorrected<'b>>> {
+        let CandidatePair { query, subject_len, .. } = *candidate;
+        let subject = &candidate.pieces[0].subject;
         if self.search.filters.no_self_hits
             && subject_len == query.residues.len() as u64
             && text::id(&subject.title, subject.index) == text::id(&query.title, query.index)
@@ -81,9 +72,9 @@ impl<'a> Examiner<'a> {
             return Ok(Vec::new());
         }
         let mut found = Vec::new();
-        for probe in meeting.probes {
-            let pieces = meeting.pieces.iter().filter(|piece| piece.readings()[0] == probe.reading);
-            if self.needs_no_alignment(meeting) {
+        for probe in candidate.probes {
+            let pieces = candidate.pieces.iter().filter(|piece| piece.frames()[0] == probe.frame);
+            if self.needs_no_alignment(candidate) {
                 found.extend(pieces.take(1).map(|piece| Found {
                     probe,
                     hit: piece.clone(),
@@ -93,51 +84,51 @@ impl<'a> Examiner<'a> {
                 continue;
             }
             for (offset, letters) in joined(pieces.map(|piece| &*piece.subject)) {
-                for reading in self.reader.program.subject_readings() {
-                    self.align(meeting, probe, (offset, &letters), reading, &mut found)?;
+                for frame in self.reader.program.subject_frames() {
+                    self.align(candidate, probe, (offset, &letters), frame, &mut found)?;
                 }
             }
         }
         found.sort_by_key(|found| found.hit.rank());
         let passing = found.into_iter().take(self.search.max_hsps).filter(|found| self.passes(query, found));
-        Ok(passing.map(|found| self.with_correction(meeting, found)).collect())
+        Ok(passing.map(|found| self.with_correction(candidate, found)).collect())
     }
 
-    fn corrects_whole(&self, meeting: &Meeting) -> bool {
-        let longer = meeting.query.residues.len().max(meeting.subject_len as usize);
+    fn corrects_whole(&self, candidate: &CandidatePair) -> bool {
+        let longer = candidate.query.residues.len().max(candidate.subject_len as usize);
         !self.reader.program.has_dna() && self.search.max_hsps == 1 && longer <= LONGEST_CORRECTED_WHOLE
     }
 
     /// Then the scan's score is the hit's, and tracing can wait until the hit is printed.
-    fn needs_no_alignment(&self, meeting: &Meeting) -> bool {
-        let Search { max_hsps, filters, cull, corrects, .. } = self.search;
-        (*max_hsps == 1 && !filters.need_alignment() && cull.is_none())
-            && meeting.pieces.iter().all(|piece| piece.subject.residues.len() as u64 == meeting.subject_len)
+    fn needs_no_alignment(&self, candidate: &CandidatePair) -> bool {
+        let Search { max_hsps, filters, options, corrects, .. } = self.search;
+        (*max_hsps == 1 && !filters.need_alignment() && options.cull.is_none())
+            && candidate.pieces.iter().all(|piece| piece.subject.residues.len() as u64 == candidate.subject_len)
             && !self.reader.program.translates_database()
-            && (!corrects || self.corrects_whole(meeting))
+            && (!corrects || self.corrects_whole(candidate))
     }
 
     fn pair<'b>(&'b self, query: &'b [u8], subject: &'b [u8]) -> Pair<'b> {
-        let (simd, stop) = (self.run.settings.simd, Some(&self.run.stop));
+        let (simd, stop) = (self.run.engine.simd, Some(&self.run.stop));
         Pair { query, subject, scoring: &self.search.scheme.scoring, ends: Ends::Local, simd, stop }
     }
 
     fn align<'b>(
         &self,
-        meeting: &Meeting,
+        candidate: &CandidatePair,
         probe: &'b Probe,
         (offset, letters): (usize, &[u8]),
-        reading: Reading,
+        frame: ReadingFrame,
         found: &mut Vec<Found<'b>>,
     ) -> Result<()> {
-        let (subject_len, record) = (meeting.subject_len, &*meeting.pieces[0].subject);
-        let (residues, offset) = self.reader.read(letters, offset, subject_len as usize, reading);
+        let (subject_len, record) = (candidate.subject_len, &*candidate.pieces[0].subject);
+        let (residues, offset) = self.reader.read(letters, offset, subject_len as usize, frame);
         let (pair, in_query) =
-            (self.pair(&probe.residues, &residues), probe.residues.len() > reading.residues(subject_len as usize));
-        for mut alignment in ladder::alignments(pair, in_query, meeting.least, self.search.max_hsps)? {
+            (self.pair(&probe.residues, &residues), probe.residues.len() > frame.residues(subject_len as usize));
+        for mut alignment in hsps::alignments(pair, in_query, candidate.least, self.search.max_hsps)? {
             let context = match &self.correction {
                 None => 0..0,
-                Some(_) if self.corrects_whole(meeting) => 0..residues.len(),
+                Some(_) if self.corrects_whole(candidate) => 0..residues.len(),
                 Some(_) => around(&residues, &alignment.subject),
             };
             let (start, context) = (alignment.subject.start - context.start, residues[context].to_vec());
@@ -146,11 +137,11 @@ impl<'a> Examiner<'a> {
             let (title, offset) = (record.title.clone(), alignment.subject.start as u64);
             let subject = Arc::new(Subject { title, offset, residues: aligned, ..*record });
             let (score, query) =
-                (alignment.score, probe.reading.forward(&alignment.query, meeting.query.residues.len()));
+                (alignment.score, probe.frame.forward(&alignment.query, candidate.query.residues.len()));
             let detail = Detail {
                 alignment: Some(alignment),
                 query: [query.start as u32, query.end as u32],
-                ..Detail::plain(score, [probe.reading, reading])
+                ..Detail::plain(score, [probe.frame, frame])
             };
             found.push(Found {
                 probe,
@@ -170,7 +161,7 @@ impl<'a> Examiner<'a> {
             &self.search.scheme.scoring,
         );
         let reaches = |part: usize, whole: usize, percent: f64| 100.0 * part as f64 >= percent * whole as f64;
-        let [query_unit, subject_unit] = hit.readings().map(Reading::unit);
+        let [query_unit, subject_unit] = hit.frames().map(ReadingFrame::unit);
         reaches(counts.identical, counts.columns, filters.identity)
             && reaches(alignment.query.len() * query_unit, query.residues.len(), filters.query_cover)
             && reaches(alignment.subject.len() * subject_unit, hit.subject_len as usize, filters.subject_cover)
@@ -179,7 +170,7 @@ impl<'a> Examiner<'a> {
     /// One of several alignments is scored again within its own bounds, or it would get the score of the best.
     fn with_correction<'b>(
         &self,
-        meeting: &Meeting,
+        candidate: &CandidatePair,
         Found { probe, hit, context, start }: Found<'b>,
     ) -> Uncorrected<'b> {
         let Some(correction) = self.correction.as_ref().filter(|_| hit.score <= HIGHEST_CORRECTED) else {
@@ -187,7 +178,7 @@ impl<'a> Examiner<'a> {
         };
         let context = if hit.alignment().is_some() { &context[..] } else { &hit.subject.residues };
         let (masked, whole_query) = (with_repeats_masked(context), 0..probe.residues.len());
-        let (rows, query_context, columns) = match hit.alignment().filter(|_| !self.corrects_whole(meeting)) {
+        let (rows, query_context, columns) = match hit.alignment().filter(|_| !self.corrects_whole(candidate)) {
             None => (whole_query.clone(), whole_query, 0..masked.len()),
             Some(Alignment { query, subject, .. }) => {
                 (query.clone(), around(&probe.residues, query), start..start + subject.len())

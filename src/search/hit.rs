@@ -2,7 +2,7 @@
 
 use crate::bio::alphabet::STOP;
 use crate::bio::composition::PARTS;
-use crate::bio::nucleotide::Reading;
+use crate::bio::nucleotide::ReadingFrame;
 use crate::error::Result;
 use crate::pairwise::Alignment;
 use crate::pipeline::{Batch, Piece};
@@ -19,7 +19,7 @@ pub struct Subject {
     pub file: u32,
     #[serde(with = "serde_bytes")]
     pub title: Box<[u8]>,
-    /// Where `residues` starts in the record, or in the hit's reading of it.
+    /// Where `residues` starts in the record, or in the hit's reading frame of it.
     pub offset: u64,
     /// Empty if no alignment will be printed.
     #[serde(with = "serde_bytes")]
@@ -64,9 +64,9 @@ pub struct Hit {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Detail {
     /// The corrected score in [`PARTS`], which hits rank by.
-    pub merit: i64,
+    pub corrected: i64,
     /// Of the query and of the subject.
-    pub readings: [Reading; 2],
+    pub frames: [ReadingFrame; 2],
     /// If it was needed during the scan. The subject then holds only the aligned residues.
     pub alignment: Option<Alignment>,
     /// The aligned stretch on the query's forward strand.
@@ -74,8 +74,8 @@ pub struct Detail {
 }
 
 impl Detail {
-    pub fn plain(score: i32, readings: [Reading; 2]) -> Self {
-        Self { merit: i64::from(score) * i64::from(PARTS), readings, alignment: None, query: [0; 2] }
+    pub fn plain(score: i32, frames: [ReadingFrame; 2]) -> Self {
+        Self { corrected: i64::from(score) * i64::from(PARTS), frames, alignment: None, query: [0; 2] }
     }
 }
 
@@ -83,9 +83,9 @@ impl Detail {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Brief {
-    pub merit: i64,
+    pub corrected: i64,
     pub record: u64,
-    /// Orders the hits of one pair: by their readings, and then as the rule for ties does.
+    /// Orders the hits of one pair: by their frames, and then as the rule for ties does.
     order: u64,
     pub subject_len: u64,
     pub query: [u32; 2],
@@ -95,18 +95,18 @@ pub type Rank = (Reverse<i64>, u64, u64);
 
 impl Brief {
     pub fn rank(&self) -> Rank {
-        (Reverse(self.merit), self.record, self.order)
+        (Reverse(self.corrected), self.record, self.order)
     }
 
     /// The score that the statistics go by.
     pub fn points(&self) -> f64 {
-        self.merit as f64 / f64::from(PARTS)
+        self.corrected as f64 / f64::from(PARTS)
     }
 }
 
 impl Hit {
-    pub fn readings(&self) -> [Reading; 2] {
-        self.detail.as_ref().map(|detail| detail.readings).unwrap_or_default()
+    pub fn frames(&self) -> [ReadingFrame; 2] {
+        self.detail.as_ref().map(|detail| detail.frames).unwrap_or_default()
     }
 
     pub fn alignment(&self) -> Option<&Alignment> {
@@ -115,13 +115,13 @@ impl Hit {
 
     #[inline]
     pub fn brief(&self) -> Brief {
-        let (merit, record) = (i64::from(self.score) * i64::from(PARTS), self.subject.index);
-        let plain = Brief { merit, record, order: 0, subject_len: self.subject_len, query: [0; 2] };
-        self.detail.as_deref().map_or(plain, |Detail { merit, readings, alignment, query }| {
+        let (corrected, record) = (i64::from(self.score) * i64::from(PARTS), self.subject.index);
+        let plain = Brief { corrected, record, order: 0, subject_len: self.subject_len, query: [0; 2] };
+        self.detail.as_deref().map_or(plain, |Detail { corrected, frames, alignment, query }| {
             let [first, second] =
-                readings.map(|reading| 4 * u64::from(reading.reverse) + u64::from(reading.phase.unwrap_or(0)));
+                frames.map(|frame| 4 * u64::from(frame.reverse) + u64::from(frame.phase.unwrap_or(0)));
             let ends = alignment.as_ref().map_or(0, |path| (path.subject.end as u64) << 24 | path.query.end as u64);
-            Brief { merit: *merit, order: first << 61 | second << 58 | ends, query: *query, ..plain }
+            Brief { corrected: *corrected, order: first << 61 | second << 58 | ends, query: *query, ..plain }
         })
     }
 
@@ -138,9 +138,9 @@ impl Hit {
     fn is_sound(&self) -> bool {
         let held = self.subject.offset as usize..self.subject.offset as usize + self.subject.residues.len();
         (1..i32::MAX).contains(&self.score)
-            && (0..=i64::from(self.score) * i64::from(PARTS)).contains(&self.brief().merit)
+            && (0..=i64::from(self.score) * i64::from(PARTS)).contains(&self.brief().corrected)
             && (self.subject.offset + 1..1 << 62).contains(&self.subject_len)
-            && self.readings().iter().all(|reading| reading.phase < Some(3))
+            && self.frames().iter().all(|frame| frame.phase < Some(3))
             && self.alignment().is_none_or(|path| path.is_sound() && path.subject == held)
     }
 }

@@ -1,36 +1,34 @@
 //! Which of a query's ranked hits are listed: `--cull`, `--top` and `--keep-ties`.
 
-use super::Search;
+use super::plan::Search;
 use super::store::Ranked;
 use crate::error::Result;
 use std::collections::HashMap;
 
-impl Search {
-    /// The hits that are listed, each with `true`. After them may come, with `false`, the one that `--top` cut off.
-    pub(super) fn listed<'a, Hits: Iterator<Item = Result<Ranked<'a>>>>(
-        &self,
-        hits: Hits,
-    ) -> impl Iterator<Item = Result<(Ranked<'a>, bool)>> + use<'a, Hits> {
-        let (top, keep_ties, mut last) = (self.top, self.keep_ties, None);
-        self.unculled(hits).enumerate().map_while(move |(place, hit)| {
-            let Ok(hit) = hit else { return hit.err().map(Err) };
-            let merit = Some(hit.brief().merit);
-            let is_listed = place < top || (keep_ties && merit == last);
-            last = merit.filter(|_| is_listed);
-            (is_listed || place == top).then_some(Ok((hit, is_listed)))
-        })
-    }
+/// The hits that are listed, each with `true`. After them may come, with `false`, the one that `--top` cut off.
+pub fn listed<'a, Hits: Iterator<Item = Result<Ranked<'a>>>>(
+    search: &Search,
+    hits: Hits,
+) -> impl Iterator<Item = Result<(Ranked<'a>, bool)>> + use<'a, Hits> {
+    let (top, keep_ties, mut last) = (search.top, search.options.keep_ties, None);
+    unculled(search, hits).enumerate().map_while(move |(place, hit)| {
+        let Ok(hit) = hit else { return hit.err().map(Err) };
+        let corrected = Some(hit.brief().corrected);
+        let is_listed = place < top || (keep_ties && corrected == last);
+        last = corrected.filter(|_| is_listed);
+        (is_listed || place == top).then_some(Ok((hit, is_listed)))
+    })
+}
 
-    pub(super) fn unculled<'a, Hits: Iterator<Item = Result<Ranked<'a>>>>(
-        &self,
-        hits: Hits,
-    ) -> impl Iterator<Item = Result<Ranked<'a>>> + use<'a, Hits> {
-        let mut better = self.cull.map(|limit| Envelopes { limit, ends: HashMap::new() });
-        hits.filter(move |hit| match (&mut better, hit) {
-            (Some(better), Ok(hit)) => better.admits(hit.brief().query),
-            _ => true,
-        })
-    }
+pub fn unculled<'a, Hits: Iterator<Item = Result<Ranked<'a>>>>(
+    search: &Search,
+    hits: Hits,
+) -> impl Iterator<Item = Result<Ranked<'a>>> + use<'a, Hits> {
+    let mut better = search.options.cull.map(|limit| Envelopes { limit, ends: HashMap::new() });
+    hits.filter(move |hit| match (&mut better, hit) {
+        (Some(better), Ok(hit)) => better.admits(hit.brief().query),
+        _ => true,
+    })
 }
 
 /// Stretches of a query, as a Fenwick tree over their starts. Each node keeps its highest ends.

@@ -2,21 +2,18 @@
 
 use crate::bio::alphabet::{SequenceType, code};
 use crate::bio::low_complexity::{Seg, dust};
-use crate::bio::nucleotide::{GeneticCode, Reading, reverse_complement};
+use crate::bio::nucleotide::{GeneticCode, ReadingFrame, Strands, reverse_complement};
 use crate::input::LOWER_CASE;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::ops::Range;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
-pub enum Strand {
-    Both,
-    Plus,
-    Minus,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+/// What is hidden of a query.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "kebab-case")]
 pub enum Mask {
+    /// Nothing
+    #[default]
     None,
     /// SEG for proteins, DUST for DNA
     LowComplexity,
@@ -31,13 +28,13 @@ pub struct Program {
     /// NCBI's number of the code that all DNA is translated with, if it is.
     pub gencode: Option<u8>,
     /// Of the queries if they are DNA, or else of the database.
-    pub strand: Strand,
+    pub strand: Strands,
     pub mask: Mask,
 }
 
-/// One reading of a query, as the kernels see it. Never empty.
+/// One reading frame of a query, as the kernels see it. Never empty.
 pub struct Probe<'a> {
-    pub reading: Reading,
+    pub frame: ReadingFrame,
     pub residues: Cow<'a, [u8]>,
 }
 
@@ -65,21 +62,22 @@ impl Program {
         [self.query, self.database].map(|kind| if self.gencode.is_some() && kind == SequenceType::Dna { 3 } else { 1 })
     }
 
-    fn readings(&self, kind: SequenceType, strand: Strand) -> Vec<Reading> {
-        let strands = [(false, Strand::Minus), (true, Strand::Plus)].into_iter().filter(|(_, other)| strand != *other);
+    fn frames(&self, kind: SequenceType, strand: Strands) -> Vec<ReadingFrame> {
+        let strands =
+            [(false, Strands::Minus), (true, Strands::Plus)].into_iter().filter(|(_, other)| strand != *other);
         let phases: &[_] = if self.gencode.is_some() { &[Some(0), Some(1), Some(2)] } else { &[None] };
-        let of_dna = strands.flat_map(|(reverse, _)| phases.iter().map(move |&phase| Reading { reverse, phase }));
-        if kind == SequenceType::Dna { of_dna.collect() } else { vec![Reading::default()] }
+        let of_dna = strands.flat_map(|(reverse, _)| phases.iter().map(move |&phase| ReadingFrame { reverse, phase }));
+        if kind == SequenceType::Dna { of_dna.collect() } else { vec![ReadingFrame::default()] }
     }
 
-    pub fn query_readings(&self) -> Vec<Reading> {
-        self.readings(self.query, self.strand)
+    pub fn query_frames(&self) -> Vec<ReadingFrame> {
+        self.frames(self.query, self.strand)
     }
 
     /// Untranslated DNA is read forward only, since the queries come in both directions.
-    pub fn subject_readings(&self) -> Vec<Reading> {
-        let strand = if self.query == SequenceType::Dna { Strand::Both } else { self.strand };
-        self.readings(self.database, if self.gencode.is_some() { strand } else { Strand::Plus })
+    pub fn subject_frames(&self) -> Vec<ReadingFrame> {
+        let strand = if self.query == SequenceType::Dna { Strands::Both } else { self.strand };
+        self.frames(self.database, if self.gencode.is_some() { strand } else { Strands::Plus })
     }
 
     /// Among the letters that are aligned.
@@ -105,24 +103,30 @@ impl Reader {
     }
 
     pub fn probes<'a>(&self, query: &'a [u8]) -> Vec<Probe<'a>> {
-        let probe = |reading: Reading| {
-            let (mut residues, _) = self.read(query, 0, query.len(), reading);
-            if self.program.mask == Mask::LowComplexity && reading.phase.is_some() {
+        let probe = |frame: ReadingFrame| {
+            let (mut residues, _) = self.read(query, 0, query.len(), frame);
+            if self.program.mask == Mask::LowComplexity && frame.phase.is_some() {
                 let repeats = self.program.low_complexity(&residues);
                 repeats.into_iter().for_each(|range| residues.to_mut()[range].fill(code(b'X')));
             }
-            Probe { reading, residues }
+            Probe { frame, residues }
         };
-        self.program.query_readings().into_iter().map(probe).filter(|probe| !probe.residues.is_empty()).collect()
+        self.program.query_frames().into_iter().map(probe).filter(|probe| !probe.residues.is_empty()).collect()
     }
 
-    /// Reads the letters that lie `offset` into a record of `len`, and says where the result lies in that reading.
-    pub fn read<'a>(&self, letters: &'a [u8], offset: usize, len: usize, reading: Reading) -> (Cow<'a, [u8]>, usize) {
-        let (strand, offset) = match reading.reverse {
+    /// Reads the letters that lie `offset` into a record of `len`, and says where the result lies in that frame.
+    pub fn read<'a>(
+        &self,
+        letters: &'a [u8],
+        offset: usize,
+        len: usize,
+        frame: ReadingFrame,
+    ) -> (Cow<'a, [u8]>, usize) {
+        let (strand, offset) = match frame.reverse {
             true => (reverse_complement(letters).into(), len.saturating_sub(offset + letters.len())),
             false => (Cow::Borrowed(letters), offset),
         };
-        let Some((code, phase)) = self.code.as_ref().zip(reading.phase) else { return (strand, offset) };
+        let Some((code, phase)) = self.code.as_ref().zip(frame.phase) else { return (strand, offset) };
         let first_codon = offset.saturating_sub(phase.into()).div_ceil(3);
         let codons = strand.get(3 * first_codon + usize::from(phase) - offset..).unwrap_or(&[]);
         (code.translate(codons).collect(), first_codon)

@@ -1,11 +1,16 @@
 //! The queries, in blocks. Each block is one pass over the database, which bounds the memory and the time of a batch.
 
+use super::plan::Search;
 use crate::error::{Error, Result};
 use crate::input::Sequence;
+use crate::output::text;
 use crate::pipeline::{frame, read_frame};
 use std::fs::File;
 use std::io::{BufReader, BufWriter, Seek, Write};
 
+const LONGEST_QUERY: usize = 10_000_000;
+/// Leaves 32-bit cells room for gap costs.
+const HIGHEST_SCORE: i64 = 1 << 29;
 /// So many that reading the database, even from gzip, costs little beside scoring it.
 const BLOCK_RESIDUES: usize = 1 << 19;
 const BLOCK_QUERIES: usize = 1 << 13;
@@ -76,4 +81,29 @@ impl Queries {
         }
         Ok(block)
     }
+}
+
+/// Refuses a query that is past a limit, and masks the others.
+pub fn admit(mut query: Sequence, search: &Search) -> Result<Sequence> {
+    if query.residues.len() > LONGEST_QUERY {
+        return Err(Error::Input(format!(
+            "query {} is longer than the limit of {LONGEST_QUERY} residues",
+            name_of(&query)
+        )));
+    }
+    search.program.mask(&mut query.residues);
+    let could_overflow = |residues: &[u8]| search.scheme.scoring.perfect_score(residues) > HIGHEST_SCORE;
+    if query.residues.len() as i64 * i64::from(search.scheme.scoring.matrix.highest()) > HIGHEST_SCORE
+        && search.reader.probes(&query.residues).iter().any(|probe| could_overflow(&probe.residues))
+    {
+        return Err(Error::Input(format!(
+            "query {} could score above {HIGHEST_SCORE}; use smaller scores",
+            name_of(&query)
+        )));
+    }
+    Ok(query)
+}
+
+pub fn name_of(query: &Sequence) -> String {
+    String::from_utf8_lossy(&text::id(&query.title, query.index)).into_owned()
 }

@@ -1,7 +1,7 @@
 //! The top-k reducer.
 
 use super::corrector::Corrector;
-use super::examine::{Examiner, Meeting};
+use super::examine::{CandidatePair, Examiner};
 use super::hit::{Bundle, Detail, Hit, Subject};
 use super::pass::{Candidate, Pass};
 use super::program::Probe;
@@ -156,8 +156,8 @@ impl<'a> TopHits<'a> {
         let piece = &batch.pieces[place as usize];
         let copy = || Arc::new(Subject::copy(batch, piece, self.rules.keeps_residues));
         let subject = self.subjects.entry(place).or_insert_with(copy).clone();
-        let readings = [self.probes.all[probe as usize].reading, Default::default()];
-        let detail = self.rules.examiner.as_ref().map(|_| Detail::plain(score, readings).into());
+        let frames = [self.probes.all[probe as usize].frame, Default::default()];
+        let detail = self.rules.examiner.as_ref().map(|_| Detail::plain(score, frames).into());
         Hit { score, subject_len: piece.offset + u64::from(piece.len), subject, detail }
     }
 
@@ -176,7 +176,7 @@ impl<'a> TopHits<'a> {
         self.unfinished.entry(key).or_default().push(hit);
     }
 
-    /// Each query's highest scores go first. A hit's merit is never above its score, so those that fall below the
+    /// Each query's highest scores go first. A corrected score is never above the raw one, so those that fall below the
     /// rising threshold need no look.
     fn examine_waiting(&mut self, batch: &Batch, results: &mut Results) -> Result<()> {
         let mut waiting = std::mem::take(&mut self.waiting);
@@ -225,14 +225,14 @@ impl<'a> TopHits<'a> {
         let examine = |(query, pieces, subject_len)| {
             let own = probes.of(query);
             let least = own.clone().map(|probe| thresholds.get(probe)).min().unwrap_or(1);
-            let meeting = Meeting {
+            let candidate = CandidatePair {
                 query: &probes.queries[query as usize],
                 probes: &probes.all[own],
                 pieces,
                 subject_len,
                 least,
             };
-            Ok((query, examiner.examine(&meeting)?))
+            Ok((query, examiner.examine(&candidate)?))
         };
         let mut found =
             self.pool.install(|| pairs.into_par_iter().with_max_len(1).map(examine).collect::<Result<Vec<_>>>())?;

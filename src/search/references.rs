@@ -1,12 +1,12 @@
-//! SAM's header, which lists the database's records before any hit, and so takes a pass of its own.
+//! The database's records, for a sink that lists them before any hit. That takes a pass of its own.
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::input::{Files, Mark};
-use crate::output::{Record, sam};
+use crate::output::Record;
 use crate::pipeline::Run;
 
-pub fn sam_header(database: &Files, run: &Run) -> Result<Vec<u8>> {
-    let (mut header, mut stream) = (sam::Header::new(), database.stream(Mark::default(), run.settings.threads)?);
+pub fn for_each_record(database: &Files, run: &Run, take: &mut dyn FnMut(&Record) -> Result<()>) -> Result<()> {
+    let mut stream = database.stream(Mark::default(), run.engine.threads)?;
     let (mut title, mut len) = (Vec::new(), 0);
     while let Some(parsed) = stream.next(&run.stop)? {
         let file = &database.paths()[parsed.start.file as usize];
@@ -20,9 +20,9 @@ pub fn sam_header(database: &Files, run: &Run) -> Result<Vec<u8>> {
             }
             let index = parsed.start.records + place as u64 - u64::from(parsed.continues);
             let reference =
-                Record { title: &title, index, file, len, residues: &[], offset: 0, reading: Default::default() };
-            header.add(&reference).map_err(Error::Input)?;
+                Record { title: &title, index, file, len, residues: &[], offset: 0, frame: Default::default() };
+            take(&reference)?;
         }
     }
-    Ok(header.finish())
+    Ok(())
 }

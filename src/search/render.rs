@@ -1,15 +1,18 @@
-//! The text of one hit: its alignment, turned to face as its format wants.
+//! Makes a stored hit a row: traces it, and turns it to face as its sink wants.
 
 use super::hit::Hit;
+use super::plan::Search;
 use super::program::Probe;
-use super::report::Report;
 use crate::bio::alphabet::SequenceType;
-use crate::bio::nucleotide::{Reading, reverse_complement};
+use crate::bio::nucleotide::{ReadingFrame, reverse_complement};
+use crate::bio::statistics::Space;
 use crate::error::{Error, Result};
 use crate::input::Sequence;
-use crate::output::{self, Format, Record, sam};
+use crate::output::{self, Context, Record};
 use crate::pairwise::{Alignment, Ends, Pair};
+use crate::pipeline::{Run, Totals};
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -22,31 +25,59 @@ pub struct Shown<'a> {
     pub in_repeats: &'a AtomicU64,
 }
 
-impl Report<'_> {
-    pub(super) fn query_record<'b>(&'b self, query: &'b Sequence) -> Record<'b> {
+pub struct Renderer<'a> {
+    pub search: &'a Search,
+    pub run: &'a Run,
+    pub context: Context<'a>,
+    query_paths: &'a [PathBuf],
+    /// The database size that E-values are for.
+    size: Totals,
+}
+
+impl<'a> Renderer<'a> {
+    pub fn new(
+        search: &'a Search,
+        run: &'a Run,
+        query_paths: &'a [PathBuf],
+        database: &'a [PathBuf],
+        totals: Totals,
+    ) -> Self {
+        let context = Context { scheme: &search.scheme, sequence_type: search.program.aligned_type(), database };
+        let size = Totals { residues: search.options.dbsize.unwrap_or(totals.residues), ..totals };
+        Self { search, run, context, query_paths, size }
+    }
+
+    pub fn evalue(&self, query: &Sequence, score: f64, subject_len: u64) -> Option<f64> {
+        let [query_unit, unit] = self.search.program.units();
+        let (query, subject) = (query.residues.len() as u64 / query_unit, (subject_len / unit).max(1));
+        let space = Space { query, subject, letters: self.size.residues / unit, records: self.size.records };
+        Some(self.search.scheme.statistics?.evalue(score, space))
+    }
+
+    pub fn query_record<'b>(&'b self, query: &'b Sequence) -> Record<'b> {
         let Sequence { index, file, title, residues } = query;
         let (file, len) = (&self.query_paths[*file as usize], residues.len() as u64);
-        Record { title, index: *index, file, len, residues, offset: 0, reading: Reading::default() }
+        Record { title, index: *index, file, len, residues, offset: 0, frame: ReadingFrame::default() }
     }
 
     /// `traced` is the alignment, if the GPU has found it already.
-    pub(super) fn render_hit(
+    pub fn with_row(
         &self,
         shown: &Shown,
         hit: &Hit,
-        is_first: bool,
+        is_primary: bool,
         traced: Option<Alignment>,
-    ) -> Result<Vec<u8>> {
-        let ([query_reading, reading], subject) = (hit.readings(), &*hit.subject);
+        take: &mut dyn FnMut(&output::Hit),
+    ) -> Result<()> {
+        let ([query_frame, frame], subject) = (hit.frames(), &*hit.subject);
         let damaged = || Error::Check(format!("a stored hit in record {} does not fit its query", subject.index + 1));
-        let (probe, repeats) =
-            shown.probes.iter().find(|(probe, _)| probe.reading == query_reading).ok_or_else(damaged)?;
+        let (probe, repeats) = shown.probes.iter().find(|(probe, _)| probe.frame == query_frame).ok_or_else(damaged)?;
         let mut alignment = match hit.alignment() {
-            None if self.search.format.needs_alignment() => Some(self.trace(probe, hit, traced)?),
+            None if self.search.needs.alignment => Some(self.trace(probe, hit, traced)?),
             known => known.cloned(),
         };
         let fits = |path: &Alignment| {
-            path.query.end <= probe.residues.len() && path.subject.end <= reading.residues(hit.subject_len as usize)
+            path.query.end <= probe.residues.len() && path.subject.end <= frame.residues(hit.subject_len as usize)
         };
         if !alignment.as_ref().is_none_or(fits) {
             return Err(damaged());
@@ -59,28 +90,27 @@ impl Report<'_> {
             shown.in_repeats.fetch_add(u64::from(2 * covered > aligned.len()), Relaxed);
         }
 
-        let mut query = Record { residues: &probe.residues, reading: query_reading, ..self.query_record(shown.query) };
+        let mut query = Record { residues: &probe.residues, frame: query_frame, ..self.query_record(shown.query) };
         let mut subject = Record {
             title: &subject.title,
             index: subject.index,
-            file: &self.printer.database[subject.file as usize],
+            file: &self.context.database[subject.file as usize],
             len: hit.subject_len,
             residues: &subject.residues,
             offset: subject.offset as usize,
-            reading,
+            frame,
         };
-        // The query's other strand was aligned, but outside SAM it is the subject that is shown reversed.
+        // The query's other strand was aligned, but unless it is a reference it is the subject that is shown reversed.
         let other_strand;
-        if query_reading.reverse && self.printer.sequence_type == SequenceType::Dna && self.search.format != Format::Sam
-        {
+        if query_frame.reverse && self.context.sequence_type == SequenceType::Dna && !self.search.needs.references {
             let (query_len, len) = (query.len as usize, subject.len as usize);
             other_strand = reverse_complement(subject.residues);
             let offset = len.checked_sub(subject.offset + other_strand.len()).ok_or_else(damaged)?;
-            subject = Record { residues: &other_strand, offset, reading: query_reading, ..subject };
+            subject = Record { residues: &other_strand, offset, frame: query_frame, ..subject };
             query = self.query_record(shown.query);
             if let Some(path) = &mut alignment {
                 (path.query, path.subject) =
-                    (query_reading.forward(&path.query, query_len), query_reading.forward(&path.subject, len));
+                    (query_frame.forward(&path.query, query_len), query_frame.forward(&path.subject, len));
                 path.ops.reverse();
             }
         }
@@ -88,17 +118,13 @@ impl Report<'_> {
         let brief = hit.brief();
         let bits = self.search.scheme.statistics.map(|statistics| statistics.bits(brief.points()));
         let (evalue, alignment) = (self.evalue(shown.query, brief.points(), hit.subject_len), alignment.as_ref());
-        let (row, mut text) = (output::Hit { query, subject, score: hit.score, evalue, bits, alignment }, Vec::new());
-        match self.search.format {
-            Format::Sam => sam::row(&self.printer, &mut text, &row, is_first),
-            _ => self.printer.hit(&mut text, &row),
-        }
-        Ok(text)
+        take(&output::Hit { query, subject, score: hit.score, evalue, bits, alignment, is_primary });
+        Ok(())
     }
 
     fn trace(&self, probe: &Probe, hit: &Hit, traced: Option<Alignment>) -> Result<Alignment> {
         let (scoring, subject) = (&self.search.scheme.scoring, &*hit.subject);
-        let (simd, stop) = (self.run.settings.simd, Some(&self.run.stop));
+        let (simd, stop) = (self.run.engine.simd, Some(&self.run.stop));
         let pair = Pair { query: &probe.residues, subject: &subject.residues, scoring, ends: Ends::Local, simd, stop };
         let mut alignment = traced.map_or_else(|| pair.align(), Ok)?;
         // The traceback is a second, independent computation of the score, so faulty hardware shows here.

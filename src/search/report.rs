@@ -1,17 +1,17 @@
 //! Traces and prints the hits, in parallel and in order.
 
-use super::program::Reader;
-use super::render::Shown;
+use super::listing::listed;
+use super::plan::Search;
+use super::render::{Renderer, Shown};
 use super::store::{Ranked, Store};
-use super::{Search, name_of};
-use crate::bio::statistics::Space;
+use super::tally::Tally;
+use crate::bio::scoring::Scheme;
 use crate::error::Result;
 use crate::input::Sequence;
-use crate::output::Printer;
+use crate::output::HitSink;
 use crate::pairwise::{Aligner, Alignment, Ends, Method};
-use crate::pipeline::{Backend, Run, Totals};
+use crate::pipeline::{Backend, Results, Run, counted};
 use rayon::prelude::*;
-use std::path::PathBuf;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 
@@ -20,51 +20,9 @@ const LINES_AT_ONCE: usize = 8192;
 /// With more cells than this for each thread, those lines are traced sooner on a GPU.
 const GPU_TRACE_CELLS: f64 = 1e8;
 
-pub struct Report<'a> {
-    pub(super) search: &'a Search,
-    reader: &'a Reader,
-    pub(super) run: &'a Run,
-    pub(super) query_paths: &'a [PathBuf],
-    pub(super) printer: Printer<'a>,
-    /// The database size that E-values are for.
-    size: Totals,
-}
-
-/// What the summary says of the queries.
-#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
-pub struct Tally {
-    pub queries: u64,
-    pub hits: u64,
-    /// Queries whose next hit would have been printed too.
-    pub cut_short: u64,
-    /// Queries that no match could get past `-e`.
-    pub too_short: Named,
-    /// Queries most of whose hits lie in stretches of low complexity.
-    pub repetitive: Named,
-}
-
-/// Some queries, and the first of them.
-#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
-pub struct Named {
-    count: u64,
-    first: String,
-}
-
-impl Named {
-    fn add(&mut self, query: &Sequence) {
-        if self.count == 0 {
-            self.first = name_of(query);
-        }
-        self.count = self.count.saturating_add(1);
-    }
-
-    /// The start of a sentence, with the verb's form for one query or for several.
-    pub fn subject_of(&self, [one, several]: [&str; 2]) -> Option<String> {
-        Some(match self.count.checked_sub(1)? {
-            0 => format!("query {} {one}", self.first),
-            more => format!("query {} and {more} more {several}", self.first),
-        })
-    }
+pub struct Report<'a, T> {
+    pub renderer: Renderer<'a>,
+    pub sink: &'a dyn HitSink<Item = T>,
 }
 
 enum Line<'a> {
@@ -74,27 +32,15 @@ enum Line<'a> {
     Hit(Arc<Shown<'a>>, Ranked<'a>, bool),
 }
 
-impl<'a> Report<'a> {
-    pub fn new(
-        search: &'a Search,
-        reader: &'a Reader,
-        run: &'a Run,
-        queries: &'a [PathBuf],
-        database: &'a [PathBuf],
-        totals: Totals,
-    ) -> Self {
-        let size = Totals { residues: search.dbsize.unwrap_or(totals.residues), ..totals };
-        Self { search, reader, run, query_paths: queries, printer: search.printer(database), size }
-    }
-
-    /// Gives `emit` the text of a block's lines after the first `skipped`, and adds the block to the tally.
+impl<T: Send> Report<'_, T> {
+    /// Gives `emit` the items of a block's lines after the first `skipped`, and adds the block to the tally.
     pub fn write(
         &self,
         queries: &[Sequence],
         store: &Store,
         before: &Tally,
         mut skipped: u64,
-        emit: &mut dyn FnMut(Vec<Vec<u8>>) -> Result<()>,
+        emit: &mut dyn FnMut(Vec<Vec<T>>) -> Result<()>,
     ) -> Result<Tally> {
         let in_repeats: Vec<_> = queries.iter().map(|_| AtomicU64::new(0)).collect();
         let (mut tally, mut lines, mut rows) = (before.clone(), Vec::new(), Vec::new());
@@ -104,38 +50,44 @@ impl<'a> Report<'a> {
             let render = || {
                 lines.par_drain(..).zip(traced).with_max_len(1).map(|(line, path)| self.render(&line, path)).collect()
             };
-            emit(self.run.pool.install::<_, Result<_>>(render)?)
+            emit(self.renderer.run.pool.install::<_, Result<_>>(render)?)
         };
         let mut push = |line| {
             match skipped.checked_sub(1) {
                 Some(left) => skipped = left,
                 None => lines.push(line),
             }
-            if lines.len() == LINES_AT_ONCE { flush(&mut lines) } else { self.run.stop.check() }
+            if lines.len() == LINES_AT_ONCE { flush(&mut lines) } else { self.renderer.run.stop.check() }
         };
         if before.queries == 0 {
             push(Line::Head)?;
         }
-        self.run.progress.begin(Some(queries.len() as u64));
+        self.renderer.run.progress.begin(Some(queries.len() as u64));
         for (place, query) in queries.iter().enumerate() {
-            let probes =
-                self.reader.probes(&query.residues).into_iter().map(|probe| (probe, OnceLock::new())).collect();
+            let probes = self
+                .renderer
+                .search
+                .reader
+                .probes(&query.residues)
+                .into_iter()
+                .map(|probe| (probe, OnceLock::new()))
+                .collect();
             let shown = Arc::new(Shown { query, probes, in_repeats: &in_repeats[place] });
             rows.push(self.count(&shown, store.ranked(place)?, &mut tally)?);
             push(Line::Query(query, rows[place]))?;
             let mut is_first = true;
-            for hit in self.search.listed(store.ranked(place)?) {
+            for hit in listed(self.renderer.search, store.ranked(place)?) {
                 if let (hit, true) = hit?
                     && self.passes(query, &hit)
                 {
                     push(Line::Hit(shown.clone(), hit, std::mem::take(&mut is_first)))?;
                 }
             }
-            self.run.progress.advance(place as u64 + 1, 0);
+            self.renderer.run.progress.advance(place as u64 + 1, 0);
         }
         flush(&mut lines)?;
         drop(lines);
-        self.run.progress.end();
+        self.renderer.run.progress.end();
         for ((query, rows), in_repeats) in queries.iter().zip(rows).zip(in_repeats) {
             if 2 * in_repeats.into_inner() > rows {
                 tally.repetitive.add(query);
@@ -152,8 +104,8 @@ impl<'a> Report<'a> {
         tally: &mut Tally,
     ) -> Result<u64> {
         let (mut rows, query) = (0, shown.query);
-        for hit in self.search.listed(hits) {
-            self.run.stop.check()?;
+        for hit in listed(self.renderer.search, hits) {
+            self.renderer.run.stop.check()?;
             let (hit, is_listed) = hit?;
             *(if is_listed { &mut rows } else { &mut tally.cut_short }) += u64::from(self.passes(query, &hit));
         }
@@ -165,60 +117,99 @@ impl<'a> Report<'a> {
     }
 
     fn passes(&self, query: &Sequence, hit: &Ranked) -> bool {
-        let (hit, cutoff) = (hit.brief(), self.search.evalue);
-        cutoff.is_infinite() || self.evalue(query, hit.points(), hit.subject_len).is_none_or(|evalue| evalue <= cutoff)
+        let (hit, cutoff) = (hit.brief(), self.renderer.search.options.evalue);
+        cutoff.is_infinite()
+            || self.renderer.evalue(query, hit.points(), hit.subject_len).is_none_or(|evalue| evalue <= cutoff)
     }
 
     /// The best match is taken to be a copy of the query inside a typical protein.
     fn is_too_short(&self, Shown { query, probes, .. }: &Shown) -> bool {
         const TYPICAL_SUBJECT: usize = 350;
-        let scores = probes.iter().map(|(probe, _)| self.search.scheme.scoring.perfect_score(&probe.residues));
-        let subject_len = TYPICAL_SUBJECT.max(query.residues.len()) as u64 * self.search.program.units()[1];
-        let best = self.evalue(query, scores.max().unwrap_or(0) as f64, subject_len);
-        best.is_some_and(|evalue| evalue > self.search.evalue)
-    }
-
-    pub(super) fn evalue(&self, query: &Sequence, score: f64, subject_len: u64) -> Option<f64> {
-        let [query_unit, unit] = self.search.program.units();
-        let (query, subject) = (query.residues.len() as u64 / query_unit, (subject_len / unit).max(1));
-        let space = Space { query, subject, letters: self.size.residues / unit, records: self.size.records };
-        Some(self.search.scheme.statistics?.evalue(score, space))
+        let scores = probes.iter().map(|(probe, _)| self.renderer.search.scheme.scoring.perfect_score(&probe.residues));
+        let subject_len = TYPICAL_SUBJECT.max(query.residues.len()) as u64 * self.renderer.search.program.units()[1];
+        let best = self.renderer.evalue(query, scores.max().unwrap_or(0) as f64, subject_len);
+        best.is_some_and(|evalue| evalue > self.renderer.search.options.evalue)
     }
 
     /// Each line's alignment, or none at all if the CPU would be quicker.
     fn trace_on_gpu(&self, lines: &[Line], aligner: &mut Option<Aligner>) -> Result<Vec<Option<Alignment>>> {
-        let (Run { settings, pool, stop, .. }, scoring) = (self.run, &self.search.scheme.scoring);
+        let (Run { engine, pool, stop, .. }, scoring) = (self.renderer.run, &self.renderer.search.scheme.scoring);
         let hits = (0..).zip(lines).filter_map(|(place, line)| match line {
             Line::Hit(shown, hit, _) => Some((place, &shown.query.residues[..], *hit)),
             _ => None,
         });
         let cells: f64 = hits.clone().map(|(_, query, hit)| query.len() as f64 * hit.brief().subject_len as f64).sum();
         let mut traced = vec![None; lines.len()];
-        if self.search.format.needs_alignment()
-            && self.search.has_one_plain_alignment()
-            && self.search.profile.is_none()
-            && cells > GPU_TRACE_CELLS * settings.threads as f64
-            && let Backend::Gpu(gpus) = self.run.backend()?
+        if self.renderer.search.needs.alignment
+            && self.renderer.search.has_one_plain_alignment()
+            && self.renderer.search.profile.is_none()
+            && cells > GPU_TRACE_CELLS * engine.threads as f64
+            && let Backend::Gpu(gpus) = self.renderer.run.backend()?
         {
             let loaded: Vec<_> = hits.clone().map(|(.., hit)| hit.load()).collect::<Result<_>>()?;
             let list: Vec<_> =
                 hits.clone().zip(&loaded).map(|((_, query, _), hit)| (query, &hit.subject.residues[..])).collect();
             let ready = aligner.take().map_or_else(|| Aligner::on(&gpus[0], scoring, Ends::Local), Ok)?;
-            let method = Method { scoring, ends: Ends::Local, simd: settings.simd, pool, stop };
+            let method = Method { scoring, ends: Ends::Local, simd: engine.simd, pool, stop };
             let paths = aligner.insert(ready).align_list(&list, &method)?;
             hits.zip(paths).for_each(|((place, ..), path)| traced[place] = Some(path));
         }
         Ok(traced)
     }
 
-    fn render(&self, line: &Line, traced: Option<Alignment>) -> Result<Vec<u8>> {
-        self.run.stop.check()?;
-        let mut text = Vec::new();
+    fn render(&self, line: &Line, traced: Option<Alignment>) -> Result<Vec<T>> {
+        let (Self { renderer, sink }, context, mut out) = (self, &self.renderer.context, Vec::new());
+        renderer.run.stop.check()?;
         match line {
-            Line::Head => self.printer.head(&mut text),
-            Line::Query(query, hits) => self.printer.query_head(&mut text, &self.query_record(query), *hits),
-            Line::Hit(shown, hit, is_first) => return self.render_hit(shown, &*hit.load()?, *is_first, traced),
+            Line::Head => sink.head(context, &mut out),
+            Line::Query(query, hits) => sink.query(context, &mut out, &renderer.query_record(query), *hits),
+            Line::Hit(shown, hit, is_first) => {
+                renderer
+                    .with_row(shown, &*hit.load()?, *is_first, traced, &mut |row| sink.hit(context, &mut out, row))?
+            }
         }
-        Ok(text)
+        Ok(out)
+    }
+}
+
+pub fn finish<T: Send>(
+    search: &Search,
+    tally: &Tally,
+    sink: &dyn HitSink<Item = T>,
+    mut results: Results,
+    run: &Run,
+) -> Result<()> {
+    let queries = counted(tally.queries, "query");
+    run.stats.count("queries", tally.queries);
+    if results.is_part() {
+        return results.publish(format_args!("{} for {queries}", counted(tally.hits, "candidate")));
+    }
+    let mut tail = Vec::new();
+    sink.tail(&mut tail, tally.queries);
+    sink.deliver(tail, &mut results)?;
+    advise(search, tally, run);
+    run.stats.count("hits", tally.hits);
+    run.stats.count("queries_cut_short", tally.cut_short);
+    let hits = counted(tally.hits, "hit");
+    results.publish(format_args!("{hits} for {queries}; {} had more than --top", tally.cut_short))
+}
+
+pub fn warn_without_statistics(search: &Search, run: &Run) {
+    let Scheme { name, scoring, statistics: None } = &search.scheme else { return };
+    let (open, extend) = (scoring.gap_open, scoring.gap_extend);
+    run.progress.warn(format_args!(
+            "no statistics are known for {name} with gaps {open}/{extend}: E-values and bit scores are NA, and -e is ignored"
+        ));
+}
+
+fn advise(search: &Search, tally: &Tally, run: &Run) {
+    if let Some(which) = tally.too_short.subject_of(["is", "are"]) {
+        let cutoff = search.options.evalue;
+        run.progress.warn(format_args!(
+            "{which} too short to pass -e {cutoff:e} even with a perfect match; raise -e, or use `seqsweep locate`"
+        ));
+    }
+    if let Some(which) = tally.repetitive.subject_of(["has most of its", "have most of their"]) {
+        run.progress.note(format_args!("{which} hits in stretches of low complexity; --mask would hide those"));
     }
 }

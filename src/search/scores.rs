@@ -1,7 +1,6 @@
 //! The CPU's exact sweep without a top k, for `align`. Its 8-bit cells are the quickest way to many low local scores.
 
-use super::Sweep;
-use super::pass::Pass;
+use super::pass::{Pass, Sweep};
 use super::thresholds::Thresholds;
 use crate::error::Result;
 use crate::pairwise::Method;

@@ -77,12 +77,12 @@ impl Store {
         self.lists[query as usize].push(hit);
     }
 
-    /// Holds on to the query's best hits. If it has enough, gives the merit of the last.
+    /// Holds on to the query's best hits. If it has enough, gives the corrected score of the last.
     pub fn trim(&mut self, query: u32, keep: Keep) -> Option<i64> {
         let list = &mut self.lists[query as usize];
         let last = (list.len() >= keep.count).then(|| list.select_nth_unstable_by_key(keep.count - 1, Hit::rank).1)?;
-        let last = last.brief().merit;
-        list.extract_if(keep.count.., |hit| !keep.ties || hit.brief().merit < last).for_each(drop);
+        let last = last.brief().corrected;
+        list.extract_if(keep.count.., |hit| !keep.ties || hit.brief().corrected < last).for_each(drop);
         Some(last)
     }
 

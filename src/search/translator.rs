@@ -4,7 +4,7 @@ use super::pass::Candidate;
 use super::program::Reader;
 use crate::bio::alphabet::PAD;
 use crate::error::Result;
-use crate::pipeline::{Batch, Layout, Piece, Sink, Worker};
+use crate::pipeline::{Batch, Layout, Piece, Worker, WorkerContext};
 use rayon::prelude::*;
 
 /// Each piece becomes its frames, end to end. An alignment may run from one into the next, so a piece's score is only
@@ -20,19 +20,19 @@ pub fn translated(layout: &Layout) -> Layout {
 }
 
 impl Worker<Vec<Candidate>> for Translator<'_> {
-    fn scan(&mut self, batch: &Batch, sink: &Sink<Vec<Candidate>>) -> Result<()> {
-        let (reader, readings) = (self.reader, self.reader.program.subject_readings());
+    fn scan(&mut self, batch: &Batch, context: &WorkerContext<Vec<Candidate>>) -> Result<()> {
+        let (reader, read_in) = (self.reader, self.reader.program.subject_frames());
         let frames = |piece: &Piece| {
             let (bases, mut frames) = (batch.residues(piece), Vec::new());
-            readings.iter().for_each(|&reading| frames.extend(&*reader.read(bases, 0, bases.len(), reading).0));
+            read_in.iter().for_each(|&frame| frames.extend(&*reader.read(bases, 0, bases.len(), frame).0));
             if frames.is_empty() { vec![PAD] } else { frames }
         };
         let mut proteins =
-            Batch::of_records(&sink.pool.install(|| batch.pieces.par_iter().map(frames).collect::<Vec<_>>()))?;
+            Batch::of_records(&context.pool.install(|| batch.pieces.par_iter().map(frames).collect::<Vec<_>>()))?;
         proteins.end = batch.end;
         // Workers must not take a piece of a cut record for a whole one.
         (proteins.pieces.iter_mut().zip(&batch.pieces))
             .for_each(|(frames, piece)| frames.last = piece.is_whole_record());
-        self.worker.scan(&proteins, sink)
+        self.worker.scan(&proteins, context)
     }
 }

@@ -1,7 +1,7 @@
 //! The client behind `--server`: submits a job, shows its progress, and fetches its result.
 
-use super::Request;
 use super::refusal::Refusal;
+use super::request::Request;
 use super::store::{Status, to_json};
 use crate::error::{Error, Result};
 use crate::pipeline::{Progress, signals};

@@ -14,7 +14,7 @@ const OPEN: [&str; 6] = ["/", "/page.css", "/page.js", "/results.js", "/healthz"
 const POLICY: &str = "default-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 pub(super) async fn guard(State(server): State<Arc<Server>>, request: Request, next: Next) -> Response {
-    let mut response = match check(server.config.token.as_deref(), &request) {
+    let mut response = match check(server.token.as_deref(), &request) {
         Ok(()) => next.run(request).await,
         Err(refusal) => refusal.into_response(),
     };

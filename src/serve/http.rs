@@ -2,8 +2,9 @@
 
 use super::queue::{Job, no_such_job};
 use super::refusal::{Reason, Refusal};
+use super::request::Request;
 use super::store::{self, Status, to_json};
-use super::{Request, Server, guard, openapi};
+use super::{Server, guard, openapi};
 use crate::error::{Error, Result};
 use axum::body::Body;
 use axum::extract::{self, State};
@@ -113,7 +114,7 @@ async fn read_request(server: &Arc<Server>, request: extract::Request) -> Result
     {
         return Err(Reason::NotJson.because("send JSON, with Content-Type: application/json"));
     }
-    let most = server.config.max_body;
+    let most = server.options.max_body.0;
     let too_large = || Reason::BodyTooLarge.because(format!("the request is over the server's limit of {most} bytes"));
     if header(header::CONTENT_LENGTH).parse().is_ok_and(|bytes: usize| bytes > most) {
         return Err(too_large());

@@ -56,7 +56,7 @@ impl Server {
         let unfinished =
             [("queued", queued), ("running", running)].map(|(state, count)| format!("{{state=\"{state}\"}} {count}"));
         let resident = self.databases.all().into_iter().flat_map(|database| {
-            [("host", database.host_bytes), ("gpu", database.gpu_bytes)]
+            [("host", database.resident.size.host), ("gpu", database.resident.size.gpu)]
                 .map(|(memory, bytes)| format!("{{db=\"{}\",memory=\"{memory}\"}} {bytes}", database.name()))
         });
         let shared = [format!("_sum {}", counts.sharing_searches), format!("_count {}", counts.shared_sweeps)];

@@ -1,8 +1,9 @@
 //! The unfinished jobs: admitting, handing out and cancelling them.
 
 use super::refusal::{Reason, Refusal};
+use super::request::{self, Checked, Request};
 use super::store::{State, Status};
-use super::{Request, Server, Task, log, now};
+use super::{Server, log, now};
 use crate::error::{Error, Result};
 use crate::pipeline::Watch;
 use crate::stop::Stop;
@@ -87,7 +88,7 @@ struct Inner {
 
 impl Inner {
     /// The oldest job that may start, and the searches that can share its sweep while all together are still quick.
-    /// As long as a sweep of their kind keeps the hardware busy, they gain by waiting for more company.
+    /// As long as a sweep of their kind keeps the hardware busy, they gain by waiting for more of their kind.
     fn take(&self, lane: Lane, now: Instant) -> Option<Vec<Arc<Job>>> {
         let waiting = || self.jobs.iter().filter(|job| job.waits_in(lane));
         let jobs = waiting().find_map(|first| {
@@ -172,7 +173,7 @@ impl Server {
         let unfinished = self.store.unfinished()?;
         for status in &unfinished {
             // A request that is no longer valid fails when its turn comes.
-            let task = self.store.request(&status.id)?.and_then(|request| self.requests.parse(&request).ok());
+            let task = self.store.request(&status.id)?.and_then(|request| request::check(&request).ok());
             // It runs alone, in case it was what ended that process.
             self.enqueue(status.clone(), task.map_or(0.0, |task| self.weight_of(&task)), None);
         }
@@ -185,7 +186,7 @@ impl Server {
     }
 
     pub(super) fn check_room(&self) -> Result<(), Refusal> {
-        let (inner, most) = (self.queue.inner(), self.config.max_queue);
+        let (inner, most) = (self.queue.inner(), self.options.max_queue);
         if inner.is_draining {
             return Err(Reason::Unavailable.because("the server is shutting down"));
         }
@@ -197,15 +198,15 @@ impl Server {
 
     /// The job is on disk when this returns.
     pub(super) fn submit(&self, request: &Request) -> Result<Arc<Job>, Refusal> {
-        let task = self.requests.parse(request)?;
+        let task = request::check(request)?;
         task.database.as_deref().map(|name| self.path_of(name)).transpose()?;
         let weight = self.weight_of(&task);
-        let status = Status::queued(new_id()?, task.command, task.database);
+        let status = Status::queued(new_id()?, task.command.into(), task.database.clone());
         let _admitting = self.queue.admission.lock().expect("no panic under this lock");
         self.check_room()?;
         self.store.add(&status, request)?;
         log("job_queued", json!({"job": status.id, "command": status.command, "db": status.db}));
-        Ok(self.enqueue(status, weight, task.sweep))
+        Ok(self.enqueue(status, weight, task.job.sweep_kind().map(|kind| format!("{:?} {kind}", task.database))))
     }
 
     fn enqueue(&self, queued: Status, weight: f64, sweep: Option<String>) -> Arc<Job> {
@@ -215,13 +216,13 @@ impl Server {
         job
     }
 
-    fn weight_of(&self, task: &Task) -> f64 {
-        let subjects = task.database.as_deref().map_or(task.query_bytes as u64, |name| self.size_of(name));
+    fn weight_of(&self, task: &Checked) -> f64 {
+        let subjects = task.database.as_deref().map_or(task.job.query_bytes(), |name| self.size_of(name));
         let quick = match &self.backend {
             crate::pipeline::Backend::Gpu(gpus) => QUICK_ON_GPU * gpus.len() as f64,
-            crate::pipeline::Backend::Cpu(_) => QUICK_ON_THREAD * self.config.settings.threads as f64,
+            crate::pipeline::Backend::Cpu(_) => QUICK_ON_THREAD * self.engine.threads as f64,
         };
-        task.query_bytes as f64 * subjects as f64 / quick
+        task.job.query_bytes() as f64 * subjects as f64 / quick
     }
 
     pub(super) fn status(&self, id: &str) -> Result<Status, Refusal> {

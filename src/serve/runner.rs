@@ -4,11 +4,10 @@ use super::databases::Database;
 use super::queue::{Job, Lane};
 use super::refusal::{Reason, Refusal};
 use super::store::{State, Status};
-use super::{Server, log, without_panic};
+use super::{Server, log, request, without_panic};
 use crate::error::{Error, Result};
-use crate::input::Files;
-use crate::pipeline::{Backend, Host, Run, Settings, Watch};
-use crate::search::{Company, Seat};
+use crate::pipeline::{self, Backend, Run, RunOptions, Supervision, Watch};
+use crate::search::{SweepGroup, SweepInvitation};
 use crate::stop::Stop;
 use serde_json::json;
 use std::fs;
@@ -23,14 +22,14 @@ const ATTEMPTS: usize = 3;
 /// One state of a database, whatever is reloaded meanwhile.
 #[derive(Clone)]
 pub(super) struct Source {
-    database: Arc<Database>,
-    files: Files,
+    opened: pipeline::Database,
+    _loaded: Arc<Database>,
 }
 
 impl Server {
     /// Holds a folder for each running job, with its checkpoint and its unfinished output.
     pub(super) fn work_folder(&self) -> PathBuf {
-        self.config.state_dir.join("work")
+        self.options.state_dir.join("work")
     }
 
     /// Fails only if the process cannot go on.
@@ -42,7 +41,7 @@ impl Server {
                     _ => self.run_together(&jobs),
                 })
             };
-            if lane == Lane::Quick { self.precedence.during(run) } else { run() }?;
+            if lane == Lane::Quick { self.priority.during(run) } else { run() }?;
         }
         Ok(())
     }
@@ -52,17 +51,17 @@ impl Server {
         let Ok(Some(source)) = self.source(jobs[0].queued.db.as_deref()) else {
             return jobs.iter().try_for_each(|job| self.see_through(job, Lane::Quick, None));
         };
-        let (company, seat) = Company::new();
+        let (group, invitation) = SweepGroup::new();
         std::thread::scope(|scope| {
-            let start = |(job, seat)| {
-                let place = Some((source.clone(), seat));
+            let start = |(job, invitation)| {
+                let place = Some((source.clone(), invitation));
                 scope.spawn(move || without_panic(|| self.see_through(job, Lane::Quick, place)))
             };
-            let seats = std::iter::repeat_n(seat, jobs.len());
-            let threads: Vec<_> = jobs.iter().map(Arc::as_ref).zip(seats).map(start).collect();
-            for party in company.parties() {
-                let (searches, host) = (party.searches(), self.host(self.stop.child(), Some(&source)));
-                match without_panic(|| party.sweep(&source.files, &Run::hosted(host)?)) {
+            let invitations = std::iter::repeat_n(invitation, jobs.len());
+            let threads: Vec<_> = jobs.iter().map(Arc::as_ref).zip(invitations).map(start).collect();
+            for sweep in group.sweeps() {
+                let searches = sweep.searches();
+                match without_panic(|| sweep.run(&source.opened, &self.run_of_its_own(self.stop.child())?)) {
                     Ok(()) => self.metrics.count_shared_sweep(searches),
                     Err(Error::Stopped) => {}
                     Err(error) => log("shared_sweep_failed", json!({"error": error.to_string()})),
@@ -72,7 +71,7 @@ impl Server {
         })
     }
 
-    fn see_through(&self, job: &Job, lane: Lane, place: Option<(Source, Seat)>) -> Result<()> {
+    fn see_through(&self, job: &Job, lane: Lane, place: Option<(Source, SweepInvitation)>) -> Result<()> {
         let folder = self.work_folder().join(&job.queued.id);
         let outcome = self.run(job, lane, &folder, place);
         // A job that the shutdown stopped resumes at the next start.
@@ -110,27 +109,37 @@ impl Server {
     }
 
     /// Gives the size of the result.
-    fn run(&self, job: &Job, lane: Lane, folder: &Path, mut place: Option<(Source, Seat)>) -> Result<u64, Refusal> {
-        let most = self.config.max_result;
+    fn run(
+        &self,
+        job: &Job,
+        lane: Lane,
+        folder: &Path,
+        mut place: Option<(Source, SweepInvitation)>,
+    ) -> Result<u64, Refusal> {
+        let most = self.options.max_result.0;
         let mut attempts = 0;
         loop {
-            let (source, seat) = match place.take() {
-                Some((source, seat)) => (Some(source), Some(seat)),
+            let (source, invitation) = match place.take() {
+                Some((source, invitation)) => (Some(source), Some(invitation)),
                 None => (self.source(job.queued.db.as_deref())?, None),
             };
-            let host = Host {
-                watch: job.watch.clone(),
-                yields_to: (lane == Lane::Long).then(|| self.precedence.clone()),
-                ..self.host(job.stop.clone(), source.as_ref())
+            let quota = Arc::new(AtomicI64::new(most.try_into().unwrap_or(i64::MAX)));
+            let supervision = Supervision {
+                stop: job.stop.clone(),
+                watch: Some(job.watch.clone()),
+                yields_to: (lane == Lane::Long).then(|| self.priority.clone()),
+                quota: Some(quota.clone()),
+                skips_final_sync: true,
             };
-            let (room, is_shared, is_resumed) = (host.room.clone(), seat.is_some(), folder.join("checkpoint").exists());
-            let outcome = without_panic(|| self.attempt(job, folder, host, seat));
+            let (is_shared, is_resumed) = (invitation.is_some(), folder.join("checkpoint").exists());
+            let outcome = without_panic(|| self.attempt(job, folder, source.as_ref(), supervision, invitation));
             attempts += 1;
-            if room.load(Relaxed) < 0 || outcome.as_ref().is_ok_and(|&bytes| bytes > most as u64) {
+            if quota.load(Relaxed) < 0 || outcome.as_ref().is_ok_and(|&bytes| bytes > most as u64) {
                 let advice = "ask for fewer hits, or run the job without the server";
                 return Err(Reason::ResultTooLarge.because(format!("the result is over {most} bytes; {advice}")));
             }
-            let may_be_stale = || is_resumed || source.is_some_and(|source| source.files.check_unchanged().is_err());
+            let may_be_stale =
+                || is_resumed || source.is_some_and(|source| source.opened.files.check_unchanged().is_err());
             let cause = match outcome {
                 Err(Error::Input(cause)) if attempts < ATTEMPTS && may_be_stale() => cause,
                 // Alone, it fails only if the fault is its own.
@@ -142,32 +151,35 @@ impl Server {
         }
     }
 
-    fn attempt(&self, job: &Job, folder: &Path, host: Host, seat: Option<Seat>) -> Result<u64> {
+    fn attempt(
+        &self,
+        job: &Job,
+        folder: &Path,
+        source: Option<&Source>,
+        supervision: Supervision,
+        invitation: Option<SweepInvitation>,
+    ) -> Result<u64> {
         job.stop.check()?;
-        let task = self.requests.parse(&self.store.request(&job.queued.id)?.ok_or(Error::Stopped)?)?;
+        let mut request = request::check(&self.store.request(&job.queued.id)?.ok_or(Error::Stopped)?)?.job;
+        request.invite(invitation);
         fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
-        let (out, checkpoint) = (folder.join("result"), Some(folder.join("checkpoint")));
-        let settings = Settings { out: Some(out.clone()), checkpoint, ..host.settings };
-        (task.start)(Host { settings, texts: Arc::new(task.texts), ..host }, seat)?;
+        let (out, checkpoint_every) = (folder.join("result"), self.options.checkpoint_every);
+        let checkpoint = Some(folder.join("checkpoint").into());
+        let options =
+            RunOptions { out: Some(out.clone().into()), checkpoint, checkpoint_every, ..RunOptions::default() };
+        request
+            .print(source.map(|source| source.opened.clone()), &Run::new(self.engine.clone(), options, supervision)?)?;
         Ok(out.metadata().map_err(Error::io("read", &out))?.len())
     }
 
     fn source(&self, name: Option<&str>) -> Result<Option<Source>> {
-        let Some(database) = name.map(|name| self.database(name)).transpose()? else { return Ok(None) };
-        Ok(Some(Source { files: database.files()?, database }))
+        let Some(loaded) = name.map(|name| self.database(name)).transpose()? else { return Ok(None) };
+        Ok(Some(Source { opened: loaded.resident.open()?, _loaded: loaded }))
     }
 
-    pub(super) fn host(&self, stop: Stop, source: Option<&Source>) -> Host {
-        Host {
-            settings: self.config.settings.clone(),
-            backend: self.backend.clone(),
-            stop,
-            watch: Arc::new(Watch::new()),
-            texts: Arc::default(),
-            database: source.map(|source| source.files.clone()),
-            packed: source.and_then(|source| source.database.packed.clone()),
-            yields_to: None,
-            room: Arc::new(AtomicI64::new(self.config.max_result as i64)),
-        }
+    /// For work that is no one job's. Its messages go nowhere.
+    pub(super) fn run_of_its_own(&self, stop: Stop) -> Result<Run> {
+        let supervision = Supervision { stop, watch: Some(Arc::new(Watch::new())), ..Supervision::default() };
+        Run::new(self.engine.clone(), RunOptions::default(), supervision)
     }
 }

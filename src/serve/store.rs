@@ -1,7 +1,8 @@
 //! Jobs and results, in one SQLite file. Whatever a call here has written survives a crash.
 
+use super::now;
 use super::refusal::Refusal;
-use super::{Request, now};
+use super::request::Request;
 use crate::error::{Error, Result};
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::{Deserialize, Serialize};

@@ -1,7 +1,7 @@
 //! A dot for each word that the two sequences share, and the alignment's path over them.
 
 use super::svg::{SIDE, Svg, label, ticks};
-use crate::align::Align;
+use crate::align::plan::Align;
 use crate::bio::alphabet::{SequenceType, code};
 use crate::input::Sequence;
 use crate::output::text::put;

@@ -1,8 +1,8 @@
 //! The identity of every pair as a colour. In a large set, a cell is the mean of neighbouring records.
 
 use super::svg::{SIDE, Svg, label, ticks};
-use crate::align::Align;
 use crate::align::distance::ONE;
+use crate::align::plan::Align;
 use crate::input::Sequence;
 use crate::output::text::put;
 

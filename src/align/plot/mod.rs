@@ -4,7 +4,8 @@ mod dots;
 mod heat;
 mod svg;
 
-use super::{Align, Inputs, PairChoice};
+use super::options::PairChoice;
+use super::plan::{Align, Inputs};
 use crate::error::{Error, Result};
 use crate::input::{Files, Sequence};
 use crate::pairwise::Alignment;

@@ -1,9 +1,8 @@
 //! The frame that both plots are drawn in.
 
-use crate::align::Align;
+use crate::align::plan::Align;
 use crate::input::Sequence;
 use crate::output::text::{self, put};
-use clap::ValueEnum;
 
 /// Of the square that holds the plot. Its top left corner is the origin.
 pub const SIDE: f64 = 600.0;
@@ -15,7 +14,7 @@ impl Svg {
     /// `margin` is the room above the plot and left of it.
     pub fn new(title: &str, align: &Align, margin: f64) -> Self {
         let (width, height, top) = (margin + SIDE + 90.0, margin + SIDE + 60.0, -margin - 30.0);
-        let ends = align.ends.to_possible_value().expect("every kind has a name");
+        let ends = serde_json::json!(align.options.ends);
         let mut out = Vec::new();
         put!(
             &mut out,
@@ -24,7 +23,7 @@ impl Svg {
 <text y="{}" font-size="14">{title} ({})</text>
 "#,
             top + 20.0,
-            ends.get_name()
+            ends.as_str().expect("every kind has a name")
         );
         Self(out)
     }

@@ -26,7 +26,7 @@ pub use wu_manber::Shifts;
 use super::confirm::{Candidate, Full};
 use super::letters::Alphabet;
 use super::probes::Probes;
-use crate::device::Simd;
+use crate::device::{InstructionSet, Simd};
 use buckets::{Lookup, Seed};
 use plan::Planner;
 use rayon::prelude::*;
@@ -36,9 +36,11 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 /// The value of `--filter`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "kebab-case")]
 pub enum Method {
     /// Whichever is expected to be fastest for each pattern
+    #[default]
     Auto,
     /// Wu-Manber, for every pattern that has seeds
     WuManber,
@@ -179,14 +181,14 @@ impl Filters {
     pub fn scan(&self, text: &[u8], range: Range<usize>, limit: usize, simd: Simd) -> Result<Vec<Candidate>, Full> {
         let text = &text[range.start..];
         let mut candidates = Candidates { range, limit, list: Vec::new() };
-        match simd {
+        match simd.set() {
             // SAFETY: `simd` names only what this CPU has.
             #[cfg(target_arch = "x86_64")]
-            Simd::Avx512 => unsafe { self.scan_avx512(text, &mut candidates) },
+            InstructionSet::Avx512 => unsafe { self.scan_avx512(text, simd, &mut candidates) },
             // SAFETY: likewise.
             #[cfg(target_arch = "x86_64")]
-            Simd::Avx2 => unsafe { self.scan_avx2(text, &mut candidates) },
-            _ => self.scan_with(text, Simd::Portable, &mut candidates),
+            InstructionSet::Avx2 => unsafe { self.scan_avx2(text, simd, &mut candidates) },
+            _ => self.scan_with(text, simd, &mut candidates),
         }?;
         candidates.list.sort_unstable();
         Ok(candidates.list)
@@ -194,14 +196,14 @@ impl Filters {
 
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx512bw,avx512vl,bmi2,popcnt")]
-    fn scan_avx512(&self, text: &[u8], candidates: &mut Candidates) -> Result<(), Full> {
-        self.scan_with(text, Simd::Avx512, candidates)
+    fn scan_avx512(&self, text: &[u8], simd: Simd, candidates: &mut Candidates) -> Result<(), Full> {
+        self.scan_with(text, simd, candidates)
     }
 
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2,bmi2,popcnt")]
-    fn scan_avx2(&self, text: &[u8], candidates: &mut Candidates) -> Result<(), Full> {
-        self.scan_with(text, Simd::Avx2, candidates)
+    fn scan_avx2(&self, text: &[u8], simd: Simd, candidates: &mut Candidates) -> Result<(), Full> {
+        self.scan_with(text, simd, candidates)
     }
 
     /// Inlined with all that it calls, so that the compiler vectorises it for each instruction set.

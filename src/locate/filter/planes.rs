@@ -6,7 +6,7 @@
 use super::Candidates;
 use super::sieve::{SIEVE_SPAN, Sieve};
 use crate::bio::alphabet::CODES;
-use crate::device::Simd;
+use crate::device::{InstructionSet, Simd};
 use crate::locate::automaton::Opening;
 use crate::locate::confirm::Full;
 use crate::locate::letters::{ANY, Class, members};
@@ -204,10 +204,10 @@ fn code_bits(text: &[u8], simd: Simd) -> [Plane; CODE_BITS] {
     };
     let mut planes = [[0; WORDS + 1]; CODE_BITS];
     for (at, codes) in tile.as_chunks::<64>().0.iter().enumerate() {
-        let words = match simd {
+        let words = match simd.set() {
             // SAFETY: `simd` names only what this CPU has.
             #[cfg(target_arch = "x86_64")]
-            Simd::Avx2 | Simd::Avx512 => unsafe { gather_bits_avx2(codes) },
+            InstructionSet::Avx2 | InstructionSet::Avx512 => unsafe { gather_bits_avx2(codes) },
             _ => gather_bits(codes),
         };
         (0..CODE_BITS).for_each(|bit| planes[bit][at] = words[bit]);

@@ -3,7 +3,7 @@
 //! Several letters share a symbol. That can turn a mismatch into a match but never the reverse, so no match is lost.
 
 use crate::bio::alphabet::{SequenceType, code};
-use crate::device::Simd;
+use crate::device::{InstructionSet, Simd};
 use crate::locate::letters::{ANY, Alphabet, Class, members};
 
 /// A load from any byte holds this many bits after any symbol's offset within that byte.
@@ -69,10 +69,10 @@ impl Symbols {
     pub fn pack<'a>(&self, text: &[u8], simd: Simd, bytes: &'a mut Vec<u8>) -> Packed<'a> {
         let per_byte = 8 / self.bits;
         bytes.resize(text.len().div_ceil(per_byte) + Packed::SLACK, 0);
-        let done = match simd {
+        let done = match simd.set() {
             // SAFETY: `simd` names only what this CPU has.
             #[cfg(target_arch = "x86_64")]
-            Simd::Avx2 | Simd::Avx512 => unsafe { self.pack_avx2(text, bytes) },
+            InstructionSet::Avx2 | InstructionSet::Avx512 => unsafe { self.pack_avx2(text, bytes) },
             _ => 0,
         };
         let symbol = |code: &u8| self.of_code[usize::from(code & 31)];

@@ -3,13 +3,13 @@
 use super::plan::WARP;
 use crate::bio::alphabet::CODES;
 use crate::bio::scoring::Scoring;
-use crate::device::{Buffer, DevicePointer, Fatbin, Kernel, Module, Slot};
+use crate::device::{Buffer, DevicePointer, Kernel, Module, Slot};
 use crate::error::Result;
 use crate::pairwise::Ends;
 use crate::pairwise::outcome::is_transition;
 use bytemuck::{Pod, Zeroable};
 
-static MODULE: Module = Module { name: "align", fatbin: &Fatbin(*include_bytes!("../../../kernels/align.fatbin")) };
+static MODULE: Module = Module { name: "align", fatbin: include_bytes!("../../../kernels/align.fatbin") };
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]

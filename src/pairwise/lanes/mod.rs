@@ -8,7 +8,7 @@ use super::many::{Method, Pairing, Pairs};
 use super::outcome::Detail;
 use super::threads::OnThreads;
 use super::vector::{self, dispatch};
-use crate::device::Simd;
+use crate::device::InstructionSet;
 use crate::error::Result;
 use rayon::prelude::*;
 use std::cmp::Reverse;
@@ -38,7 +38,7 @@ pub fn solve<T: Outcome>(pairs: Pairs, method: &Method) -> Result<Vec<T>> {
         method.solve_one(pairs.queries[query], pairs.subjects[subject], filler)
     };
     // Portable vectors have no quick way to a mask.
-    let needs_masks = T::DETAIL != Detail::Score && method.simd == Simd::Portable;
+    let needs_masks = T::DETAIL != Detail::Score && method.simd.set() == InstructionSet::Portable;
     if needs_masks || pairs.pairing == Pairing::Zip || (pairs.subjects.len() as f64) < LEAST_FILL * lanes as f64 {
         let places = (0..pairs.places()).into_par_iter().with_max_len(64);
         return places.map(|place| pairs.at(place).map_or(Ok(T::default()), singly)).collect();

@@ -10,7 +10,7 @@ use super::pass::{Candidate, Pass, Quota, Scored, send};
 use crate::device::Simd;
 use crate::error::Result;
 use crate::pairwise::{Ends, Pair};
-use crate::pipeline::{Batch, Sink, Worker};
+use crate::pipeline::{Batch, Worker, WorkerContext};
 use crate::stop::Stop;
 use lanes::Lanes;
 use rayon::prelude::*;
@@ -75,10 +75,10 @@ impl<'a> CpuWorker<'a> {
 }
 
 impl Worker<Vec<Candidate>> for CpuWorker<'_> {
-    fn scan(&mut self, batch: &Batch, sink: &Sink<Vec<Candidate>>) -> Result<()> {
-        let (pass, simd, stop) = (self.pass, self.simd, sink.stop);
+    fn scan(&mut self, batch: &Batch, context: &WorkerContext<Vec<Candidate>>) -> Result<()> {
+        let (pass, simd, stop) = (self.pass, self.simd, context.stop);
         pass.thresholds.raise_for_database(batch.end.totals.residues);
-        let seed = |table| sink.pool.install(|| survivors_on_cpu(table, batch, simd, stop));
+        let seed = |table| context.pool.install(|| survivors_on_cpu(table, batch, simd, stop));
         let survivors = pass.words.as_ref().map_or(Ok(None), seed)?;
         let limits = |query: usize| survivors.as_ref().filter(|survivors| survivors.limits(query));
         let is_swept = (0..pass.queries.len()).any(|query| limits(query).is_none());
@@ -92,7 +92,7 @@ impl Worker<Vec<Candidate>> for CpuWorker<'_> {
         };
         let (long, short) = pieces.split_at(alone);
         let scan = self.bytes.as_ref().map(|bytes| Scan { pass, simd, bytes, batch, stop });
-        let scan = scan.map(|scan| (sink.pool.install(|| scan.deal(short, Width::Bits8)), scan));
+        let scan = scan.map(|scan| (context.pool.install(|| scan.deal(short, Width::Bits8)), scan));
         let swept = |group: &Group| group.queries.iter().copied().filter(|&query| limits(query).is_none()).collect();
         let sweep_share = |group: &Group, share: usize| {
             let (shares, scan) = scan.as_ref().expect("there are shares");
@@ -124,14 +124,14 @@ impl Worker<Vec<Candidate>> for CpuWorker<'_> {
             Ok(found)
         };
         let shares = scan.as_ref().map_or(0, |(shares, _)| shares.len());
-        for groups in self.groups().chunks(GROUPS_PER_THREAD * sink.pool.current_num_threads()) {
+        for groups in self.groups().chunks(GROUPS_PER_THREAD * context.pool.current_num_threads()) {
             let mut groups: Vec<_> = groups.iter().map(|queries| Group { queries, swept: OnceLock::new() }).collect();
             // A long query's rescoring is a chain of steps, which should run beside the sweeps of the others.
             groups.sort_by_key(|group| Reverse(pass.queries[group.queries[0]].len()));
-            let found = schedule::in_order(sink.pool, &groups, shares, sweep_share, finish);
+            let found = schedule::in_order(context.pool, &groups, shares, sweep_share, finish);
             let mut found: Vec<Vec<_>> = found.into_iter().collect::<Result<_>>()?;
             found.sort_unstable_by_key(|group| group.first().copied());
-            send(sink, &found.concat())?;
+            send(context, &found.concat())?;
         }
         Ok(())
     }

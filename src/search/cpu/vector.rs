@@ -1,6 +1,6 @@
 //! Vectors of 8-bit or 16-bit cells, one subject to a lane.
 
-use crate::device::Simd;
+use crate::device::{InstructionSet, Simd};
 use bytemuck::{Pod, Zeroable};
 
 pub trait Vector: Pod {
@@ -49,13 +49,13 @@ pub fn lanes(simd: Simd, width: Width) -> usize {
 }
 
 pub fn dispatch<K: Kernel>(simd: Simd, width: Width, kernel: K) -> K::Output {
-    match (simd, width) {
+    match (simd.set(), width) {
         // SAFETY: a `Simd` names only instructions that this CPU has.
         #[cfg(target_arch = "x86_64")]
-        (Simd::Avx2, _) => unsafe { x86::with_avx2(width, kernel) },
+        (InstructionSet::Avx2, _) => unsafe { x86::with_avx2(width, kernel) },
         // SAFETY: as above.
         #[cfg(target_arch = "x86_64")]
-        (Simd::Avx512, _) => unsafe { x86::with_avx512(width, kernel) },
+        (InstructionSet::Avx512, _) => unsafe { x86::with_avx512(width, kernel) },
         (_, Width::Bits8) => kernel.run::<Portable8>(),
         (_, Width::Bits16) => kernel.run::<Portable16>(),
     }

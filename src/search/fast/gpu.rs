@@ -4,13 +4,13 @@ use super::rule::{BEFORE, WINDOW};
 use super::survivors::{Survivors, is_seeded, row_len};
 use super::table::Table;
 use crate::bio::alphabet::PAD;
-use crate::device::{Buffer, DevicePointer, Fatbin, Grid, Kernel, Module, Slot};
+use crate::device::{Buffer, DevicePointer, Grid, Kernel, Module, Slot};
 use crate::error::Result;
 use crate::pipeline::{Batch, Layout};
 use crate::stop::Stop;
 use bytemuck::{Pod, Zeroable};
 
-static MODULE: Module = Module { name: "seed", fatbin: &Fatbin(*include_bytes!("../../../kernels/seed.fatbin")) };
+static MODULE: Module = Module { name: "seed", fatbin: include_bytes!("../../../kernels/seed.fatbin") };
 
 const THREADS: usize = 256;
 const BLOCKS_PER_MULTIPROCESSOR: usize = 3;

@@ -22,11 +22,16 @@ const DROP: i32 = 20;
 const MOST_NEIGHBOURS: f64 = 128.0;
 const BASES: [u8; 4] = [code(b'A'), code(b'C'), code(b'G'), code(b'T')];
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+/// How fast mode weighs time against weak hits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "kebab-case")]
 pub enum Preset {
+    /// The fewest seeds
     Quick,
+    /// Finds about what BLAST finds
     #[default]
     Balanced,
+    /// Misses the fewest weak hits
     Sensitive,
 }
 

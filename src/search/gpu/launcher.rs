@@ -6,15 +6,14 @@ use super::shapes::WARP;
 use super::tiles::{NO_OVERLAP, Strip, Tile};
 use crate::bio::alphabet::{CODES, WORD};
 use crate::bio::scoring::Scoring;
-use crate::device::{Buffer, DevicePointer, Fatbin, Gpu, Grid, Kernel, Module, Slot};
+use crate::device::{Buffer, DevicePointer, Gpu, Grid, Kernel, Module, Slot};
 use crate::error::Result;
 use crate::pipeline::{Batch, Layout};
 use bytemuck::{Pod, Zeroable};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-pub static MODULE: Module =
-    Module { name: "search", fatbin: &Fatbin(*include_bytes!("../../../kernels/search.fatbin")) };
+pub static MODULE: Module = Module { name: "search", fatbin: include_bytes!("../../../kernels/search.fatbin") };
 
 /// A table entry whose pair needs [`Launcher::rescore`].
 pub const RESCORE: u32 = u32::MAX;

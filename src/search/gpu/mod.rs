@@ -15,7 +15,7 @@ use super::pass::{Candidate, Pass, Scored, Sweep, send};
 use crate::bio::alphabet::WORD;
 use crate::device::{Gpu, Slot};
 use crate::error::Result;
-use crate::pipeline::{Batch, Layout, Sink, Worker};
+use crate::pipeline::{Batch, Layout, Worker, WorkerContext};
 use frame::Frame;
 use launcher::{Launcher, Pair, RESCORE, RESCORE_BAND};
 use pace::Pace;
@@ -106,12 +106,12 @@ impl<'a> GpuWorker<'a> {
         unit: Range<usize>,
         batch: &Batch,
         survivors: Option<&Survivors>,
-        sink: &Sink<Vec<Candidate>>,
+        context: &WorkerContext<Vec<Candidate>>,
     ) -> Result<Vec<Candidate>> {
         let (pass, gpu) = (self.pass, self.gpu.clone());
         let earlier_records = batch.end.totals.records.saturating_sub(batch.pieces.len() as u64);
         // The next batch does better to wait for the thresholds that the first one sets.
-        let pace = &mut Pace::begin(&gpu, sink, earlier_records == 0)?;
+        let pace = &mut Pace::begin(&gpu, context, earlier_records == 0)?;
         let thresholds: Vec<_> = unit.clone().map(|query| pass.thresholds.get(query)).collect();
         let mut unit = Unit { reports: vec![Reports::default(); unit.len()], queries: unit, thresholds, batch };
         let promising = |query| {
@@ -206,16 +206,17 @@ impl<'a> GpuWorker<'a> {
 }
 
 impl Worker<Vec<Candidate>> for GpuWorker<'_> {
-    fn scan(&mut self, batch: &Batch, sink: &Sink<Vec<Candidate>>) -> Result<()> {
+    fn scan(&mut self, batch: &Batch, context: &WorkerContext<Vec<Candidate>>) -> Result<()> {
         self.launcher.load(batch)?;
         self.pass.thresholds.raise_for_database(batch.end.totals.residues);
         let loaded = self.launcher.loaded();
-        let survivors = self.seeder.as_mut().map_or(Ok(None), |seeder| seeder.survivors(loaded, batch, sink.stop))?;
+        let survivors =
+            self.seeder.as_mut().map_or(Ok(None), |seeder| seeder.survivors(loaded, batch, context.stop))?;
         let mut next = 0;
         while next < self.pass.queries.len() {
             let unit = self.unit_from(next, batch);
             next = unit.end;
-            send(sink, &self.scan_unit(unit, batch, survivors.as_ref(), sink)?)?;
+            send(context, &self.scan_unit(unit, batch, survivors.as_ref(), context)?)?;
         }
         Ok(())
     }

@@ -2,14 +2,14 @@
 
 use crate::device::{Gpu, Slot, Turn};
 use crate::error::Result;
-use crate::pipeline::Sink;
+use crate::pipeline::WorkerContext;
 use crate::search::pass::Candidate;
 
 /// Of sweeping, on an H100. Only a single launch may take longer.
 const SECONDS_BETWEEN_RESTS: f64 = 0.1;
 
 pub struct Pace<'a> {
-    sink: &'a Sink<'a, Vec<Candidate>>,
+    context: &'a WorkerContext<'a, Vec<Candidate>>,
     turn: Option<Turn<'a>>,
     keeps_turn: bool,
     stint: Stint,
@@ -32,8 +32,8 @@ impl Stint {
 
 impl<'a> Pace<'a> {
     /// Waits for the device's turn. With `keeps_turn`, only a quicker job gets it before this is dropped.
-    pub fn begin(gpu: &'a Gpu, sink: &'a Sink<Vec<Candidate>>, keeps_turn: bool) -> Result<Self> {
-        let mut pace = Self { sink, turn: Some(gpu.take_turn()), keeps_turn, stint: Stint::default() };
+    pub fn begin(gpu: &'a Gpu, context: &'a WorkerContext<Vec<Candidate>>, keeps_turn: bool) -> Result<Self> {
+        let mut pace = Self { context, turn: Some(gpu.take_turn()), keeps_turn, stint: Stint::default() };
         pace.rest().map(|()| pace)
     }
 
@@ -56,11 +56,11 @@ impl<'a> Pace<'a> {
 
     pub fn rest(&mut self) -> Result<()> {
         self.stint = Stint::default();
-        if self.sink.is_in_the_way() {
+        if self.context.is_in_the_way() {
             self.turn = None;
-            self.sink.give_way();
+            self.context.give_way();
         }
-        self.sink.stop.check()
+        self.context.stop.check()
     }
 }
 

@@ -1,0 +1,129 @@
+//! The list of jobs, for the callers that take any of them by name: the command line, job files and the server.
+
+use crate::error::{Error, Result};
+use crate::options::{Keys, Settings};
+use crate::pipeline::{Database, Parts, Run};
+use crate::search::SweepInvitation;
+use crate::{align, locate, search};
+use serde::de::DeserializeOwned;
+use std::path::PathBuf;
+
+pub struct JobKind {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub examples: &'static [&'static str],
+    /// The keys of its request.
+    pub keys: fn() -> Keys,
+    pub request: fn(&Settings) -> Result<Request>,
+}
+
+pub static JOBS: [JobKind; 3] = [
+    JobKind {
+        name: "search",
+        about: "Find the best local alignments of each query in a database",
+        examples: &[
+            "-q queries.fa -d uniref50.fasta",
+            "-q queries.fa -d db.fa -k 10 -e 1e-10 --outfmt \"6 qseqid sseqid evalue stitle\" -o hits.tsv",
+            "-q genes.fa -d genome.fa --id 80 --query-cover 80",
+            "-q proteins.fa -d contigs.fa --translate --gencode 11",
+        ],
+        keys: || Keys::default().and::<search::Request>(),
+        request: |settings| settings.get().map(Request::Search),
+    },
+    JobKind {
+        name: "locate",
+        about: "Find every occurrence of peptides, primers, sites, guides or motifs",
+        examples: &[
+            "-p GAATTC GGATCC -d genome.fa",
+            "-f guides.txt --pam NGG -m 3 -d genome.fa --outfmt bed",
+            "-f peptides.txt --equate IL --flank 1 -d uniprot.fasta.gz",
+            "-p 'N-{P}-[ST]-{P}' --count -d proteins.fa",
+        ],
+        keys: || Keys::default().and::<locate::Request>(),
+        request: |settings| settings.get().map(Request::Locate),
+    },
+    JobKind {
+        name: "align",
+        about: "Align given pairs of sequences, or every pair of a set",
+        examples: &[
+            "three.fa --ends global --outfmt pairwise",
+            "reads.fq.gz amplicons.fa --pairs zip --ends fit --outfmt sam -o reads.sam",
+            "family.fa --ends global --outfmt phylip --kimura --plot family.svg",
+        ],
+        keys: || Keys::default().and::<align::Request>(),
+        request: |settings| settings.get().map(Request::Align),
+    },
+];
+
+impl JobKind {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        JOBS.iter().find(|job| job.name == name)
+    }
+
+    /// For messages.
+    pub fn names() -> String {
+        JOBS.iter().map(|job| format!("\"{}\"", job.name)).collect::<Vec<_>>().join(", ")
+    }
+}
+
+/// A job with its inputs, its options and its format.
+pub enum Request {
+    Search(Box<search::Request>),
+    Locate(Box<locate::Request>),
+    Align(Box<align::Request>),
+}
+
+impl Request {
+    /// Runs the job into the sink of its format. `resident` stands in for the database that it names.
+    pub fn print(self, resident: Option<Database>, run: &Run) -> Result<()> {
+        match self {
+            Self::Search(request) => {
+                let sink = request.outfmt.sink();
+                request.run(resident, &*sink, run)
+            }
+            Self::Locate(request) => {
+                let sink = request.outfmt.sink(request.options.flank);
+                request.run(resident, &*sink, run)
+            }
+            Self::Align(request) => {
+                let sink = request.outfmt.sink();
+                request.run(sink.as_deref(), run)
+            }
+        }
+    }
+
+    /// The size of its inputs besides the database.
+    pub fn query_bytes(&self) -> u64 {
+        match self {
+            Self::Search(request) => request.query_bytes(),
+            Self::Locate(request) => request.query_bytes(),
+            Self::Align(request) => request.query_bytes(),
+        }
+    }
+
+    /// Equal for jobs on one database that may be able to share a sweep.
+    pub fn sweep_kind(&self) -> Option<String> {
+        if let Self::Search(request) = self { request.sweep_kind() } else { None }
+    }
+
+    pub fn invite(&mut self, invitation: Option<SweepInvitation>) {
+        if let Self::Search(request) = self {
+            request.invitation = invitation;
+        }
+    }
+}
+
+/// Without `outfmt`, the results come in the format that the shards were given.
+pub fn merge(parts: Parts, outfmt: Option<&str>, plot: Option<PathBuf>, run: &Run) -> Result<()> {
+    match parts.job() {
+        "align" => align::merge(parts, format(outfmt)?, plot, run),
+        job if plot.is_some() => Err(Error::Usage(format!("--plot is for align, and these are parts of {job}"))),
+        "search" => search::merge(parts, format(outfmt)?, run),
+        "locate" => locate::merge(parts, format(outfmt)?, run),
+        _ => Err(parts.list[0].damaged()),
+    }
+}
+
+fn format<Format: DeserializeOwned>(outfmt: Option<&str>) -> Result<Option<Format>> {
+    serde_json::from_value(outfmt.into()).map_err(|cause| Error::Usage(format!("invalid value for --outfmt: {cause}")))
+}

@@ -1,0 +1,93 @@
+//! A job of `locate` as a caller states it: its inputs, its options and its format.
+
+use super::filter::Method;
+use super::formats::Format;
+use super::options::LocateOptions;
+use super::patterns::Patterns;
+use super::plan::{Locate, rules};
+use super::run::locate;
+use super::sink::MatchSink;
+use super::syntax::Syntax;
+use crate::bio::alphabet::SequenceType;
+use crate::error::{Error, Result};
+use crate::input::{Files, InputFile};
+use crate::pipeline::{Database, Run, counted};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// So many patterns take long enough to prepare that a GPU is started meanwhile.
+const MANY_PATTERN_BYTES: u64 = 1 << 17;
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Request {
+    /// Patterns to find
+    #[schemars(extend("x-short" = "p", "x-value" = "PATTERN", "x-required" = "pattern-file"))]
+    pub pattern: Vec<String>,
+    /// Patterns as FASTA, one a line, or in the last of tab-separated columns with their names in the first
+    #[schemars(extend("x-short" = "f"))]
+    pub pattern_file: Vec<InputFile>,
+    /// Sequences to look in; several files act as one
+    #[schemars(extend("x-short" = "d", "x-required" = true))]
+    pub db: Vec<InputFile>,
+    #[serde(flatten)]
+    pub options: LocateOptions,
+    /// Print each pattern's numbers of matches and of records, instead of the matches
+    #[schemars(extend("x-conflicts" = ["flank"]))]
+    pub count: bool,
+    /// The format of the results
+    #[schemars(extend("x-value" = "FORMAT"))]
+    pub outfmt: Format,
+    /// How candidates are found; this changes the speed, never the results
+    pub filter: Method,
+}
+
+impl Request {
+    /// `resident` stands in for `db`.
+    pub fn run<T: Send>(self, resident: Option<Database>, sink: &dyn MatchSink<Item = T>, run: &Run) -> Result<()> {
+        self.outfmt.check(self.count, self.options.flank)?;
+        if self.pattern_file.iter().chain(&self.db).filter(|file| file.is_standard_input()).count() > 1 {
+            return Err(Error::Usage("only one file can be `-`, standard input".into()));
+        }
+        std::thread::scope(|scope| {
+            if self.query_bytes() >= MANY_PATTERN_BYTES {
+                // If this fails, so does the scan's own attempt, which is reported.
+                scope.spawn(|| run.backend().is_ok());
+            }
+            let Self { pattern, pattern_file, db, options, count, outfmt, filter: method } = self;
+            let patterns =
+                run.stats.time("read_patterns", || patterns(&pattern, &pattern_file, options.syntax, run))?;
+            let database = resident.map_or_else(|| Files::of(&db).map(Database::streamed), Ok)?;
+            let rules = rules(&options, options.db_type.map_or_else(|| guess_type(&database.files, run), Ok)?)?;
+            locate(&Locate { options, patterns, rules, count, method }, &database, outfmt, sink, run)
+        })
+    }
+
+    pub fn query_bytes(&self) -> u64 {
+        let given = self.pattern.iter().map(|pattern| pattern.len() as u64);
+        given.chain(self.pattern_file.iter().map(InputFile::bytes)).sum()
+    }
+}
+
+fn guess_type(database: &Files, run: &Run) -> Result<SequenceType> {
+    let guess = database.guess_type()?;
+    run.progress.note(format_args!("{} looks like {guess}", database.paths()[0].display()));
+    Ok(guess)
+}
+
+fn patterns(given: &[String], files: &[InputFile], syntax: Syntax, run: &Run) -> Result<Patterns> {
+    let mut patterns = Patterns::default();
+    given.iter().try_for_each(|pattern| patterns.push(b"", pattern.as_bytes()))?;
+    for file in files {
+        let (flaws, path) = (patterns.read(file, syntax, &run.stop)?, file.name().display());
+        if flaws.dropped_bytes > 0 {
+            let count = counted(flaws.dropped_bytes, "character");
+            run.progress.warn(format_args!("dropped {count} (blanks, digits, `-` or `.`) from the patterns in {path}"));
+        }
+        if flaws.empty_records > 0 {
+            run.progress
+                .warn(format_args!("skipped {} with no pattern in {path}", counted(flaws.empty_records, "record")));
+        }
+    }
+    Ok(patterns)
+}

@@ -1,0 +1,74 @@
+//! A job of `locate` from its tables to its summary.
+
+use super::circular::Seams;
+use super::counts::Counts;
+use super::formats::Format;
+use super::pass::Pass;
+use super::patterns::Patterns;
+use super::plan::Locate;
+use super::probes::Probes;
+use super::reducer::{Report, State};
+use super::rows::Rows;
+use super::sink::MatchSink;
+use super::stored;
+use crate::bio::alphabet::CODES;
+use crate::error::{Error, Result};
+use crate::pipeline::{Database, Results, Run, Scan, counted};
+use std::io::Write;
+
+/// Assumed of a pipe, when deciding how much work the filters' tables are worth.
+const UNKNOWN_LENGTH: u64 = 1 << 30;
+
+/// `format` is what checkpoints and parts record.
+pub fn locate<T: Send>(
+    job: &Locate,
+    database: &Database,
+    format: Format,
+    sink: &dyn MatchSink<Item = T>,
+    run: &Run,
+) -> Result<()> {
+    let (Locate { options, patterns, rules, .. }, flank) = (job, job.options.flank);
+    let mut results = Results::open(stored::task(job, format, &database.files), run)?;
+    let text_len = database.files.bytes().unwrap_or(UNKNOWN_LENGTH);
+    let build = || Probes::compile(patterns, rules).map(|probes| Pass::new(probes, rules, flank, job.method, text_len));
+    let pass = &run.stats.time("build_tables", || run.pool.install(build))?;
+    let rows = Rows { sink, flank, patterns, probes: &pass.probes, rules };
+    let counted_patterns = if job.count { patterns.len() } else { 0 };
+    let state = match results.resumed::<State>()? {
+        Some(state) => {
+            let head_len = if options.circular && state.position.done > 0 { pass.probes.longest } else { 0 };
+            let fits = state.counts.of_patterns.len() == counted_patterns && state.head.len() == head_len;
+            if !fits || !state.head.iter().all(|&code| usize::from(code) < CODES) {
+                return Err(results.damaged());
+            }
+            state
+        }
+        None => {
+            match results.is_part() {
+                true => results.write_all(&stored::plan(job, format)).map_err(Error::writing)?,
+                false => sink.deliver(sink.head(job.count), &mut results)?,
+            }
+            results.settle();
+            State { counts: Counts::new(counted_patterns), ..State::default() }
+        }
+    };
+
+    let seams = options.circular.then(Seams::default);
+    let mut report = Report { run, pass, rows, results, state, seams, matches: 0 };
+    let scanned = Scan { job: pass, database, from: report.state.position, run }.reduce(&mut report);
+    if scanned.is_err() && run.stop.check().is_err() {
+        report.save()?;
+    }
+    scanned?;
+    if job.count {
+        report.write_counts()?;
+    }
+    publish(report.results, report.state.matches, patterns, run)
+}
+
+pub fn publish(results: Results, matches: u64, patterns: &Patterns, run: &Run) -> Result<()> {
+    let patterns = patterns.len() as u64;
+    run.stats.count("matches", matches);
+    run.stats.count("patterns", patterns);
+    results.publish(format_args!("{} of {}", counted(matches, "match"), counted(patterns, "pattern")))
+}

@@ -1,0 +1,40 @@
+//! The sinks that take alignments.
+
+use super::hit::{Context, Hit, Record};
+use crate::error::Result;
+use crate::pipeline::Sink;
+
+/// What a sink makes use of, so that a job can spare the rest.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Needs {
+    /// A traceback, and the residues.
+    pub alignment: bool,
+    /// E-values or bit scores.
+    pub statistics: bool,
+    pub raw_score: bool,
+    /// The subjects are references: all are listed first, and a hit on the minus strand turns the query round.
+    pub references: bool,
+}
+
+/// Calls its argument with each subject in turn.
+pub type References<'a> = &'a mut dyn FnMut(&mut dyn FnMut(&Record) -> Result<()>) -> Result<()>;
+
+/// Gets the references, the head, each query followed by its hits, and the tail.
+#[allow(unused_variables)]
+pub trait HitSink: Sink {
+    fn needs(&self) -> Needs;
+
+    /// Going through them may take a pass over the database.
+    fn references(&self, references: References) -> Result<Vec<Self::Item>> {
+        Ok(Vec::new())
+    }
+
+    fn head(&self, context: &Context, out: &mut Vec<Self::Item>) {}
+
+    /// Comes before a query's hits, also when it has none.
+    fn query(&self, context: &Context, out: &mut Vec<Self::Item>, query: &Record, hits: u64) {}
+
+    fn hit(&self, context: &Context, out: &mut Vec<Self::Item>, hit: &Hit);
+
+    fn tail(&self, out: &mut Vec<Self::Item>, queries: u64) {}
+}

@@ -1,0 +1,10 @@
+//! What a scan reads.
+
+mod memory;
+mod packed;
+mod resident;
+mod scanned;
+
+pub use packed::Residency;
+pub use resident::ResidentDatabase;
+pub use scanned::Database;

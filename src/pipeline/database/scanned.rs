@@ -1,0 +1,45 @@
+//! A database as one job sees it.
+
+use super::memory::usable_memory;
+use super::packed::{Packed, Residency};
+use crate::bio::alphabet::SequenceType;
+use crate::error::Result;
+use crate::input::Files;
+use crate::pipeline::run::Run;
+use std::sync::{Arc, OnceLock};
+
+/// Yields batches, by parsing its files or from memory.
+#[derive(Clone)]
+pub struct Database {
+    pub files: Files,
+    /// Set once it is settled whether the batches are kept.
+    packed: Arc<OnceLock<Option<Arc<Packed>>>>,
+}
+
+impl Database {
+    pub fn streamed(files: Files) -> Self {
+        Self { files, packed: Arc::default() }
+    }
+
+    pub(super) fn resident(files: Files, packed: Option<Arc<Packed>>) -> Self {
+        Self { files, packed: Arc::new(packed.into()) }
+    }
+
+    /// For a job with many passes: parses the files once, if they are proteins that take little of the memory.
+    pub fn keep_if_small(&self, kind: SequenceType, batch_size: usize, run: &Run) -> Result<()> {
+        /// Sequences seldom compress further.
+        const COMPRESSION: u64 = 4;
+        let budget = Residency { host: usable_memory() / 16, gpu: 0 };
+        let bytes = self.files.most_residues().or(self.files.bytes().map(|bytes| COMPRESSION * bytes));
+        let is_small = bytes.is_some_and(|bytes| bytes <= budget.host as u64);
+        if self.packed.get().is_none() && kind == SequenceType::Protein && is_small {
+            let (_, packed) = run.stats.time("load_database", || Packed::read(&self.files, batch_size, budget, run))?;
+            self.packed.get_or_init(|| packed.map(Arc::new));
+        }
+        Ok(())
+    }
+
+    pub(in crate::pipeline) fn packed(&self) -> Option<&Packed> {
+        self.packed.get()?.as_deref()
+    }
+}

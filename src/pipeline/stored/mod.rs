@@ -1,0 +1,15 @@
+//! The layout of checkpoints and parts. Each job adds its own structs, in its `stored.rs`.
+
+mod appended;
+mod checkpoint;
+mod fingerprint;
+mod frames;
+mod later_options;
+mod part;
+
+pub use appended::{Appended, Extent};
+pub use checkpoint::{Checkpoint, Head as CheckpointHead};
+pub use fingerprint::Fingerprint;
+pub use frames::{decode, encode, frame, paths, read_frame};
+pub use later_options::LaterOptions;
+pub use part::{Head as PartHead, Part, Tail as PartTail};

@@ -1,0 +1,184 @@
+//! Checks a search's options against its inputs, once, and settles every default.
+
+use super::fast::Rule as Seeding;
+use super::options::{Mode, SearchOptions};
+use super::pass::Sweep;
+use super::program::{Mask, Program, Reader};
+use super::store::Keep;
+use super::thresholds::Significance;
+use crate::bio::alphabet::SequenceType;
+use crate::bio::matrix::Matrix;
+use crate::bio::nucleotide::{GeneticCode, Strands};
+use crate::bio::profile::Profile;
+use crate::bio::scoring::Scheme;
+use crate::error::{Error, Result};
+use crate::options::{Limit, Size};
+use crate::output::Needs;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+const USUAL_TOP: usize = 100;
+
+/// The options that change a search's speed and memory, and never its results.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Tuning {
+    /// How scores are found; this changes the speed, never the results
+    pub sweep: Sweep,
+    /// Memory for hits; beyond it they wait on disk
+    #[schemars(extend("x-local" = true))]
+    pub hit_memory: Size,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self { sweep: Sweep::Auto, hit_memory: Size(256 << 20) }
+    }
+}
+
+/// What a hit must pass. Shares are percentages.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Filters {
+    pub identity: f64,
+    pub query_cover: f64,
+    pub subject_cover: f64,
+    pub no_self_hits: bool,
+}
+
+impl Filters {
+    pub(super) fn need_alignment(&self) -> bool {
+        self.identity > 0.0 || self.query_cover > 0.0 || self.subject_cover > 0.0
+    }
+}
+
+/// A search that can run.
+pub struct Search {
+    /// With the defaults that depend on the inputs filled in.
+    pub options: SearchOptions,
+    pub tuning: Tuning,
+    /// Of the sink.
+    pub needs: Needs,
+    pub program: Program,
+    pub reader: Reader,
+    pub scheme: Scheme,
+    /// The one query's scores, which the scheme's matrix is made from.
+    pub profile: Option<Profile>,
+    /// Whether scores are corrected for composition. Only for proteins with statistics.
+    pub corrects: bool,
+    /// `usize::MAX` for all hits, here and in `max_hsps`.
+    pub top: usize,
+    pub max_hsps: usize,
+    pub filters: Filters,
+    /// For fast mode.
+    pub seeding: Option<Seeding>,
+}
+
+/// What a search's inputs turned out to be.
+pub struct Kinds {
+    pub query: SequenceType,
+    pub database: SequenceType,
+    pub profile: Option<Profile>,
+}
+
+impl Search {
+    /// `scheme` is given by a merge, which must not read a matrix file again.
+    pub fn new(
+        mut options: SearchOptions,
+        Kinds { query, database, profile }: Kinds,
+        scheme: Option<Scheme>,
+        tuning: Tuning,
+        needs: Needs,
+    ) -> Result<Self> {
+        let SearchOptions { translate, gencode, strand, mask, .. } = options;
+        let program = Program { query, database, gencode: translate.then_some(gencode), strand, mask };
+        refuse_conflicts(&options, program, profile.is_some(), needs)?;
+        let reader = Reader::new(program).ok_or_else(|| {
+            let known: Vec<_> = GeneticCode::numbers().map(|number| number.to_string()).collect();
+            Error::Usage(format!("invalid value '{gencode}' for --gencode: expected one of {}", known.join(", ")))
+        })?;
+        let kind = program.aligned_type();
+        let mut scheme = scheme.map_or_else(|| options.scoring.resolve(kind), Ok)?;
+        if let Some(profile) = &profile {
+            scheme.scoring.matrix = Matrix::of_profile(&profile.rows);
+        }
+        let (preset, matrix) = (options.preset.unwrap_or_default(), &scheme.scoring.matrix);
+        let seeding = || Seeding::new(preset, options.word_size, options.word_threshold, kind, matrix);
+        // A profile is one query, which a sweep serves better.
+        let seeding = (options.mode == Mode::Fast && profile.is_none()).then(seeding).transpose()?;
+
+        let unless_dna = |count| if program.has_dna() { Limit::All } else { Limit::Count(count) };
+        let top = options.top.get_or_insert(unless_dna(USUAL_TOP)).count();
+        let max_hsps = options.max_hsps.get_or_insert(unless_dna(1)).count();
+        let corrects =
+            kind == SequenceType::Protein && options.comp_based_stats != Some(0) && scheme.statistics.is_some();
+        (options.query_type, options.db_type, options.comp_based_stats) =
+            (Some(query), Some(database), Some(corrects.into()));
+        let [identity, query_cover, subject_cover] =
+            [options.id, options.query_cover, options.subject_cover].map(Option::unwrap_or_default);
+        let filters = Filters { identity, query_cover, subject_cover, no_self_hits: options.no_self_hits };
+        Ok(Self { options, tuning, needs, program, reader, scheme, profile, corrects, top, max_hsps, filters, seeding })
+    }
+
+    /// One hit more than is printed tells whether the list was cut short. A better hit may cull any number of those
+    /// that are held, and then lower ones move up.
+    pub fn keep(&self) -> Keep {
+        Keep {
+            count: if self.options.cull.is_some() { usize::MAX } else { self.top.saturating_add(1) },
+            ties: self.options.keep_ties,
+        }
+    }
+
+    /// Whether it takes more than a pair's score to know its hits and their ranks.
+    pub fn examines(&self) -> bool {
+        self.corrects || self.options.keep_ties || self.filters.no_self_hits || !self.has_one_plain_alignment()
+    }
+
+    /// Whether each hit is the best alignment of the query as it is, which nothing needs before it is printed.
+    pub fn has_one_plain_alignment(&self) -> bool {
+        !self.program.has_dna() && self.max_hsps == 1 && !self.filters.need_alignment() && self.options.cull.is_none()
+    }
+
+    pub fn suggests_mask(&self) -> bool {
+        self.program.mask == Mask::None && self.profile.is_none() && self.needs.alignment
+    }
+
+    pub fn significance(&self) -> Option<Significance> {
+        let statistics = self.scheme.statistics.filter(|_| self.options.evalue.is_finite())?;
+        let best_column = self.scheme.scoring.matrix.highest();
+        Some(Significance {
+            statistics,
+            cutoff: self.options.evalue,
+            best_column,
+            fixed_letters: self.options.dbsize,
+            unit: self.program.units()[1],
+        })
+    }
+}
+
+fn refuse_conflicts(options: &SearchOptions, program: Program, has_profile: bool, needs: Needs) -> Result<()> {
+    let Program { query, database, .. } = program;
+    if query != database && !options.translate {
+        return Err(Error::Input(format!(
+            "the queries are {query} and the database is {database}; add --translate, or state the types with --query-type and --db-type"
+        )));
+    }
+    let has_words = (options.preset, options.word_size, options.word_threshold) != (None, None, None);
+    let conflict = if options.translate && !program.has_dna() {
+        "--translate needs DNA; if one side is, say so with --query-type or --db-type"
+    } else if options.strand != Strands::Both && !program.has_dna() {
+        "--strand needs DNA, and both sides are protein"
+    } else if options.gencode != 1 && !options.translate {
+        "--gencode needs --translate"
+    } else if options.comp_based_stats == Some(1) && program.aligned_type() == SequenceType::Dna {
+        "--comp-based-stats 1 is for proteins, and both sides are DNA"
+    } else if options.mode == Mode::Exact && has_words {
+        "--preset, --word-size and --word-threshold need --mode fast"
+    } else if options.mask != Mask::None && has_profile {
+        "--mask cannot hide a part of a --pssm"
+    } else if needs.references && options.translate {
+        "SAM cannot hold translated alignments; choose another --outfmt"
+    } else {
+        return Ok(());
+    };
+    Err(Error::Usage(conflict.into()))
+}

@@ -1,0 +1,71 @@
+//! A search from its first query to its summary.
+
+use super::block::{Block, State};
+use super::plan::Search;
+use super::queries::{Queries, admit};
+use super::references::for_each_record;
+use super::report::{finish, warn_without_statistics};
+use super::shared_sweep::SweepInvitation;
+use super::stored;
+use crate::error::{Error, Result};
+use crate::input::Files;
+use crate::output::{Format, HitSink};
+use crate::pipeline::{Database, Results, Run};
+use std::io::Write;
+
+pub struct Searching<'a, T> {
+    pub search: &'a Search,
+    pub queries: &'a Files,
+    pub database: &'a Database,
+    pub sink: &'a dyn HitSink<Item = T>,
+    pub run: &'a Run,
+}
+
+impl<T: Send> Searching<'_, T> {
+    /// `format` is what checkpoints and parts record.
+    pub fn run(&self, format: &Format, mut invitation: Option<SweepInvitation>) -> Result<()> {
+        let Self { search, queries: query_files, database, sink, run } = *self;
+        let mut results = Results::open(stored::task(search, format, query_files, &database.files), run)?;
+        let sequences = query_files.sequences(&run.stop)?.map(|query| admit(query?, search));
+        let mut queries = run.stats.time("read_queries", || Queries::read(sequences))?;
+        if queries.total == 0 {
+            return Err(query_files.without_residues());
+        }
+        warn_without_statistics(search, run);
+        let lists_references = search.needs.references && !results.is_part();
+        // The others must not wait while this one reads the database for its header.
+        invitation.take_if(|_| lists_references);
+        let has_many_blocks = !queries.are_one_block();
+        if has_many_blocks || lists_references {
+            run.stats.time("spool", || database.files.spool(run.engine.threads, &run.stop))?;
+        }
+        let resumed = results.resumed()?;
+        if results.is_part() && resumed.is_none() {
+            let plan = stored::plan(search, format, query_files, &database.files, queries.total);
+            results.write_all(&plan).map_err(Error::writing)?;
+        }
+        if lists_references && resumed.is_none() {
+            let header = sink.references(&mut |take| for_each_record(&database.files, run, take))?;
+            sink.deliver(header, &mut results)?;
+        }
+        let State { mut tally, block: mut saved } = resumed.unwrap_or_default();
+        for _ in 0..tally.queries {
+            queries.next()?.ok_or_else(|| results.damaged())?;
+        }
+        while tally.queries < queries.total {
+            let block = &queries.next_block(saved.as_ref().map(|block| block.queries))?;
+            if has_many_blocks {
+                let (first, last) = (tally.queries + 1, tally.queries + block.len() as u64);
+                run.progress.set_label(format!("queries {first} to {last} of {}: ", queries.total));
+            }
+            let (query_paths, is_last) = (query_files.paths(), tally.queries + block.len() as u64 == queries.total);
+            let block = Block { search, query_paths, database, sink, run, queries: block, before: &tally, is_last };
+            tally = block.run(saved.take(), invitation.take(), &mut results)?;
+            // The summary needs a scan, so a resumed run must be left one.
+            if !is_last {
+                results.reached_without_spill(&State { tally: tally.clone(), block: None })?;
+            }
+        }
+        finish(search, &tally, sink, results, run)
+    }
+}

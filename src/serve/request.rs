@@ -1,0 +1,125 @@
+//! A client's request. No key of it may lead to a file being opened: inputs travel in it, and the rest are names.
+
+use crate::bio::matrix::{BUILT_IN, Matrix};
+use crate::error::{Error, Result};
+use crate::input::{Files, InputFile};
+use crate::jobs::{self, JobKind};
+use crate::options::{Key, Keys, Kind, Settings, words_of};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+use std::path::Path;
+
+const LONGEST_NAME: usize = 4096;
+
+/// A job as a client states it: `command`, and keys that are spelled like that command's flags.
+pub type Request = Map<String, Value>;
+
+/// A request whose keys and values are valid.
+pub struct Checked {
+    pub command: &'static str,
+    pub database: Option<String>,
+    pub job: jobs::Request,
+}
+
+/// The keys that a client may set.
+pub fn request_keys(job: &JobKind) -> Keys {
+    (job.keys)().only(|key| key.kind != Kind::Output && key.note("x-local").is_none())
+}
+
+pub fn check(request: &Request) -> Result<Checked> {
+    let unknown = || Error::Usage(format!("`command` must be one of {}", JobKind::names()));
+    let kind = request.get("command").and_then(Value::as_str).and_then(JobKind::named).ok_or_else(unknown)?;
+    let (keys, mut settings) = (request_keys(kind), Settings::new(request_keys(kind)));
+    for (name, value) in request.iter().filter(|(name, _)| *name != "command") {
+        let unknown = || Error::Usage(format!("a request cannot have the {}", keys.suggest(name, &[])));
+        let key = keys.find(name).ok_or_else(unknown)?;
+        let values = match value {
+            Value::Array(values) if key.is_list && name != "db" => &values[..],
+            single => std::slice::from_ref(single),
+        };
+        if key.kind == Kind::Input && name != "db" {
+            let mut texts: Vec<_> =
+                (values.iter().enumerate()).map(|(place, value)| text(name, place, value)).collect::<Result<_>>()?;
+            settings.insert(name, if key.is_list { json!(texts) } else { json!(texts.pop()) });
+        } else {
+            values.iter().try_for_each(|value| check_type(key, value))?;
+            settings.set(name, &words_of(value).unwrap_or_default())?;
+        }
+    }
+    settings.check_complete()?;
+    let database = settings.remove("db").and(request.get("db")).and_then(Value::as_str).map(Into::into);
+    Ok(Checked { command: kind.name, database, job: (kind.request)(&settings)? })
+}
+
+fn check_type(key: &Key, value: &Value) -> Result<()> {
+    let (name, is_name) = (&key.name, key.is_file() || matches!(key.kind, Kind::Choice(_)));
+    Err(Error::Usage(match value {
+        Value::Bool(_) if key.kind == Kind::Switch || key.note("x-bare").is_some() => return Ok(()),
+        _ if key.kind == Kind::Switch => format!("`{name}` takes true or false"),
+        Value::String(matrix) if key.kind == Kind::Matrix && Matrix::built_in(matrix).is_none() => {
+            format!(
+                "a server reads no matrix file; `{name}` must be one of {}",
+                BUILT_IN.map(|(name, ..)| name).join(", ")
+            )
+        }
+        Value::String(_) => return Ok(()),
+        _ if is_name => format!("`{name}` takes one name, as a string"),
+        Value::Number(_) => return Ok(()),
+        _ => format!("`{name}` takes a string or a number"),
+    }))
+}
+
+fn text(key: &str, place: usize, value: &Value) -> Result<InputFile> {
+    let read = match value {
+        Value::String(text) => {
+            let name = if place == 0 { key.into() } else { format!("{key}-{}", place + 1) };
+            Some(InputFile::Text { name: name.into(), content: text.as_bytes().into() })
+        }
+        _ => value.as_object().and_then(|_| InputFile::deserialize(value).ok()),
+    };
+    let is_named = |name: &Path| (1..=LONGEST_NAME).contains(&name.to_string_lossy().chars().count());
+    let Some(InputFile::Text { name, content }) = read.filter(|input| is_named(input.name())) else {
+        return Err(Error::Usage(format!(
+            "`{key}` takes a file's text, or an object with `name` and either `text` or `base64`"
+        )));
+    };
+    // An archive could hold any amount, past the limit on requests.
+    if Files::of_text(&name, content[..content.len().min(64)].into()).most_residues().is_none() {
+        return Err(Error::Usage(format!("{} is compressed or in UTF-16; send it as plain text", name.display())));
+    }
+    Ok(InputFile::Text { name, content })
+}
+
+/// The JSON schema of the requests that [`check`] can accept.
+pub fn schema(job: &JobKind, databases: &[&str]) -> Value {
+    let keys = request_keys(job);
+    let properties: Map<_, _> = keys.iter().map(|key| (key.name.clone(), property(key, databases))).collect();
+    let required = keys.iter().filter(|key| key.note("x-required") == Some(&true.into())).map(|key| &key.name);
+    json!({
+        "type": "object",
+        "description": job.about,
+        "properties": properties,
+        "required": required.collect::<Vec<_>>(),
+        "additionalProperties": false,
+    })
+}
+
+fn property(key: &Key, databases: &[&str]) -> Value {
+    let one = match &key.kind {
+        _ if key.name == "db" => {
+            return json!({"type": "string", "enum": databases, "description": "One of this server's databases"});
+        }
+        Kind::Matrix => return json!({"type": "string", "description": "A built-in matrix", "examples": ["BLOSUM62"]}),
+        Kind::Switch => json!({"type": "boolean"}),
+        Kind::Input => json!({"$ref": "#/components/schemas/Text"}),
+        Kind::Choice(choices) => {
+            let switch = key.note("x-bare").into_iter().flat_map(|_| [json!(true), json!(false)]);
+            json!({"enum": Vec::from_iter(choices.iter().map(|(name, _)| json!(name)).chain(switch))})
+        }
+        _ => json!({"type": ["string", "number"]}),
+    };
+    let mut schema = if key.is_list { json!({"anyOf": [one, {"type": "array", "items": one}]}) } else { one };
+    schema["description"] = key.help().into();
+    key.default.iter().for_each(|default| schema["default"] = default.clone());
+    schema
+}
