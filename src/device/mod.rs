@@ -5,6 +5,7 @@ mod gpu;
 mod host_buffer;
 mod simd;
 mod slot;
+pub mod vector;
 
 pub use gpu::{Gpu, Kernel, Module, Turn};
 pub use host_buffer::HostBuffer;

@@ -6,10 +6,10 @@
 
 use super::ends::End;
 use super::tile::{self, Edge, MOST_ROWS, Task, Tile, Walk};
-use super::vector::dispatch;
 use super::{Alignment, Ends};
 use crate::bio::scoring::Scoring;
 use crate::device::Simd;
+use crate::device::vector::dispatch;
 use crate::error::Result;
 use crate::stop::Stop;
 use std::ops::Range;

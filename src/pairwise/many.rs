@@ -1,14 +1,12 @@
-//! Many pairs at once, on either back end.
+//! Which pairs are wanted, and how they are aligned.
 
-use super::gpu::GpuAligner;
 use super::grid::Filler;
 use super::outcome::Detail;
-use super::{Alignment, Ends, Outcome, Pair, lanes};
+use super::{Alignment, Ends, Outcome, Pair};
 use crate::bio::scoring::Scoring;
-use crate::device::{Gpu, Simd, Slot};
+use crate::device::Simd;
 use crate::error::Result;
 use crate::stop::Stop;
-use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pairing {
@@ -103,30 +101,5 @@ impl Method<'_> {
             _ => pair.align_with(filler)?,
         };
         Ok(T::of(alignment, query, subject, &scoring.matrix))
-    }
-}
-
-pub enum Aligner {
-    Cpu,
-    Gpu(Box<GpuAligner>),
-}
-
-impl Aligner {
-    pub fn on(gpu: &Arc<Gpu>, scoring: &Scoring, ends: Ends) -> Result<Self> {
-        Ok(Self::Gpu(Box::new(GpuAligner::new(Slot::new(gpu)?, scoring, ends)?)))
-    }
-
-    /// The alignment of each query with its subject.
-    pub fn align_list(&mut self, list: &[(&[u8], &[u8])], method: &Method) -> Result<Vec<Alignment>> {
-        let (queries, subjects): (Vec<_>, Vec<_>) = list.iter().copied().unzip();
-        self.solve(Pairs { queries: &queries, subjects: &subjects, pairing: Pairing::Zip }, method)
-    }
-
-    pub fn solve<T: Outcome>(&mut self, pairs: Pairs, method: &Method) -> Result<Vec<T>> {
-        match self {
-            _ if pairs.places() == 0 => Ok(Vec::new()),
-            Self::Cpu => method.pool.install(|| lanes::solve(pairs, method)),
-            Self::Gpu(gpu) => gpu.solve(pairs, method),
-        }
     }
 }

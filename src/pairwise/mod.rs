@@ -10,6 +10,7 @@
 //!
 //! Scores are 32-bit: callers refuse pairs for which [`Ends::holds`] is false.
 
+mod aligner;
 mod alignment;
 pub mod cases;
 mod check;
@@ -22,14 +23,14 @@ mod outcome;
 pub mod reference;
 mod threads;
 mod tile;
-pub mod vector;
 
+pub use aligner::Aligner;
 pub use alignment::{Alignment, Counts, Op, Run};
 pub use check::check;
 pub use ends::Ends;
 pub use gpu::GpuAligner;
 pub use grid::Pair;
-pub use many::{Aligner, Method, Pairing, Pairs};
+pub use many::{Method, Pairing, Pairs};
 pub use outcome::{Detail, Identity, Outcome};
 
 #[cfg(test)]

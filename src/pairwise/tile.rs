@@ -6,10 +6,10 @@
 //! lets 16 bits serve sequences of any length.
 
 use super::ends::End;
-use super::vector::{Algorithm, Cell, Scratch, Vector};
 use super::{Ends, Op, Run};
 use crate::bio::alphabet::{CODES, PAD};
 use crate::bio::scoring::Scoring;
+use crate::device::vector::{Algorithm, Cell, Scratch, Vector, Vectors};
 use std::cell::RefCell;
 
 /// A multiple of every vector's lanes.
@@ -91,7 +91,7 @@ impl Algorithm for Tile<'_> {
     type Output = ();
 
     #[inline(always)]
-    fn run<Narrow: Vector<Cell = i16>, Wide: Vector<Cell = i32>>(mut self) {
+    fn run<Set: Vectors>(mut self) {
         let Scoring { matrix, gap_open, gap_extend } = self.scoring;
         let extremes = |(least, most): (i32, i32), edge: &Edge| (least.min(edge.any), most.max(edge.any));
         let (least, most) = self.top.iter().fold(self.left.iter().fold((i32::MAX, i32::MIN), extremes), extremes);
@@ -106,12 +106,12 @@ impl Algorithm for Tile<'_> {
         let mut scratch = SCRATCH.take();
         let borders = (may_fit && !surely_fits).then(|| (self.top.to_vec(), self.left.to_vec()));
         let ceiling = i32::from(i16::MAX) - if surely_fits { 0 } else { descent + step };
-        if !((surely_fits || may_fit) && self.compute::<Narrow>(base, least, ceiling, &mut scratch)) {
+        if !((surely_fits || may_fit) && self.compute::<Set::I16>(base, least, ceiling, &mut scratch)) {
             if let Some((top, left)) = borders {
                 self.top.copy_from_slice(&top);
                 self.left.copy_from_slice(&left);
             }
-            self.compute::<Wide>(base, least, i32::MAX, &mut scratch);
+            self.compute::<Set::I32>(base, least, i32::MAX, &mut scratch);
         }
         SCRATCH.set(scratch);
     }

@@ -7,8 +7,8 @@ use super::grid::{Filler, OnCpu};
 use super::many::{Method, Pairing, Pairs};
 use super::outcome::Detail;
 use super::threads::OnThreads;
-use super::vector::{self, dispatch};
 use crate::device::InstructionSet;
+use crate::device::vector::{self, dispatch};
 use crate::error::Result;
 use rayon::prelude::*;
 use std::cmp::Reverse;
@@ -31,7 +31,7 @@ struct Bundle<'a> {
 
 /// Runs on the current pool.
 pub fn solve<T: Outcome>(pairs: Pairs, method: &Method) -> Result<Vec<T>> {
-    let lanes = vector::narrow_lanes(method.simd);
+    let lanes = vector::lanes::<i16>(method.simd);
     let has_idle_threads = pairs.places() < method.pool.current_num_threads();
     let singly = |(query, subject)| {
         let filler: &mut dyn Filler = if has_idle_threads { &mut OnThreads } else { &mut OnCpu };

@@ -4,8 +4,8 @@
 
 use crate::bio::alphabet::CODES;
 use crate::bio::scoring::Scoring;
+use crate::device::vector::{Algorithm, Scratch, Vector, Vectors};
 use crate::pairwise::ends::End;
-use crate::pairwise::vector::{Algorithm, Scratch, Vector};
 use crate::pairwise::{Alignment, Ends, Op, Run};
 use std::cell::RefCell;
 
@@ -43,17 +43,17 @@ impl Algorithm for Sweep<'_> {
     type Output = Vec<Alignment>;
 
     #[inline(always)]
-    fn run<Narrow: Vector<Cell = i16>, Wide: Vector<Cell = i32>>(self) -> Self::Output {
+    fn run<Set: Vectors>(self) -> Self::Output {
         let [mut cells, mut kept] = SCRATCH.take();
         let moves = kept.take(if self.traces { self.query.len() * self.subjects[0].len() } else { 0 });
         let found = match (self.ends == Ends::Local, self.traces) {
-            (true, false) => self.fill::<Narrow, true, false>(&mut cells, moves),
-            (true, true) => self.fill::<Narrow, true, true>(&mut cells, moves),
-            (false, false) => self.fill::<Narrow, false, false>(&mut cells, moves),
-            (false, true) => self.fill::<Narrow, false, true>(&mut cells, moves),
+            (true, false) => self.fill::<Set::I16, true, false>(&mut cells, moves),
+            (true, true) => self.fill::<Set::I16, true, true>(&mut cells, moves),
+            (false, false) => self.fill::<Set::I16, false, false>(&mut cells, moves),
+            (false, true) => self.fill::<Set::I16, false, true>(&mut cells, moves),
         };
         let finish = |(lane, end): (usize, End)| match self.traces {
-            true => self.walk(self.subjects[lane], end, moves, Narrow::mask_of(lane)),
+            true => self.walk(self.subjects[lane], end, moves, Set::I16::mask_of(lane)),
             false => Alignment { score: end.score, ..Alignment::default() },
         };
         let alignments = found.into_iter().enumerate().map(finish).collect();

@@ -3,11 +3,10 @@
 mod lanes;
 mod schedule;
 mod sweep;
-pub mod vector;
 
 use super::fast::survivors_on_cpu;
 use super::pass::{Candidate, Pass, Quota, Scored, send};
-use crate::device::Simd;
+use crate::device::{Simd, vector};
 use crate::error::Result;
 use crate::pairwise::{Ends, Pair};
 use crate::pipeline::{Batch, Worker, WorkerContext};
@@ -17,8 +16,7 @@ use rayon::prelude::*;
 use std::cmp::Reverse;
 use std::marker::PhantomData;
 use std::sync::OnceLock;
-use sweep::{Bound, ByteScoring, Exact, OVERFLOW, Recurrence, Sweep};
-use vector::Width;
+use sweep::{Bound, ByteScoring, Exact, OVERFLOW, Recurrence, Sweep, Width};
 
 /// Short queries share the work of building a block's profile, up to this many rows, which stay in the cache.
 const GROUP_ROWS: usize = 384;
@@ -83,7 +81,7 @@ impl Worker<Vec<Candidate>> for CpuWorker<'_> {
         let limits = |query: usize| survivors.as_ref().filter(|survivors| survivors.limits(query));
         let is_swept = (0..pass.queries.len()).any(|query| limits(query).is_none());
         let mut pieces: Vec<_> = (0..batch.pieces.len() as u32).filter(|_| is_swept).collect();
-        let lanes = vector::lanes(simd, Width::Bits8);
+        let lanes = Width::Bits8.lanes(simd);
         // So few pieces may leave most lanes idle.
         let alone = match self.bytes {
             Some(_) if pieces.len() > 16 * lanes => 0,
@@ -139,7 +137,7 @@ impl Worker<Vec<Candidate>> for CpuWorker<'_> {
 
 impl Scan<'_> {
     fn deal(&self, pieces: &[u32], width: Width) -> Vec<Lanes> {
-        let lanes = vector::lanes(self.simd, width);
+        let lanes = width.lanes(self.simd);
         lanes::shares(self.batch, pieces, lanes)
             .into_par_iter()
             .map(|share| Lanes::new(self.batch, share, lanes))
@@ -184,7 +182,7 @@ impl Scan<'_> {
         let queries: Vec<_> =
             queries.iter().map(|&query| (self.pass.queries[query], self.pass.thresholds.get(query))).collect();
         let (scoring, stop, recurrence) = (self.bytes, self.stop, PhantomData);
-        vector::dispatch(self.simd, width, Sweep::<R> { lanes, queries: &queries, scoring, stop, recurrence })
+        vector::dispatch(self.simd, Sweep::<R> { lanes, queries: &queries, scoring, stop, width, recurrence })
     }
 
     /// Exact scores for the bounds that reach the threshold. The highest go first, since they raise it for the rest.
@@ -216,7 +214,7 @@ impl Scan<'_> {
 
     /// Exact scores of these pieces, where they reach the threshold.
     fn score(&self, query: usize, mut pieces: Vec<u32>, width: Width) -> Result<Vec<Scored>> {
-        let alone = lanes::sort_out_long(self.batch, &mut pieces, vector::lanes(self.simd, width));
+        let alone = lanes::sort_out_long(self.batch, &mut pieces, width.lanes(self.simd));
         let (long, short) = pieces.split_at(alone);
         let sweep = |lanes| Ok(self.sweep::<Exact>(&[query], &lanes, width)?.remove(0));
         let (singly, in_lanes) = rayon::join(

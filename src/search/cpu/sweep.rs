@@ -4,9 +4,10 @@
 //! 2.75 are maxima: the rest wrap instead of saturating, which more of a core's ports can do.
 
 use super::lanes::Lanes;
-use super::vector::{Kernel, Vector};
 use crate::bio::alphabet::{CODES, WORD};
 use crate::bio::scoring::Scoring;
+use crate::device::Simd;
+use crate::device::vector::{self, Algorithm, Vector, Vectors};
 use crate::error::Result;
 use crate::search::pass::Scored;
 use crate::stop::Stop;
@@ -15,6 +16,19 @@ use std::marker::PhantomData;
 
 /// The score of a pair that outgrew its cells.
 pub const OVERFLOW: i32 = i32::MAX;
+
+/// The size of a sweep's cells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    Bits8,
+    Bits16,
+}
+
+impl Width {
+    pub fn lanes(self, simd: Simd) -> usize {
+        if self == Self::Bits8 { vector::lanes::<i8>(simd) } else { vector::lanes::<i16>(simd) }
+    }
+}
 
 /// A scheme whose numbers all fit in bytes.
 pub struct ByteScoring {
@@ -142,19 +156,19 @@ impl Recurrence for Bound {
             gap = gap.max(block.floor);
         }
         for column in [0, 2] {
-            let matched = std::mem::replace(&mut block.diagonal[column], h).wrapping_add(scores[column].get());
+            let matched = std::mem::replace(&mut block.diagonal[column], h).add(scores[column].get());
             gap = gap.max(matched).max(block.above[column]);
-            let closed = gap.wrapping_sub(block.open);
+            let closed = gap.sub(block.open);
             let next = std::mem::replace(&mut block.diagonal[column + 1], matched.max(closed));
-            let matched = next.wrapping_add(scores[column + 1].get());
+            let matched = next.add(scores[column + 1].get());
             h = matched.max(closed);
             gap = gap.max(matched);
-            block.above[column] = gap.wrapping_sub(block.extend);
+            block.above[column] = gap.sub(block.extend);
         }
         if last {
             block.best = block.best.max(gap);
         }
-        [h, gap.wrapping_sub(block.block_extend)]
+        [h, gap.sub(block.block_extend)]
     }
 }
 
@@ -185,17 +199,25 @@ pub struct Sweep<'a, R> {
     pub queries: &'a [(&'a [u8], i32)],
     pub scoring: &'a ByteScoring,
     pub stop: &'a Stop,
+    pub width: Width,
     pub recurrence: PhantomData<R>,
 }
 
-impl<R: Recurrence> Kernel for Sweep<'_, R> {
+impl<R: Recurrence> Algorithm for Sweep<'_, R> {
     type Output = Result<Vec<Vec<Scored>>>;
 
     #[inline(always)]
-    fn run<V: Vector>(self) -> Self::Output {
+    fn run<Set: Vectors>(self) -> Self::Output {
+        if self.width == Width::Bits8 { self.fill::<Set::I8>() } else { self.fill::<Set::I16>() }
+    }
+}
+
+impl<R: Recurrence> Sweep<'_, R> {
+    #[inline(always)]
+    fn fill<V: Vector>(self) -> Result<Vec<Vec<Scored>>> {
         let Self { lanes, queries, scoring, stop, .. } = self;
         let zero_cell = R::zero::<V>(scoring);
-        let mut zero = V::splat(zero_cell);
+        let zero = V::splat(zero_cell);
         let (open, extend) = (V::splat(scoring.open), V::splat(scoring.extend));
         let first_gap = V::splat(scoring.open + scoring.extend);
         let block_extend = V::splat(WORD as i32 * scoring.extend);
@@ -221,7 +243,7 @@ impl<R: Recurrence> Kernel for Sweep<'_, R> {
             stop.check()?;
             for &code in &used {
                 for (column, scores) in profile[code].iter().enumerate() {
-                    scores.set(V::look_up(&tables[column][code], &codes[column * V::LANES..]));
+                    scores.set(V::of_codes(&tables[column][code], &codes[column * V::LANES..]));
                 }
             }
             for ((query, column), best) in rows.iter().zip(&mut columns).zip(&mut bests) {
@@ -247,9 +269,9 @@ impl<R: Recurrence> Kernel for Sweep<'_, R> {
                 && end.block == index
             {
                 ends = later;
-                restart.get_or_insert(V::splat(V::MAX)).cells()[end.lane] = zero.cells()[0];
-                for (((_, threshold), best), found) in queries.iter().zip(&mut bests).zip(&mut found) {
-                    let score = R::score::<V>(best.cells()[end.lane].into(), scoring);
+                restart.get_or_insert(V::splat(V::MAX)).cells_mut()[end.lane] = zero.cells()[0];
+                for (((_, threshold), best), found) in queries.iter().zip(&bests).zip(&mut found) {
+                    let score = R::score::<V>(best.lane(end.lane), scoring);
                     if score >= *threshold {
                         found.push(Scored { piece: end.piece, score });
                     }

@@ -6,9 +6,9 @@ use super::survivors::{Survivors, is_seeded, row_len};
 use super::table::Table;
 use crate::bio::alphabet::PAD;
 use crate::device::Simd;
+use crate::device::vector::{self, Algorithm, Vector, Vectors};
 use crate::error::Result;
 use crate::pipeline::Batch;
-use crate::search::cpu::vector::{self, Kernel, Vector, Width};
 use crate::stop::Stop;
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -53,21 +53,24 @@ pub fn survivors_on_cpu<'a>(table: &'a Table, batch: &Batch, simd: Simd, stop: &
         let mut sites: Vec<_> = sites.collect();
         sites.par_sort_unstable_by_key(|site| site.word);
         sites.par_chunks(SITES_PER_TASK).with_max_len(1).try_for_each(|sites| {
-            vector::dispatch(
-                simd,
-                Width::Bits8,
-                Seeder { table, batch, handicaps: &handicaps, seeded: &seeded, sites, stop },
-            )
+            vector::dispatch(simd, Seeder { table, batch, handicaps: &handicaps, seeded: &seeded, sites, stop })
         })?;
     }
     Ok(Some(Survivors::new(table, batch, seeded.into_iter().map(AtomicU32::into_inner).collect())))
 }
 
-impl Kernel for Seeder<'_> {
+impl Algorithm for Seeder<'_> {
     type Output = Result<()>;
 
     #[inline(always)]
-    fn run<V: Vector>(self) -> Result<()> {
+    fn run<Set: Vectors>(self) -> Result<()> {
+        self.seed::<Set::I8>()
+    }
+}
+
+impl Seeder<'_> {
+    #[inline(always)]
+    fn seed<V: Vector>(self) -> Result<()> {
         let table = self.table;
         let (floor, lift) = (V::splat(V::MIN), V::splat(-V::MIN - table.rule.window_score));
         let mut columns = [[PAD; MOST_LANES]; WINDOW];
@@ -83,7 +86,7 @@ impl Kernel for Seeder<'_> {
                     // Scores count up from the least byte, so saturation restarts a stretch that falls below zero.
                     let (mut stretch, mut best) = (floor, floor);
                     for (&code, column) in query.iter().zip(&columns) {
-                        stretch = stretch.saturating_add(V::look_up(&table.scores[usize::from(code & 31)], column));
+                        stretch = stretch.saturating_add(V::of_codes(&table.scores[usize::from(code & 31)], column));
                         best = best.max(stretch);
                     }
                     let mut passing = !negative_lanes(best.saturating_add(lift)) & in_use;
