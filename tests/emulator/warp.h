@@ -12,7 +12,8 @@
 #define KERNEL(name, Parameters, threads, blocks)                                     \
   static void name(const Parameters& p);                                              \
   extern "C" const emulator::Kernel emulated_##name = {                               \
-      [](const void* p) { name(*static_cast<const Parameters*>(p)); }, (threads)};    \
+      [](const void* p) { name(*static_cast<const Parameters*>(p)); }, (threads),     \
+      sizeof(Parameters)};                                                            \
   static void name(const Parameters& p)
 
 struct alignas(8) uint2 { uint32_t x, y; };
@@ -27,7 +28,7 @@ extern Index threadIdx, blockIdx, blockDim, gridDim;
 namespace emulator {
 struct Kernel {
   void (*run)(const void*);
-  uint32_t most_threads;
+  uint32_t most_threads, parameter_bytes;
 };
 extern void* shared;
 // Waits for the rest of the warp, and gives the value of each of its lanes.
