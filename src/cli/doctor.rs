@@ -39,7 +39,13 @@ impl Flags {
         match (self.backend != "cpu").then(Gpu::count) {
             Some(Ok(count)) => {
                 for ordinal in 0..count {
-                    let gpu = Gpu::open(ordinal, None)?;
+                    let gpu = match Gpu::open(ordinal, None) {
+                        Ok(gpu) => gpu,
+                        Err(fault) => {
+                            say(format!("Not used: {fault}"))?;
+                            continue;
+                        }
+                    };
                     let (name, (major, minor), gibibytes) =
                         (&gpu.name, gpu.capability, gpu.memory as f64 / f64::from(1 << 30));
                     let description =
@@ -52,6 +58,9 @@ impl Flags {
             }
             Some(Err(cause)) => say(format!("No GPU: {cause}"))?,
             None => {}
+        }
+        if backends.is_empty() {
+            return Err(Error::Device("none of the GPUs can be used".into()));
         }
         let pool = rayon::ThreadPoolBuilder::new().build().map_err(|cause| Error::Check(cause.to_string()))?;
         let mut failures = 0;

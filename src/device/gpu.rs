@@ -13,6 +13,10 @@ use std::sync::{Arc, Mutex, MutexGuard};
 /// The first driver that loads our fatbins, as CUDA writes versions.
 const OLDEST_DRIVER: i32 = 12_000;
 const OLDEST_CAPABILITY: (i32, i32) = (7, 5);
+/// With less than this, or than an eighth of its memory, a device is taken up by other programs.
+const LEAST_FREE: usize = 256 << 20;
+
+static PROBE: Module = Module { name: "probe", fatbin: include_bytes!("../../kernels/probe.fatbin") };
 
 impl From<DriverError> for Error {
     fn from(error: DriverError) -> Self {
@@ -89,24 +93,41 @@ impl Gpu {
         Ok(count as usize)
     }
 
-    /// `allowance` limits the bytes of all buffers on this device together.
+    /// `allowance` limits the bytes of all buffers on this device together. The error says why it is of no use.
     pub fn open(ordinal: usize, allowance: Option<usize>) -> Result<Arc<Self>> {
         let count = Self::count()?;
         if ordinal >= count {
             return Err(Error::Device(format!("there is no GPU {ordinal}; the visible ones are 0 to {}", count - 1)));
         }
+        let unusable = |cause: String| Error::Device(format!("GPU {ordinal} {cause}"));
+        let gpu = Self::start(ordinal, allowance).map_err(|error| match error.0 {
+            CUresult::CUDA_ERROR_DEVICE_UNAVAILABLE | CUresult::CUDA_ERROR_OUT_OF_MEMORY => {
+                unusable(format!("is busy: {}", describe(error)))
+            }
+            _ => unusable(format!("does not start: {}", describe(error))),
+        })?;
+        if gpu.capability < OLDEST_CAPABILITY {
+            return Err(unusable(format!("({}) is older than compute capability 7.5", gpu.name)));
+        }
+        let (free, _) = cudarc::driver::result::mem_get_info()?;
+        if free < LEAST_FREE.min(gpu.memory / 8) {
+            return Err(unusable(format!("is busy: only {} MiB of its memory are free", free >> 20)));
+        }
+        let probe = gpu.context.load_module(Ptx::from_binary(PROBE.fatbin.into()));
+        (probe.and_then(|module| module.load_function(PROBE.name)))
+            .map_err(|error| unusable(format!("cannot load the kernels: {}", describe(error))))?;
+        Ok(gpu)
+    }
+
+    fn start(ordinal: usize, allowance: Option<usize>) -> Result<Arc<Self>, DriverError> {
         let device = cudarc::driver::result::device::get(ordinal as i32)?;
         // SAFETY: `device` came from the driver. Waiting threads sleep, which leaves their cores to the parsers.
         unsafe { sys::cuDevicePrimaryCtxSetFlags_v2(device, sys::CUctx_flags::CU_CTX_SCHED_BLOCKING_SYNC as u32) }
             .result()?;
         let context = CudaContext::new(ordinal)?;
-        let (name, capability) = (context.name()?, context.compute_capability()?);
-        if capability < OLDEST_CAPABILITY {
-            return Err(Error::Device(format!("{name} is older than compute capability 7.5")));
-        }
         Ok(Arc::new(Self {
-            name,
-            capability,
+            name: context.name()?,
+            capability: context.compute_capability()?,
             memory: context.total_mem()?,
             multiprocessors: context.attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize,
             shared_memory: context.attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?

@@ -1,7 +1,7 @@
 //! The devices that jobs compute on.
 
 use crate::device::{Gpu, Simd};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use std::sync::Arc;
 
 #[derive(Clone)]
@@ -12,15 +12,26 @@ pub enum Backend {
 }
 
 impl Backend {
-    /// All visible GPUs if `ordinals` is empty. `memory` limits the bytes that are allocated on each.
-    pub(super) fn open_gpus(ordinals: &[usize], memory: Option<usize>) -> Result<Self> {
-        let ordinals = if ordinals.is_empty() { (0..Gpu::count()?).collect() } else { ordinals.to_vec() };
+    /// Each of these GPUs must work. `memory` limits the bytes that are allocated on each.
+    pub(super) fn named_gpus(ordinals: &[usize], memory: Option<usize>) -> Result<Self> {
         let mut gpus: Vec<Arc<Gpu>> = Vec::new();
-        for ordinal in ordinals {
+        for &ordinal in ordinals {
             let known = gpus.iter().find(|gpu| gpu.ordinal() == ordinal).cloned();
             gpus.push(known.map_or_else(|| Gpu::open(ordinal, memory), Ok)?);
         }
         Ok(Self::Gpu(gpus))
+    }
+
+    /// The visible GPUs that work, at least one, and what is wrong with each of the others.
+    pub(super) fn working_gpus(memory: Option<usize>) -> Result<(Self, Vec<String>)> {
+        let (mut gpus, mut faults) = (Vec::new(), Vec::new());
+        for ordinal in 0..Gpu::count()? {
+            match Gpu::open(ordinal, memory) {
+                Ok(gpu) => gpus.push(gpu),
+                Err(fault) => faults.push(fault.to_string()),
+            }
+        }
+        if gpus.is_empty() { Err(Error::Device(faults.join("; "))) } else { Ok((Self::Gpu(gpus), faults)) }
     }
 
     pub fn gpus(&self) -> &[Arc<Gpu>] {

@@ -64,11 +64,15 @@ impl Engine {
         if *backend == BackendChoice::Cpu {
             return Ok(cpu(String::new()));
         }
-        match Backend::open_gpus(devices, self.gpu_memory) {
-            Ok(opened) => {
+        let opened = match devices.is_empty() {
+            true => Backend::working_gpus(self.gpu_memory),
+            false => Backend::named_gpus(devices, self.gpu_memory).map(|opened| (opened, Vec::new())),
+        };
+        match opened {
+            Ok((opened, faults)) => {
                 let names = opened.gpus().iter().map(|gpu| format!("GPU {} ({})", gpu.ordinal(), gpu.name));
                 let description = names.collect::<Vec<_>>().join(", ");
-                Ok((opened, description))
+                Ok((opened, [vec![description], faults].concat().join("; ")))
             }
             Err(cause) if *backend == BackendChoice::Auto && devices.is_empty() => {
                 Ok(cpu(format!(", because {cause}")))
