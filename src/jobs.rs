@@ -48,7 +48,7 @@ pub static JOBS: [JobKind; 3] = [
         examples: &[
             "three.fa --ends global --outfmt pairwise",
             "reads.fq.gz amplicons.fa --pairs zip --ends fit --outfmt sam -o reads.sam",
-            "family.fa --ends global --outfmt phylip --kimura --plot family.svg",
+            "family.fa --outfmt phylip --kimura --plot family.svg",
         ],
         keys: || Keys::default().and::<align::Request>(),
         request: |settings| settings.get().map(Request::Align),
@@ -85,10 +85,7 @@ impl Request {
                 let sink = request.outfmt.sink(request.options.flank);
                 request.run(resident, &*sink, run)
             }
-            Self::Align(request) => {
-                let sink = request.outfmt.sink();
-                request.run(sink.as_deref(), run)
-            }
+            Self::Align(request) => request.print(run),
         }
     }
 

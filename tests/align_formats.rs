@@ -47,14 +47,17 @@ fn only_local_alignments_have_evalues() {
     sandbox.write("p.fa", ">a\nMKVLAAGIWCHHE\n>b\nMKVLSAGIWCHE\n");
     assert_eq!(on_both(&sandbox, "p.fa --outfmt 6,score,bitscore"), "61\t28.1\n");
     assert_eq!(on_both(&sandbox, "p.fa --ends global --outfmt 6,score,evalue,bitscore"), "54\tNA\tNA\n");
-    assert!(warnings(&sandbox, "p.fa --ends global").contains("6 std score"));
+    assert!(warnings(&sandbox, "p.fa --ends global --outfmt 6,std").contains("`score`"));
+    assert!(on_both(&sandbox, "p.fa").ends_with("\t28.1\n"));
+    assert!(on_both(&sandbox, "p.fa --ends global").ends_with("\t12\tNA\t54\n"));
+    assert!(on_both(&sandbox, "p.fa --gapopen 30 --outfmt 7").contains("evalue, score\n"));
 }
 
 #[test]
 fn sam_clips_and_marks_the_best_row_as_primary() {
     let sandbox = sandbox();
     sandbox.write("reads.fa", ">@r1\nCCGGACGUACGUACGG\n>r2\nNNN\n").write("refs.fa", format!("{THREE}>*(odd)\nTT\n"));
-    let text = on_both(&sandbox, "reads.fa refs.fa --outfmt sam");
+    let text = on_both(&sandbox, "reads.fa refs.fa --outfmt sam --strand plus");
     let lines: Vec<_> = text.lines().map(|line| line.replace('\t', " ")).collect();
     assert_eq!(lines[1..5], ["@SQ SN:x LN:18", "@SQ SN:y LN:17", "@SQ SN:z LN:20", "@SQ SN:__odd_ LN:2"]);
     assert_eq!(lines[6], "_r1 256 x 1 255 4S12M * 0 0 CCGGACGTACGTACGG * AS:i:24 NM:i:0");
@@ -74,7 +77,7 @@ fn sam_takes_a_reference_twice_but_not_a_name_twice() {
 
 #[test]
 fn phylip_is_square_and_states_its_distances() {
-    let matrix = |flags: &str| on_both(&sandbox(), &format!("three.fa --ends global --outfmt phylip {flags}"));
+    let matrix = |flags: &str| on_both(&sandbox(), &format!("three.fa --outfmt phylip {flags}"));
     let expected = "    3\nx          0.000000 0.111111 0.100000\ny          0.111111 0.000000 0.200000\nz          0.100000 0.200000 0.000000\n";
     assert_eq!(matrix(""), expected);
     assert!(matrix("--identity pairs").contains("x          0.000000 0.058824 0.000000\n"));
@@ -141,6 +144,7 @@ fn mistakes_are_named() {
         ("three.fa one.fa --outfmt phylip", 2, "within one file"),
         ("three.fa --kimura", 2, "--outfmt phylip"),
         ("three.fa --identity shorter", 2, "--outfmt phylip"),
+        ("protein.fa protein.fa --strand minus", 2, "needs DNA"),
         ("- -", 2, "standard input"),
         ("three.fa three.fa --pairs zip --plot p.svg", 2, "--pairs zip"),
         ("three.fa --plot three.fa", 2, "would overwrite A"),

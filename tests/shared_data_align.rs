@@ -21,7 +21,9 @@ fn assert_all_scores(backend: &str) {
             let expected: Vec<_> = rows(&answers)[1..].iter().map(|row| row[column]).collect();
             let align = |format| {
                 sandbox
-                    .seqsweep(&format!("align a b --pairs zip --ends {ends} --backend {backend} --outfmt {format}"))
+                    .seqsweep(&format!(
+                        "align a b --pairs zip --ends {ends} --strand plus --backend {backend} --outfmt {format}"
+                    ))
                     .succeeds()
             };
             assert_eq!(align("6,score").lines().collect::<Vec<_>>(), expected, "{kind}, {ends}");

@@ -19,7 +19,7 @@ PARASAIL = {
 
 
 def align(bench: Bench, backend: str, *words: str | int | Path) -> Command:
-    return [bench.seqsweep, "align", *words, "--backend", backend, "--threads", bench.threads, "--quiet"]
+    return [bench.seqsweep, "align", *words, "--strand=plus", "--backend", backend, "-t", bench.threads, "--quiet"]
 
 
 def check_against_reference(bench: Bench, backend: str) -> None:

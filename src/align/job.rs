@@ -6,11 +6,13 @@ use super::reducer::Found;
 use super::round::Round;
 use super::shard::turn;
 use super::solver::Solver;
+use crate::bio::nucleotide::{Strands, reverse_complement};
 use crate::device::{Simd, Slot};
 use crate::error::Result;
 use crate::output::Record;
 use crate::pairwise::{Aligner, Detail, GpuAligner, Pairing, Pairs};
 use crate::pipeline::{Batch, Job, Layout, Worker, WorkerContext};
+use rayon::prelude::*;
 
 /// A round takes about a quarter of a second: this many cells on a GPU, or on each thread of the CPU.
 const GPU_CELLS: usize = 1 << 40;
@@ -21,6 +23,7 @@ const THREAD_BATCH: usize = 1 << 19;
 /// The cells and the pairs of a full round. The pairs' results take some tens of megabytes.
 fn round_size<T>(pass: &Pass<T>, on_gpu: bool) -> (usize, usize) {
     let cells = if on_gpu { GPU_CELLS } else { THREAD_CELLS * pass.run.engine.threads };
+    let cells = cells / pass.align.strands_tried();
     match pass.detail {
         Detail::Score => (cells, 1 << 22),
         Detail::Identity => (cells / 2, 1 << 21),
@@ -59,7 +62,7 @@ impl<T: Send> Job for Pass<'_, T> {
     }
 
     fn gpu_worker(&self, slot: Slot, _: &Layout) -> Result<Box<dyn Worker<Found<T>> + '_>> {
-        let aligner = GpuAligner::new(slot, &self.align.scheme.scoring, self.align.options.ends)?;
+        let aligner = GpuAligner::new(slot, &self.align.scheme.scoring, self.align.ends)?;
         Ok(Box::new(PassWorker { pass: self, solver: Solver::new(Aligner::Gpu(Box::new(aligner))) }))
     }
 }
@@ -111,7 +114,12 @@ impl<T: Send> PassWorker<'_, T> {
         let (most_cells, most_pairs) = round_size(pass, on_gpu);
         let mut run = |queries: &[Record], subjects: &[Record], subject_residues: &[&[u8]], pairing| {
             let pairs = Pairs { queries: &residues_of(queries), subjects: subject_residues, pairing };
-            Round { pass, shard, queries, subjects, pairs }.run(&mut self.solver, context)
+            let other_strands: Vec<_> = match pass.align.strands {
+                Strands::Plus => Vec::new(),
+                _ => context.pool.install(|| pairs.queries.par_iter().map(|query| reverse_complement(query)).collect()),
+            };
+            let reversed = &Vec::from_iter(other_strands.iter().map(Vec::as_slice));
+            Round { pass, shard, queries, subjects, pairs, reversed }.run(&mut self.solver, context)
         };
         match &pass.subjects {
             Subjects::Zipped(partners) => {

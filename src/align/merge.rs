@@ -1,12 +1,15 @@
 //! Joins the parts of a sharded job. It runs the job over the same files again, with the parts in place of an aligner.
 
+use super::format::Output;
 use super::options::AlignOptions;
-use super::plan::{Align, Inputs, Output};
+use super::plan::{Align, Inputs};
 use super::run::Aligning;
 use super::shard::Solved;
 use super::stored::{self, Plan};
+use crate::bio::nucleotide::Strands;
 use crate::error::{Error, Result};
 use crate::input::Files;
+use crate::pairwise::Ends;
 use crate::pipeline::{Parts, Run};
 use std::path::PathBuf;
 use std::sync::Mutex;
@@ -29,13 +32,30 @@ pub fn merge(mut parts: Parts, output: Option<Output>, plot: Option<PathBuf>, ru
     if matches!(output, Output::Phylip) && inputs.b.is_some() {
         return Err(Error::Usage("--outfmt phylip gives the distances within one file, and the job had two".into()));
     }
-    let options =
-        AlignOptions { pairs, ends, identity: measure.denominator, kimura: measure.kimura, ..Default::default() };
+    let options = AlignOptions {
+        pairs,
+        ends: Some(ends),
+        strand: Strands::Plus,
+        identity: measure.denominator,
+        kimura: measure.kimura,
+        ..Default::default()
+    };
     let options = later.added_to(options).ok_or_else(|| parts.list[0].damaged())?;
-    let align = Align { options, scheme, sequence_type, output, plot };
+    if output == Output::Phylip && ends == Ends::Local && options.ends.is_none() {
+        return Err(Error::Usage(
+            "the shards made local alignments, which give no distances; run them with --outfmt phylip or --ends".into(),
+        ));
+    }
+    let output = output.with_columns(ends == Ends::Local && scheme.statistics.is_some());
+    let align = Align { ends, strands: options.strand, options, scheme, sequence_type, output, plot };
     let task = stored::task(&align, &inputs).of_merge();
     parts.require_same_inputs(&task)?;
-    let results = parts.results(task, run)?;
+    let mut results = parts.results(task, run)?;
+    let state = results.resumed()?;
     let solved = Solved { detail, shards: parts.list.len() as u32, parts: Mutex::new(parts) };
-    Aligning { align: &align, inputs: &inputs, sink: align.output.sink().as_deref(), run }.run(Some(&solved), results)
+    Aligning { align: &align, inputs: &inputs, sink: align.output.sink().as_deref(), run }.run(
+        Some(&solved),
+        results,
+        state,
+    )
 }

@@ -4,6 +4,7 @@
 //! `zip`, the next records of B. Workers align a round and render it, and the reducer only writes.
 
 mod distance;
+mod format;
 mod job;
 mod merge;
 mod options;
@@ -14,11 +15,13 @@ mod plan;
 mod plot;
 mod reducer;
 mod request;
+mod resume;
 mod round;
 mod run;
 mod shard;
 mod solver;
 mod stored;
+mod strands;
 
 pub use distance::Denominator;
 pub use merge::merge;

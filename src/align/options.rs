@@ -2,6 +2,7 @@
 
 use super::distance::Denominator;
 use crate::bio::alphabet::SequenceType;
+use crate::bio::nucleotide::Strands;
 use crate::options::ScoringOptions;
 use crate::pairwise::Ends;
 use schemars::JsonSchema;
@@ -25,8 +26,10 @@ pub enum PairChoice {
 pub struct AlignOptions {
     /// Which records of A and B go together
     pub pairs: PairChoice,
-    /// What is aligned
-    pub ends: Ends,
+    /// What is aligned (default: local, but global for `--outfmt phylip`)
+    pub ends: Option<Ends>,
+    /// Strands of each DNA query to try; the one that scores higher is reported
+    pub strand: Strands,
     /// What identical pairs are divided by, in distances and heat maps
     #[schemars(extend("x-value" = "OF"))]
     pub identity: Denominator,

@@ -1,59 +1,19 @@
 //! A job of `align` that can run, and its inputs.
 
 use super::distance::Measure;
+use super::format::Output;
 use super::options::AlignOptions;
 use crate::bio::alphabet::SequenceType;
+use crate::bio::nucleotide::Strands;
 use crate::bio::scoring::Scheme;
 use crate::error::{Error, Result};
 use crate::input::{Files, Sequence};
-use crate::options::text_value;
-use crate::output::{Format, HitSink, Record};
+use crate::output::Record;
+use crate::pairwise::Ends;
 use std::path::PathBuf;
 
 /// Of one sequence.
 pub const LONGEST: usize = 250_000_000;
-
-/// The value of `--outfmt`.
-#[derive(Clone, Debug)]
-pub enum Output {
-    Alignments(Format),
-    Phylip,
-}
-
-impl std::str::FromStr for Output {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        match text.trim() {
-            "phylip" => Ok(Self::Phylip),
-            _ => text.parse().map(Self::Alignments).map_err(|cause: String| cause + "; align also has phylip"),
-        }
-    }
-}
-
-impl std::fmt::Display for Output {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Alignments(format) => format.fmt(f),
-            Self::Phylip => f.write_str("phylip"),
-        }
-    }
-}
-
-text_value!(Output, "FORMAT");
-
-impl Default for Output {
-    fn default() -> Self {
-        Self::Alignments(Format::default())
-    }
-}
-
-impl Output {
-    /// `None` for the distance matrix, which is made of all pairs together.
-    pub fn sink(&self) -> Option<Box<dyn HitSink<Item = u8>>> {
-        if let Self::Alignments(format) = self { Some(format.sink()) } else { None }
-    }
-}
 
 pub struct Inputs {
     pub a: Files,
@@ -66,8 +26,12 @@ impl Inputs {
     }
 }
 
+#[derive(Clone)]
 pub struct Align {
     pub options: AlignOptions,
+    /// These two stand in for the options', with their defaults settled.
+    pub ends: Ends,
+    pub strands: Strands,
     pub scheme: Scheme,
     pub sequence_type: SequenceType,
     pub output: Output,
@@ -75,6 +39,32 @@ pub struct Align {
 }
 
 impl Align {
+    pub fn new(
+        options: AlignOptions,
+        sequence_type: SequenceType,
+        output: &Output,
+        plot: Option<PathBuf>,
+    ) -> Result<Self> {
+        let strands = match (sequence_type, options.strand) {
+            (SequenceType::Dna, wanted) => wanted,
+            (_, Strands::Minus) => {
+                return Err(Error::Usage(
+                    "--strand minus needs DNA, and the sequences are protein; if not, add --query-type dna".into(),
+                ));
+            }
+            _ => Strands::Plus,
+        };
+        // Unrelated sequences have short local alignments of high identity, which would pass for small distances.
+        let ends = options.ends.unwrap_or(if *output == Output::Phylip { Ends::Global } else { Ends::Local });
+        let scheme = options.scoring.resolve(sequence_type)?;
+        let output = output.with_columns(ends == Ends::Local && scheme.statistics.is_some());
+        Ok(Self { options, ends, strands, scheme, sequence_type, output, plot })
+    }
+
+    pub fn strands_tried(&self) -> usize {
+        if self.strands == Strands::Both { 2 } else { 1 }
+    }
+
     pub fn measure(&self) -> Measure {
         Measure { denominator: self.options.identity, kimura: self.options.kimura }
     }

@@ -1,6 +1,7 @@
 //! Writes what the workers found, and keeps the state that a checkpoint holds.
 
 use super::plot::{Plot, Sketch};
+use super::strands::Stranded;
 use crate::error::{Error, Result};
 use crate::output::HitSink;
 use crate::pairwise::Alignment;
@@ -18,7 +19,7 @@ pub enum Found<T> {
     /// Cells of the heat map, each with a pair's identity.
     Heat(Vec<Vec<(u32, u32)>>),
     /// Of the dot plot.
-    Path(Alignment),
+    Path(Stranded<Alignment>),
     Tally(Tally),
 }
 
@@ -36,11 +37,32 @@ pub struct State {
     pub position: Position,
     pub tally: Tally,
     pub plot: Sketch,
+    /// Whether the dot plot's path is of the query's other strand. The states of 0.1.0 end before it.
+    #[serde(with = "last_field")]
+    pub path_is_minus: Option<bool>,
+}
+
+/// For `#[serde(with)]`: `None` takes no bytes.
+mod last_field {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(value: &Option<bool>, serializer: S) -> Result<S::Ok, S::Error> {
+        if let Some(value) = value { serializer.serialize_bool(*value) } else { serializer.serialize_unit() }
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<bool>, D::Error> {
+        Ok(bool::deserialize(deserializer).ok())
+    }
 }
 
 impl State {
     pub fn new(plot: Option<&Plot>) -> Self {
-        Self { position: Position::default(), tally: Tally::default(), plot: Sketch::new(plot) }
+        let (position, tally) = Default::default();
+        Self { position, tally, plot: Sketch::new(plot), path_is_minus: Some(false) }
+    }
+
+    pub fn is_of_first_release(&self) -> bool {
+        self.path_is_minus.is_none()
     }
 }
 
@@ -58,7 +80,7 @@ pub struct Writer<'a, 'r, T> {
 
 impl<T: Send> Reducer<Found<T>> for Writer<'_, '_, T> {
     fn take(&mut self, _: &Batch, found: Found<T>) -> Result<()> {
-        let State { tally, plot, .. } = &mut self.state;
+        let State { tally, plot, path_is_minus, .. } = &mut self.state;
         match found {
             Found::Rows(chunks) => {
                 let sink = self.sink.expect("only a sink makes rows");
@@ -69,7 +91,7 @@ impl<T: Send> Reducer<Found<T>> for Writer<'_, '_, T> {
                 self.results.with_spill(|spill| chunks.iter().try_for_each(|bytes| spill.write_all(bytes)))?
             }
             Found::Heat(chunks) => chunks.into_iter().flatten().for_each(|(cell, identity)| plot.add(cell, identity)),
-            Found::Path(path) => plot.path = path,
+            Found::Path(found) => (plot.path, *path_is_minus) = (found.outcome, path_is_minus.and(Some(found.minus))),
             Found::Tally(more) => {
                 *tally = Tally {
                     queries: tally.queries + more.queries,

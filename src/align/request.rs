@@ -1,16 +1,17 @@
 //! A job of `align` as a caller states it: its inputs, its options and its format.
 
 use super::distance::Denominator;
+use super::format::Output;
 use super::options::{AlignOptions, PairChoice};
-use super::plan::{Align, Inputs, Output};
+use super::plan::{Align, Inputs};
+use super::resume::{Opened, open};
 use super::run::Aligning;
-use super::stored;
 use crate::bio::alphabet::SequenceType;
 use crate::error::{Error, Result};
 use crate::input::{Files, InputFile};
 use crate::options::OutputFile;
 use crate::output::HitSink;
-use crate::pipeline::{Results, Run};
+use crate::pipeline::Run;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -33,16 +34,26 @@ pub struct Request {
 }
 
 impl Request {
-    /// The sink is absent for the distance matrix.
-    pub fn run<T: Send>(self, sink: Option<&dyn HitSink<Item = T>>, run: &Run) -> Result<()> {
+    /// Runs the job into the sink of its format.
+    pub fn print(self, run: &Run) -> Result<()> {
+        let (inputs, Opened { align, results, state }) = self.open(run)?;
+        Aligning { align: &align, inputs: &inputs, sink: align.output.sink().as_deref(), run }.run(None, results, state)
+    }
+
+    pub fn run<T: Send>(self, sink: &dyn HitSink<Item = T>, run: &Run) -> Result<()> {
+        let (inputs, Opened { align, results, state }) = self.open(run)?;
+        Aligning { align: &align, inputs: &inputs, sink: Some(sink), run }.run(None, results, state)
+    }
+
+    fn open(self, run: &Run) -> Result<(Inputs, Opened<'_>)> {
         self.refuse_conflicts(run)?;
         let b = self.b.as_ref().map(|_| Files::of(self.b.as_slice()));
-        let inputs = &Inputs { a: Files::of(self.a.as_slice())?, b: b.transpose()? };
-        let Self { options, outfmt: output, plot, .. } = self;
-        let sequence_type = options.query_type.map_or_else(|| guess_type(inputs, run), Ok)?;
-        let scheme = options.scoring.resolve(sequence_type)?;
-        let align = &Align { options, scheme, sequence_type, output, plot: plot.map(|path| path.0) };
-        Aligning { align, inputs, sink, run }.run(None, Results::open(stored::task(align, inputs), run)?)
+        let inputs = Inputs { a: Files::of(self.a.as_slice())?, b: b.transpose()? };
+        let Self { options, outfmt, plot, .. } = self;
+        let sequence_type = options.query_type.map_or_else(|| guess_type(&inputs, run), Ok)?;
+        let align = Align::new(options, sequence_type, &outfmt, plot.map(|path| path.0))?;
+        let opened = open(align, &outfmt, &inputs, run)?;
+        Ok((inputs, opened))
     }
 
     pub fn query_bytes(&self) -> u64 {

@@ -5,10 +5,11 @@ use super::plot::Plot;
 use super::reducer::{Found, Tally};
 use super::shard::frame_of;
 use super::solver::Solver;
+use super::strands::{self, MINUS, Scored, Stranded, Turned};
 use crate::bio::statistics::Space;
 use crate::error::{Error, Result};
 use crate::output::{Hit, Record};
-use crate::pairwise::{Alignment, Detail, Ends, Identity, Method, Outcome, Pairs};
+use crate::pairwise::{Alignment, Detail, Ends, Identity, Method, Pairs};
 use crate::pipeline::WorkerContext;
 use rayon::prelude::*;
 use std::cmp::Reverse;
@@ -25,6 +26,8 @@ pub struct Round<'a, T> {
     pub queries: &'a [Record<'a>],
     pub subjects: &'a [Record<'a>],
     pub pairs: Pairs<'a>,
+    /// The reverse complement of each query, unless only the plus strand is wanted.
+    pub reversed: &'a [&'a [u8]],
 }
 
 impl<T: Send> Round<'_, T> {
@@ -37,18 +40,22 @@ impl<T: Send> Round<'_, T> {
             Detail::Path if is_part => self.send_frames::<Alignment>(aligner, context)?,
             Detail::Score => {
                 let scores = self.solve::<i32>(aligner, context)?;
-                self.send_rows(|place| (scores[place], None), context)?;
+                self.send_rows(|place| (scores[place].outcome, scores[place].minus, None), context)?;
             }
             Detail::Identity => {
                 let counts = self.solve::<Identity>(aligner, context)?;
-                self.send_measures(|place, _, _| counts[place], context)?;
+                self.send_measures(|place, _, _| counts[place].outcome, context)?;
             }
             Detail::Path => {
                 let paths = self.solve::<Alignment>(aligner, context)?;
                 let matrix = &self.pass.align.scheme.scoring.matrix;
-                self.send_rows(|place| (paths[place].score, Some(&paths[place])), context)?;
+                let path = |place: usize| &paths[place].outcome;
+                self.send_rows(|place| (path(place).score, paths[place].minus, Some(path(place))), context)?;
                 self.send_measures(
-                    |place, query, subject| Identity::count(&paths[place], query, subject, matrix),
+                    |place, query, subject| {
+                        let queries = if paths[place].minus { self.reversed } else { self.pairs.queries };
+                        Identity::count(path(place), queries[query], self.pairs.subjects[subject], matrix)
+                    },
                     context,
                 )?;
                 if let (Some(Plot::Dots(_)), Some((place, ..))) = (self.pass.plot, self.wanted(0..paths.len()).next()) {
@@ -60,11 +67,12 @@ impl<T: Send> Round<'_, T> {
         }
         let rows = || (0..self.queries.len()).map(|query| self.pairs.subjects_of(query).len() as u64);
         let queries = rows().filter(|&pairs| pairs > 0).count() as u64;
-        context.send(Found::Tally(Tally { queries, pairs: rows().sum(), cells: self.pairs.cells() }))
+        let cells = self.pairs.cells() * self.pass.align.strands_tried() as f64;
+        context.send(Found::Tally(Tally { queries, pairs: rows().sum(), cells }))
     }
 
     fn refuse_overflow(&self) -> Result<()> {
-        let (ends, scoring) = (self.pass.align.options.ends, &self.pass.align.scheme.scoring);
+        let (ends, scoring) = (self.pass.align.ends, &self.pass.align.scheme.scoring);
         let longest = |list: &[&[u8]]| list.iter().map(|residues| residues.len()).fold(0, usize::max);
         if ends.holds(longest(self.pairs.queries), longest(self.pairs.subjects), scoring) {
             return Ok(());
@@ -84,25 +92,21 @@ impl<T: Send> Round<'_, T> {
         })
     }
 
-    fn solve<O: Outcome>(&self, aligner: &mut Solver, context: &WorkerContext<Found<T>>) -> Result<Vec<O>> {
+    fn solve<O: Scored>(&self, aligner: &mut Solver, context: &WorkerContext<Found<T>>) -> Result<Vec<Stranded<O>>> {
         if let Some(solved) = self.pass.solved {
-            return solved.read(self.shard, self.pairs, context.pool);
+            return solved.read(self.shard, self.pairs, self.pass.align.strands, context.pool);
         }
         let (align, simd) = (self.pass.align, self.pass.run.engine.simd);
-        let method = Method {
-            scoring: &align.scheme.scoring,
-            ends: align.options.ends,
-            simd,
-            pool: context.pool,
-            stop: context.stop,
-        };
-        self.pass.timed(|| aligner.solve(self.pairs, &method))
+        let method =
+            Method { scoring: &align.scheme.scoring, ends: align.ends, simd, pool: context.pool, stop: context.stop };
+        self.pass.timed(|| strands::solve(align.strands, self.pairs, self.reversed, &mut (aligner, &method)))
     }
 
-    fn send_frames<O: Outcome>(&self, aligner: &mut Solver, context: &WorkerContext<Found<T>>) -> Result<()> {
-        let outcomes = self.solve::<O>(aligner, context)?;
-        let frames =
-            (0..self.queries.len()).into_par_iter().flat_map_iter(|query| frame_of(&outcomes, self.pairs, query));
+    fn send_frames<O: Scored>(&self, aligner: &mut Solver, context: &WorkerContext<Found<T>>) -> Result<()> {
+        let (outcomes, strands) = (self.solve::<O>(aligner, context)?, self.pass.align.strands);
+        let frames = (0..self.queries.len())
+            .into_par_iter()
+            .flat_map_iter(|query| frame_of(&outcomes, self.pairs, query, strands));
         context.send(Found::Frames(context.pool.install(|| frames.collect())))
     }
 
@@ -130,7 +134,7 @@ impl<T: Send> Round<'_, T> {
 
     fn send_rows<'p>(
         &self,
-        found: impl Fn(usize) -> (i32, Option<&'p Alignment>) + Sync,
+        found: impl Fn(usize) -> (i32, bool, Option<&'p Alignment>) + Sync,
         context: &WorkerContext<Found<T>>,
     ) -> Result<()> {
         let Pass { align, sink: Some(sink), context: shared, .. } = self.pass else { return Ok(()) };
@@ -144,17 +148,28 @@ impl<T: Send> Round<'_, T> {
                 .max_by_key(|&subject| (found(self.pairs.place(query, subject)).0, Reverse(subject)))
         };
         let primaries: Vec<_> = (0..self.queries.len()).filter(|_| needs.references).map(best_subject).collect();
-        let statistics = align.scheme.statistics.filter(|_| align.options.ends == Ends::Local && needs.statistics);
+        let statistics = align.scheme.statistics.filter(|_| align.ends == Ends::Local && needs.statistics);
         let render = |places: Range<usize>| {
             let mut items = Vec::new();
             for (place, row, column) in self.wanted(places) {
-                let ((score, alignment), query, subject) = (found(place), self.queries[row], self.subjects[column]);
+                let (score, minus, mut alignment) = found(place);
+                let (mut query, mut subject) = (self.queries[row], self.subjects[column]);
                 let space = Space { query: query.len, subject: subject.len, letters: subject.len, records: 1 };
                 let evalue = statistics.map(|statistics| statistics.evalue(score.into(), space));
                 let bits = statistics.map(|statistics| statistics.bits(score.into()));
                 let (is_primary, columns) = (primaries.get(row) == Some(&Some(column)), self.pairs.subjects_of(row));
                 if column == columns.start {
                     sink.query(shared, &mut items, &query, columns.len() as u64);
+                }
+                let turned;
+                match alignment {
+                    _ if !minus => {}
+                    _ if needs.references => query = Record { residues: self.reversed[row], frame: MINUS, ..query },
+                    Some(path) => {
+                        turned = Turned::new(path, &query, &subject);
+                        (alignment, subject) = (Some(&turned.path), turned.subject(subject));
+                    }
+                    None => subject.frame = MINUS,
                 }
                 sink.hit(shared, &mut items, &Hit { query, subject, score, evalue, bits, alignment, is_primary });
             }
@@ -163,16 +178,16 @@ impl<T: Send> Round<'_, T> {
         self.send_chunks(32 + letters, render, Found::Rows, context)
     }
 
-    /// Sends the distances and the heat map's identities, where those are wanted.
+    /// Sends the distances and the heat map's identities, where those are wanted. `counts` takes a place, its query
+    /// and its subject.
     fn send_measures(
         &self,
-        counts: impl Fn(usize, &[u8], &[u8]) -> Identity + Sync,
+        counts: impl Fn(usize, usize, usize) -> Identity + Sync,
         context: &WorkerContext<Found<T>>,
     ) -> Result<()> {
         let align = self.pass.align;
         let count = |(place, query, subject): (usize, usize, usize)| {
-            let (query, subject) = (self.pairs.queries[query], self.pairs.subjects[subject]);
-            (counts(place, query, subject), query.len().min(subject.len()))
+            (counts(place, query, subject), self.pairs.queries[query].len().min(self.pairs.subjects[subject].len()))
         };
         if self.pass.sink.is_none() {
             let distance =

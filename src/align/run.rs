@@ -29,7 +29,7 @@ pub struct Aligning<'a, T> {
 
 impl<T: Send> Aligning<'_, T> {
     /// A merge takes the pairs' outcomes from `solved`.
-    pub fn run(&self, solved: Option<&Solved>, mut results: Results) -> Result<()> {
+    pub fn run(&self, solved: Option<&Solved>, mut results: Results, resumed: Option<State>) -> Result<()> {
         let Self { align, inputs, sink, run } = *self;
         let plot_file = align.plot.as_deref().map(|path| Destination::open(Some(path))).transpose()?;
         self.spool_what_is_read_twice()?;
@@ -47,7 +47,7 @@ impl<T: Send> Aligning<'_, T> {
 
         let context =
             Context { scheme: &align.scheme, sequence_type: align.sequence_type, database: inputs.subjects().paths() };
-        let state = match results.resumed::<State>()? {
+        let state = match resumed {
             Some(state) if state.plot.suits(plot.as_ref()) => state,
             Some(_) => return Err(results.damaged()),
             None => {
@@ -78,7 +78,7 @@ impl<T: Send> Aligning<'_, T> {
         let mut writer = Writer { sink, results: &mut results, state };
         let totals =
             Scan { job: &pass, database: &Database::streamed(inputs.a.clone()), from, run }.reduce(&mut writer)?;
-        let State { tally, plot: sketch, .. } = writer.state;
+        let State { tally, plot: sketch, path_is_minus, .. } = writer.state;
         if let Subjects::Zipped(partners) = pass.subjects {
             partners.require_as_many_as(&inputs.a, totals.records)?;
         }
@@ -87,7 +87,8 @@ impl<T: Send> Aligning<'_, T> {
             self.write_tail(&records, tally.queries, &mut results)?;
         }
         if let (Some(plot), Some(mut file), Some(path)) = (plot, plot_file, &align.plot) {
-            file.write_all(&plot.draw(&sketch, align)).map_err(Error::io("write", path))?;
+            file.write_all(&plot.draw(&sketch, path_is_minus == Some(true), align))
+                .map_err(Error::io("write", path))?;
             file.publish()?;
         }
         run.stats.count("pairs", tally.pairs);
@@ -139,7 +140,7 @@ impl<T: Send> Aligning<'_, T> {
     }
 
     fn warn_at_start(&self, held: &[Record]) {
-        let Self { align: Align { options, scheme, .. }, inputs, sink, run } = *self;
+        let Self { align: Align { ends, scheme, .. }, inputs, sink, run } = *self;
         if inputs.b.is_none() && held.len() < 2 {
             run.progress
                 .warn(format_args!("{} has only one sequence, so there is no pair", inputs.a.paths()[0].display()));
@@ -147,11 +148,11 @@ impl<T: Send> Aligning<'_, T> {
         let (name, scoring) = (&scheme.name, &scheme.scoring);
         match sink.map(HitSink::needs) {
             None => phylip::warn_of_duplicates(held, run),
-            Some(needs) if needs.statistics => {
-                let advice = if needs.raw_score { "" } else { "; --outfmt \"6 std score\" shows the raw score" };
-                if options.ends != Ends::Local && !needs.raw_score {
+            Some(needs) if needs.statistics && !needs.raw_score => {
+                let advice = "; the column `score` has the raw score";
+                if *ends != Ends::Local {
                     run.progress.warn(format_args!("only local alignments have E-values and bit scores{advice}"));
-                } else if options.ends == Ends::Local && scheme.statistics.is_none() {
+                } else if scheme.statistics.is_none() {
                     run.progress.warn(format_args!(
                         "no statistics are known for {name} with gaps {}/{}: E-values and bit scores are NA{advice}",
                         scoring.gap_open, scoring.gap_extend

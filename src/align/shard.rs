@@ -1,8 +1,10 @@
 //! How shards share out the queries, and the frames of their parts.
 //!
 //! Shards take turns at the queries. A part is a plan and, for each of its queries, a frame with what was found for
-//! each subject.
+//! each subject. That includes the strand unless only the plus strand was tried.
 
+use super::strands::Stranded;
+use crate::bio::nucleotide::Strands;
 use crate::error::Result;
 use crate::pairwise::{Detail, Outcome, Pairs};
 use crate::pipeline::{Parts, decode, frame};
@@ -29,21 +31,40 @@ pub fn turn(query: u64, shards: u32) -> (u32, u64) {
 }
 
 /// The frame of one of a round's queries.
-pub fn frame_of<T: Outcome>(outcomes: &[T], pairs: Pairs, query: usize) -> Vec<u8> {
-    frame(&Vec::from_iter(pairs.subjects_of(query).map(|subject| &outcomes[pairs.place(query, subject)])))
+pub fn frame_of<T: Outcome>(outcomes: &[Stranded<T>], pairs: Pairs, query: usize, strands: Strands) -> Vec<u8> {
+    let row = pairs.subjects_of(query).map(|subject| &outcomes[pairs.place(query, subject)]);
+    match strands {
+        Strands::Plus => frame(&Vec::from_iter(row.map(|found| &found.outcome))),
+        _ => frame(&Vec::from_iter(row)),
+    }
+}
+
+fn row_of<T: Outcome>(frame: &[u8], strands: Strands) -> Option<Vec<Stranded<T>>> {
+    match strands {
+        Strands::Plus => {
+            Some(decode::<Vec<T>>(frame)?.into_iter().map(|outcome| Stranded { minus: false, outcome }).collect())
+        }
+        _ => decode(frame),
+    }
 }
 
 impl Solved {
     /// The outcomes of a round that lies within one turn of this shard.
-    pub fn read<T: Outcome>(&self, shard: u32, pairs: Pairs, pool: &rayon::ThreadPool) -> Result<Vec<T>> {
+    pub fn read<T: Outcome>(
+        &self,
+        shard: u32,
+        pairs: Pairs,
+        strands: Strands,
+        pool: &rayon::ThreadPool,
+    ) -> Result<Vec<Stranded<T>>> {
         let part = &mut self.parts.lock().expect("no panic under this lock").list[shard as usize];
         let frames = (pairs.queries.iter().map(|_| part.read_bytes())).collect::<Result<Vec<_>>>()?;
-        let rows: Vec<_> = pool.install(|| frames.into_par_iter().map(|bytes| decode::<Vec<T>>(&bytes?)).collect());
-        let mut outcomes = vec![T::default(); pairs.places()];
+        let rows: Vec<_> = pool.install(|| frames.into_par_iter().map(|bytes| row_of::<T>(&bytes?, strands)).collect());
+        let mut outcomes = vec![Stranded::default(); pairs.places()];
         for (query, row) in rows.into_iter().enumerate() {
             let row = row.filter(|row| row.len() == pairs.subjects_of(query).len()).ok_or_else(|| part.damaged())?;
             for (subject, found) in pairs.subjects_of(query).zip(row) {
-                if !found.fits(pairs.queries[query].len(), pairs.subjects[subject].len()) {
+                if !found.outcome.fits(pairs.queries[query].len(), pairs.subjects[subject].len()) {
                     return Err(part.damaged());
                 }
                 outcomes[pairs.place(query, subject)] = found;

@@ -1,5 +1,6 @@
 //! A worker's means of aligning a round.
 
+use super::strands::Solve;
 use crate::error::Result;
 use crate::pairwise::{Aligner, Alignment, Detail, Ends, Method, Outcome, Pairing, Pairs};
 use crate::search;
@@ -50,5 +51,11 @@ impl Solver {
         };
         self.has_high_scores = 3 * scores.iter().filter(|&&score| score >= BYTE_OVERFLOW).count() > scores.len();
         Ok(scores)
+    }
+}
+
+impl Solve for (&mut Solver, &Method<'_>) {
+    fn solve<O: Outcome>(&mut self, pairs: Pairs) -> Result<Vec<O>> {
+        self.0.solve(pairs, self.1)
     }
 }

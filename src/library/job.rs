@@ -75,7 +75,7 @@ impl Job<Hit> {
     pub fn align_within(sequences: Input) -> Self {
         Self::new("align", sequences, None, |settings, a, b| {
             let request = align::Request { a: a.one("a")?, b: b.map_or(Ok(None), |b| b.one("b"))?, ..settings.get()? };
-            Ok(Box::new(|_, sink, run| request.run(Some(sink), run)))
+            Ok(Box::new(|_, sink, run| request.run(sink, run)))
         })
     }
 }

@@ -3,6 +3,7 @@
 use super::svg::{SIDE, Svg, label, ticks};
 use crate::align::plan::Align;
 use crate::bio::alphabet::{SequenceType, code};
+use crate::bio::nucleotide::reverse_complement;
 use crate::input::Sequence;
 use crate::output::text::put;
 use crate::pairwise::{Alignment, Op};
@@ -12,7 +13,8 @@ const MOST_DOTS: usize = 400;
 /// Words are long enough that chance fills at most one dot in this many.
 const CHANCE: f64 = 100.0;
 
-pub fn draw([query, subject]: &[Sequence; 2], path: &Alignment, align: &Align) -> Vec<u8> {
+pub fn draw([query, subject]: &[Sequence; 2], path: &Alignment, is_minus: bool, align: &Align) -> Vec<u8> {
+    let residues = if is_minus { reverse_complement(&query.residues) } else { query.residues.clone() };
     let (rows, columns) = (query.residues.len(), subject.residues.len());
     let (down, across) = (rows.min(MOST_DOTS), columns.min(MOST_DOTS));
     let is_dna = align.sequence_type == SequenceType::Dna;
@@ -24,7 +26,7 @@ pub fn draw([query, subject]: &[Sequence; 2], path: &Alignment, align: &Align) -
         Svg::new(&format!("Shared words of {word}, and in red the alignment with score {}", path.score), align, 50.0);
     let (wide, tall) = (SIDE / across as f64, SIDE / down as f64);
     put!(&mut svg.0, r##"<path fill="#555" transform="scale({wide:.4} {tall:.4})" d=""##);
-    let dots = dots(&words(query, word, down, is_dna), &words(subject, word, across, is_dna));
+    let dots = dots(&words(&residues, word, down, is_dna), &words(&subject.residues, word, across, is_dna));
     for (row, dots) in dots.chunks(MOST_DOTS).enumerate() {
         let mut column = 0;
         for stretch in dots.chunk_by(|a, b| a == b) {
@@ -53,13 +55,12 @@ pub fn draw([query, subject]: &[Sequence; 2], path: &Alignment, align: &Align) -
     ticks(columns as u64).for_each(|(x, number)| svg.text((x, -10.0), false, "middle", &number));
     ticks(rows as u64).for_each(|(y, number)| svg.text((-10.0, y), true, "middle", &number));
     svg.text((SIDE / 2.0, -30.0), false, "middle", &label(subject));
-    svg.text((-30.0, SIDE / 2.0), true, "middle", &label(query));
+    svg.text((-30.0, SIDE / 2.0), true, "middle", &(label(query) + if is_minus { ", reverse complement" } else { "" }));
     svg.finish()
 }
 
 /// Each word, as a number, with the dot of its middle: sorted, and once each.
-fn words(sequence: &Sequence, len: usize, dots: usize, is_dna: bool) -> Vec<(u128, u16)> {
-    let residues = &sequence.residues;
+fn words(residues: &[u8], len: usize, dots: usize, is_dna: bool) -> Vec<(u128, u16)> {
     let letter = |&residue: &u8| if is_dna && residue == code(b'U') { code(b'T') } else { residue };
     let number = |word: &[u8]| word.iter().map(letter).fold(0, |number, letter| number << 5 | u128::from(letter));
     let dot = |start: usize| ((start + len / 2) * dots / residues.len()) as u16;

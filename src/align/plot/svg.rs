@@ -14,7 +14,7 @@ impl Svg {
     /// `margin` is the room above the plot and left of it.
     pub fn new(title: &str, align: &Align, margin: f64) -> Self {
         let (width, height, top) = (margin + SIDE + 90.0, margin + SIDE + 60.0, -margin - 30.0);
-        let ends = serde_json::json!(align.options.ends);
+        let ends = serde_json::json!(align.ends);
         let mut out = Vec::new();
         put!(
             &mut out,
