@@ -51,8 +51,60 @@ fn codes_and_mismatches_go_together() {
     assert_eq!(spans("ANGTAAG", "-p ANG AAG --strand plus"), "+1-3 +5-7 +5-7");
     assert_eq!(spans("ANGTAAG", "-p ANG --strand plus --syntax literal"), "+1-3");
     assert_eq!(spans("NASNPSNXSNBS", "-p N{P}[ST] --db-type protein"), "+1-3 +10-12");
-    assert_eq!(spans("WDWNWBWE", "-p WB"), "+5-6");
-    assert_eq!(spans("WDWNWBWE", "-p WB --syntax iupac"), "+1-2 +3-4 +5-6");
+    assert_eq!(spans("WDWNWBWE", "-p WB --syntax literal"), "+5-6");
+    assert_eq!(spans("WDWNWBWE", "-p WB"), "+1-2 +3-4 +5-6");
+}
+
+#[test]
+fn x_in_a_peptide_and_inosine_in_a_primer_match_any_letter() {
+    assert_eq!(spans("MKCAACPECXLCE", "-p CXXC"), "+3-6 +6-9 +9-12");
+    assert_eq!(spans("TTTTGAACGCAGCGAAGTGCGATTTTGAATTCAAGATCAAGACTC", "-p GAACGCAGCRAAIIGYGA"), "+5-22");
+    assert_eq!(spans("TTGAATTCAA", "-p G-I(3)-T-C"), "+3-8 -3-8");
+}
+
+/// Runs on the CPU with so many gigabytes of address space and seconds of computing.
+fn capped(sandbox: &Sandbox, flags: &str, gigabytes: u64, seconds: u64) -> String {
+    use std::os::unix::process::CommandExt;
+    let mut command = sandbox.seqsweep(&format!("locate --backend cpu --threads 2 {flags}"));
+    let limits = [(libc::RLIMIT_AS, gigabytes << 30), (libc::RLIMIT_CPU, seconds)];
+    let set_limits = move || {
+        for (what, most) in limits {
+            // SAFETY: the pointer is to a live value.
+            unsafe { libc::setrlimit(what, &libc::rlimit { rlim_cur: most, rlim_max: most }) };
+        }
+        Ok(())
+    };
+    // SAFETY: `setrlimit` may be called between fork and exec.
+    unsafe { command.pre_exec(set_limits) }.succeeds()
+}
+
+#[test]
+fn long_gaps_take_no_memory() {
+    let sandbox = Sandbox::new();
+    let patterns = ["ACDE-x(99000)-FGHI\n", "FGHI-x(0,99000)-W\n", "ACDE-L(99000)-W\n"].concat().repeat(6400);
+    sandbox.write("patterns", patterns).write("db.fa", format!(">s\nMACDE{}FGHI\n", "K".repeat(99_000)));
+    let counts = capped(&sandbox, "-f patterns -d db.fa --count --db-type protein -p W", 3, 60);
+    assert!(rows(&counts)[2..].chunks(3).all(|three| [three[0][2], three[1][2], three[2][2]] == ["1", "0", "0"]));
+}
+
+/// Each of 50,000 starts has 90,000 lengths to try.
+#[test]
+fn a_wide_gap_is_not_read_again_from_each_start() {
+    let sandbox = Sandbox::new();
+    sandbox.write("db.fa", format!(">s\n{}WW{}\n", "AK".repeat(25_000), "AK".repeat(25_000)));
+    let counts = capped(&sandbox, "-p A-x(0,90000)-W-W x(0,90000)-W-W -d db.fa --count --db-type protein", 3, 60);
+    assert_eq!([rows(&counts)[1][2], rows(&counts)[2][2]], ["25000", "50001"]);
+}
+
+#[test]
+fn one_start_may_have_more_matches_than_a_buffer_holds() {
+    let database = format!(">s\n{}W{}\n", "K".repeat(20_000), "K".repeat(20_000));
+    for (shape, matches) in [("", "20001"), ("--circular", "40001")] {
+        let counts = locate(&database, &format!("-p W-x(0,50000) W-x(0,50000) --db-type protein --count {shape}"));
+        assert_eq!([rows(&counts)[1][2], rows(&counts)[2][2]], [matches; 2]);
+    }
+    let gapped = locate(&database, "-p W-x(19990,20000)-C-K -m 1 --db-type protein --outfmt jsonl");
+    assert!(gapped.lines().next().unwrap().ends_with(r#""mismatchPositions":[19992]}"#));
 }
 
 #[test]

@@ -44,6 +44,64 @@ fn any_way_of_saving_patterns_gives_the_same_result() {
 }
 
 #[test]
+fn any_way_of_saving_a_table_gives_the_same_result() {
+    for content in [
+        "EcoRI,GAATTC\nBamHI,GGATCC\n",
+        "EcoRI GAATTC\nBamHI   GGATCC\n",
+        "sep=;\nEcoRI;GAATTC;\n;;\nBamHI;GGATCC;\n",
+        ";name;site\n;EcoRI;GAATTC\n;BamHI;GGATCC\n",
+        "\"EcoRI\", \"GAATTC\"\n\"BamHI\", \"GGATCC\"\n",
+        "GAATTC\tEcoRI\nGGATCC\tBamHI\n",
+        "Enzym\tErkennung\nEcoRI\tGAATTC\nBamHI\tGGATCC\n",
+        "Our enzymes, May,,\n,,\nSequence (5'-3'),Tm,Primer name\n5'-GAA TTC-3',\"5,1\",EcoRI\nGGATCC\u{a0},6,BamHI\n",
+        ",name,sequence,note\n0,EcoRI,GAATTC,\"two\nlines\"\n,name,sequence,note\n1,BamHI,GGATCC,DNA\n",
+        "name\tcontext\tpattern\nEcoRI\tTTGAATTCAA\tGAATTC\nBamHI\tTTGGATCCAA\tGGATCC\n",
+    ] {
+        assert_eq!(counts("dna.fa", content), ("EcoRI:GAATTC:2, BamHI:GGATCC:2".into(), String::new()), "{content}");
+    }
+    for content in [
+        "A\tPEPTIDE\tbull\nB\tKNLS\tyeast\n",
+        "name\tsequence\nA\tPEPTIDE\nB\tknls\n",
+        "PEPTIDES\nID,SEQUENCE,SPECIES\nA,PEPTIDE,BULL\nB,KNLS,YEAST\n",
+        "species;peptide;name\nbull;PEPTIDE;A\nyeast;KNLS;B\n",
+        "A\tPEPTIDE\nB\tKNLS\n",
+    ] {
+        assert_eq!(counts("protein.fa", content), ("A:PEPTIDE:1, B:KNLS:1".into(), String::new()), "{content}");
+    }
+    for content in ["sequence\nPEPTIDE\nKNLS\n", "Peptide\nPEPTIDE\nKNLS\n", "PEPTIDE\nKNLS\n"] {
+        assert_eq!(counts("protein.fa", content).0, "PEPTIDE:PEPTIDE:1, KNLS:KNLS:1", "{content}");
+    }
+    assert_eq!(counts("protein.fa", "PS1,ZINC,C-x(1,3)-C\n").0, "PS1:C-x(1,3)-C:1");
+}
+
+#[test]
+fn both_primers_of_a_pair_are_sought() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.fa", ">t\nTTTTGAACGCAGCGAAGTGCGATTTTGAATTCAAGATCAAGACTC\n");
+    for table in ["pair1\tGAACGCAGC\tGAGTCTTG\n", "Reverse primer,Pair,Forward primer\nGAGTCTTG,pair1,GAACGCAGC\n"] {
+        let found =
+            sandbox.write("pairs", table).seqsweep("locate -f pairs -d t.fa --outfmt bed --backend cpu").succeeds();
+        assert_eq!(found, "t\t4\t13\tpair1_F\t0\t+\nt\t37\t45\tpair1_R\t0\t-\n", "{table}");
+    }
+}
+
+#[test]
+fn a_table_that_could_be_misread_names_the_cause() {
+    let sandbox = sandbox();
+    for (database, content, cause) in [
+        ("protein", "pep1\tKNLS\tBULL\n", "could be in column 2 or 3"),
+        ("protein", "PEPTIDE\tALB\n", "could be in column 1 or 2"),
+        ("protein", "ALB\tpeptidek\n", "could be in column 1 or 2"),
+        ("dna", "first\tGAEATC\nsecond\tGGATCC\n", "pattern 1 (first), position 3"),
+        ("dna", "a1,GAATTC\n\"b1,GGATCC\nc1,GGATCC\n", "line 2: a quote is opened"),
+    ] {
+        let said = sandbox.write("table", content).seqsweep(&format!("locate -f table -d {database}.fa")).fails_with(1);
+        assert!(said.contains(cause), "{content}: {said}");
+    }
+    assert!(counts("dna.fa", "EcoRI,GAATTC\nBamHI,\nNotI,GCGGCCGC\n").1.contains("skipped 1 row with no pattern"));
+}
+
+#[test]
 fn names_and_sequences_may_repeat_and_hold_anything() {
     assert_eq!(
         counts("dna.fa", ">a\nGAATTC\n>a\nGGG\n>b\tc\x01d\nGAATTC\n>\nTTG\n").0,
@@ -68,7 +126,7 @@ fn a_bad_pattern_is_named_with_the_place_of_its_fault() {
     for (database, pattern, position, problem) in [
         ("dna", "GAEATC", 3, "`E` is no IUPAC code"),
         ("dna", "GAATTC,GGATCC", 7, "a comma"),
-        ("dna", "site GAATTC", 5, "a tab separates the name"),
+        ("dna", "site GAATTC", 5, "a blank"),
         ("dna", "A-{N}", 3, "allows no letter"),
         ("protein", "PEP TIDE", 4, "a blank"),
         ("protein", "PEPTIDé", 7, "the byte 0xc3"),
@@ -94,12 +152,6 @@ fn a_bad_pattern_is_named_with_the_place_of_its_fault() {
             "{pattern}: {said}"
         );
         assert!(!sandbox.path("out").exists());
-    }
-    sandbox.write("patterns", "enzyme\tsite\nEcoRI\tGAATTC\n");
-    assert!(sandbox.seqsweep("locate -d dna.fa -f patterns").fails_with(1).contains("if that line is a header"));
-    for table in ["EcoRI,GAATTC\n", "EcoRI;GAATTC\n", "\"EcoRI\", \"GAATTC\"\n"] {
-        sandbox.write("patterns", table);
-        assert!(sandbox.seqsweep("locate -d dna.fa -f patterns").fails_with(1).contains("columns need tabs"));
     }
     assert!(sandbox.seqsweep("locate -d dna.fa -p").arg("").fails_with(1).contains("it is empty"));
     assert!(sandbox.seqsweep("locate -d dna.fa -p A-C --syntax literal").fails_with(1).contains("position 2"));

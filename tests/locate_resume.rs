@@ -73,3 +73,14 @@ fn a_checkpoint_of_version_1_resumes() {
     assert!(String::from_utf8_lossy(&output.stderr).contains("resuming from state at record 2, after residue"));
     assert_eq!(output.stdout, b"patternName\tpattern\tmatches\trecords\nGAATTC\tGAATTC\t4\t2\nCC\tCC\t40\t1\n");
 }
+
+/// In that release X stood for itself.
+#[test]
+fn a_job_of_version_1_with_x_in_a_peptide_ends_under_its_own_rules() {
+    let sandbox = Sandbox::with_fixtures(&["inputs", "locate-plain-1"]);
+    let locate =
+        |flags: &str| sandbox.seqsweep(&format!("locate -p WX AC -d db.fa --count --backend cpu {flags}")).succeeds();
+    let expected = locate("--syntax literal");
+    assert_ne!(locate(""), expected);
+    assert_eq!(locate("--checkpoint state"), expected);
+}

@@ -76,7 +76,7 @@ def workloads(bench: Bench, dna_copies: int, protein_copies: int) -> Iterator[tu
             yield workload, *job(pieces(bench, count), bench.grown(GENOME, dna_copies), *flags)
     if bench.wants("peptides"):
         database = bench.grown(DB20K, protein_copies)
-        yield "peptides", *job(peptides(bench, database), database)
+        yield "peptides", *job(peptides(bench, database), database, "--syntax", "literal")
     if bench.wants("PROSITE"):
         yield "PROSITE", *job(bench.data("patterns/prosite334.tsv"), bench.grown(DB20K, protein_copies), "--count")
 

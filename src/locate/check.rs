@@ -4,8 +4,9 @@ use super::filter::Method;
 use super::letters::{Alphabet, complement};
 use super::pass::{Capacity, Pass};
 use super::patterns::Patterns;
-use super::probes::{PamSide, Probes, Rules};
+use super::probes::Probes;
 use super::reference::{self, Occurrence};
+use super::rules::{PamSide, Rules};
 use super::syntax::Syntax;
 use crate::bio::alphabet::{SequenceType, code, decode};
 use crate::bio::nucleotide::Strands;
@@ -72,6 +73,7 @@ fn all_cases(random: &mut Rng) -> Result<Vec<Case>> {
         pam: Vec::new(),
         pam_side: PamSide::ThreePrime,
         fixed_3prime: 0,
+        has_plain_peptides: false,
     };
     let dna = |mismatches| rules(SequenceType::Dna, &[], Strands::Both, mismatches);
     let protein = |mismatches| rules(SequenceType::Protein, &[], Strands::Plus, mismatches);
@@ -96,6 +98,8 @@ fn all_cases(random: &mut Rng) -> Result<Vec<Case>> {
         ),
         ("many mismatches", dna(random.u8(8..20)), vague, 6, 60..300, 3000),
         ("DNA motifs", dna(random.u8(..2)), prosite, 12, 4..14, 2000),
+        ("DNA with long gaps", dna(random.u8(..2)), Style::Gapped, 6, 100..400, 1500),
+        ("proteins with long gaps", protein(random.u8(..2)), Style::Gapped, 12, 60..400, 2000),
         ("peptides", equated, literal, 120, 1..31, 9000),
         ("peptides with mismatches", Rules { syntax: Syntax::Iupac, ..protein(2) }, vague, 20, 6..40, 5000),
         ("motifs", protein(0), prosite, 60, 1..16, 9000),
@@ -151,6 +155,8 @@ enum Style {
     Prosite,
     /// One stretch of the text, with a few changes near its end.
     Barcoded,
+    /// A few letters at each end and in the middle, with long repeats between them.
+    Gapped,
 }
 
 impl Style {
@@ -180,9 +186,27 @@ impl Style {
                 (0..random.u8(..3)).for_each(|_| oligo[random.usize(35..len)] = letter(random, sequence_type));
                 oligo.into_iter().map(decode).collect()
             }
+            Self::Gapped => gapped(random, sequence_type, model.collect()).into_bytes(),
             Self::Prosite => prosite(random, sequence_type, model.collect(), place).into_bytes(),
         }
     }
+}
+
+fn gapped(random: &mut Rng, sequence_type: SequenceType, model: Vec<u8>) -> String {
+    let word = if sequence_type == SequenceType::Dna { 5 } else { 2 };
+    let (mut pattern, mut rest, varying) = (String::new(), &model[..], random.usize(..4));
+    for part in 0..2 {
+        let letters = random.usize(word * part..=word);
+        let gap = if part == 0 { random.usize(..rest.len() - 3 * word) } else { rest.len() - letters - word };
+        pattern.extend(rest[..letters].iter().copied().map(char::from));
+        let class =
+            if random.u8(..4) == 0 { "{W}".replace('W', if word == 5 { "A" } else { "W" }) } else { "x".into() };
+        // The reference tries every combination of lengths, so at most one varies much.
+        let slack = if part == varying { gap } else { random.usize(..2).min(gap) };
+        pattern += &format!("{class}({},{})", gap - slack, gap + slack.min(9));
+        rest = &rest[letters + gap..];
+    }
+    pattern + &String::from_utf8_lossy(rest)
 }
 
 fn prosite(random: &mut Rng, sequence_type: SequenceType, model: Vec<u8>, place: u8) -> String {

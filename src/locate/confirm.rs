@@ -1,27 +1,12 @@
 //! Turns the filters' candidates into matches. Both back ends end here, so they cannot disagree on what a match is.
 
-use super::probes::{Position, Probe, Probes};
+use super::automaton::Rows;
+use super::candidate::{Candidate, Full};
+use super::gaps::GapMatcher;
+use super::position::Position;
+use super::probes::{Probe, Probes};
 use crate::pipeline::Batch;
 use std::ops::Range;
-
-/// A place in a text where a probe may start. They sort by place, then probe.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(transparent)]
-pub struct Candidate(u64);
-
-impl Candidate {
-    pub fn new(start: usize, probe: u32) -> Self {
-        Self((start as u64) << 32 | u64::from(probe))
-    }
-
-    pub fn start(self) -> usize {
-        (self.0 >> 32) as usize
-    }
-
-    pub fn probe(self) -> u32 {
-        self.0 as u32
-    }
-}
 
 /// They sort in the order of the output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,10 +18,6 @@ pub struct Match {
     pub probe: u32,
     pub mismatches: u8,
 }
-
-/// A stretch of text gave more results than its buffer holds. The caller tries a shorter one.
-#[derive(Debug)]
-pub struct Full;
 
 /// How far a match and its flanks reach from its start. Pieces overlap by both, so each start has one owner that sees all.
 #[derive(Clone, Copy)]
@@ -56,13 +37,16 @@ pub struct Stretch<'a> {
 pub struct Confirmer<'a> {
     probes: &'a Probes,
     limit: usize,
-    states: Vec<u64>,
+    /// Matches of other lengths are left out.
+    lengths: Range<usize>,
+    rows: Rows,
+    gaps: GapMatcher,
     pub matches: Vec<Match>,
 }
 
 impl<'a> Confirmer<'a> {
-    pub fn new(probes: &'a Probes, limit: usize) -> Self {
-        Self { probes, limit, states: Vec::new(), matches: Vec::new() }
+    pub fn new(probes: &'a Probes, lengths: Range<usize>, limit: usize) -> Self {
+        Self { probes, limit, lengths, rows: [0; _], gaps: GapMatcher::default(), matches: Vec::new() }
     }
 
     /// `candidates` are sorted, and may repeat.
@@ -98,6 +82,7 @@ impl<'a> Confirmer<'a> {
         owned: Range<usize>,
         candidates: &[Candidate],
     ) -> Result<(), Full> {
+        self.gaps = GapMatcher::default();
         for same_start in candidates.chunk_by(|a, b| a.start() == b.start()) {
             let (start, before) = (same_start[0].start() - origin, self.matches.len());
             if !owned.contains(&start) {
@@ -105,12 +90,12 @@ impl<'a> Confirmer<'a> {
             }
             for same in same_start.chunk_by(|a, b| a == b) {
                 self.try_probe(stretch, start, same[0].probe());
+                if self.matches.len() > self.limit {
+                    return Err(Full);
+                }
             }
             if self.matches.len() > before + 1 {
                 self.order_from(before);
-            }
-            if self.matches.len() > self.limit {
-                return Err(Full);
             }
         }
         Ok(())
@@ -124,7 +109,7 @@ impl<'a> Confirmer<'a> {
         }
         let Some(in_head) = count_mismatches(self.probes.head(probe), text, self.probes.mismatches) else { return };
         let mut report = |len: usize, mismatches| {
-            if !probe.at_end || (stretch.ends && len == text.len()) {
+            if self.lengths.contains(&len) && (!probe.at_end || (stretch.ends && len == text.len())) {
                 self.matches.push(Match {
                     piece: stretch.piece,
                     start: start as u32,
@@ -134,9 +119,14 @@ impl<'a> Confirmer<'a> {
                 });
             }
         };
-        match self.probes.automaton(probe) {
-            Some(automaton) => automaton.ends(text, self.probes.mismatches, &mut self.states, report),
-            None => report(self.probes.positions(probe).len(), in_head),
+        let most = self.probes.mismatches;
+        match (self.probes.long_repeats(probe), self.probes.automaton(probe)) {
+            (Some(repeats), _) => {
+                let ends = self.gaps.ends(index, repeats, stretch.residues, start, most);
+                ends.into_iter().for_each(|(end, mismatches)| report(end - start, mismatches as u8));
+            }
+            (None, Some(automaton)) => automaton.ends(text, most, &mut self.rows, report),
+            (None, None) => report(self.probes.positions(probe).len(), in_head),
         }
     }
 

@@ -1,16 +1,18 @@
 //! The GPU worker: the kernels of `kernels/locate.cu` filter a batch, and the CPU confirms their candidates.
 
-use super::confirm::{Candidate, Match};
-use super::filter::{Filters, Hash};
-use super::pass::{Pass, Step, Tasks};
+use super::candidate::Candidate;
+use super::confirm::Match;
+use super::filter::Filters;
+use super::gpu_tables::{Output, PlanesParameters, Tables, WalkParameters};
+use super::pass::Pass;
+use super::tasks::{Step, Tasks};
 use crate::bio::alphabet::CODES;
 use crate::device::{Buffer, DevicePointer, Grid, Kernel, Module, Slot};
 use crate::error::Result;
 use crate::pipeline::{Batch, Layout, Worker, WorkerContext};
 use bytemuck::{Pod, Zeroable};
-use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 static MODULE: Module = Module { name: "locate", fatbin: include_bytes!("../../kernels/locate.fatbin") };
 // These four have twins in the kernels.
@@ -26,18 +28,6 @@ const PACKED_SLACK: usize = 8;
 /// A launch may do as much as one CPU thread would in this time, which keeps it near a tenth of a second.
 const CPU_NANOSECONDS_PER_LAUNCH: f32 = 2e10;
 
-/// Where the candidates of a range of starts go.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Output {
-    candidates: DevicePointer,
-    count: DevicePointer,
-    capacity: u32,
-    first: u32,
-    end: u32,
-    mismatches: u32,
-}
-
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct PackParameters {
@@ -49,87 +39,6 @@ struct PackParameters {
     groups: u64,
     /// Four bits for each code.
     symbols: [u8; 16],
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct WalkParameters {
-    output: Output,
-    packed: DevicePointer,
-    shifts: DevicePointer,
-    starts: DevicePointer,
-    seeds: DevicePointer,
-    prefixes: DevicePointer,
-    block_hash: Hash,
-    window_hash: Hash,
-    last_block: u32,
-    bits: u32,
-    end: u64,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct PlanesParameters {
-    output: Output,
-    text: DevicePointer,
-    entries: DevicePointer,
-    tests: DevicePointer,
-    classes: DevicePointer,
-    openings: DevicePointer,
-    len: u32,
-    entry_count: u32,
-    first_tile: u32,
-    /// Blocks with the same tile share the entries among them.
-    tiles: u32,
-}
-
-/// The filters' tables on one device, as launches that lack only the batch.
-struct Tables {
-    walks: Vec<WalkParameters>,
-    planes: Vec<PlanesParameters>,
-    _memory: Vec<Buffer<u8>>,
-}
-
-/// The workers of a device share one copy of the tables.
-#[derive(Default)]
-pub struct SharedTables(Mutex<HashMap<usize, Arc<Tables>>>);
-
-impl Tables {
-    fn upload(filters: &Filters, slot: &Slot) -> Result<Self> {
-        use bytemuck::cast_slice as bytes;
-        let mut memory = Vec::new();
-        let mut upload = |table: &[u8]| -> Result<_> {
-            let buffer = slot.buffer_of(table)?;
-            let pointer = buffer.pointer();
-            memory.push(buffer);
-            Ok(pointer)
-        };
-        let (mut walks, mut planes, prefixes) = (Vec::new(), Vec::new(), upload(bytes(&filters.prefixes))?);
-        for (buckets, shifts) in filters.buckets.iter().zip(filters.shifts()) {
-            walks.push(WalkParameters {
-                shifts: upload(&shifts.table)?,
-                starts: upload(bytes(&buckets.starts))?,
-                seeds: upload(bytes(&buckets.seeds))?,
-                prefixes,
-                block_hash: shifts.hash,
-                window_hash: buckets.hash,
-                last_block: shifts.last_block as u32,
-                bits: filters.symbols.bits as u32,
-                ..Zeroable::zeroed()
-            });
-        }
-        for set in &filters.planes {
-            planes.push(PlanesParameters {
-                entries: upload(bytes(&set.entries))?,
-                tests: upload(bytes(&set.tests))?,
-                classes: upload(bytes(&set.classes))?,
-                openings: upload(bytes(&set.openings))?,
-                entry_count: set.entries.len() as u32,
-                ..Zeroable::zeroed()
-            });
-        }
-        Ok(Self { walks, planes, _memory: memory })
-    }
 }
 
 pub struct GpuWorker<'a> {
@@ -152,12 +61,7 @@ const PLANES_SHARED: usize = CODES * PLANE_WORDS * size_of::<u32>();
 impl<'a> GpuWorker<'a> {
     pub fn new(pass: &'a Pass, slot: Slot, layout: &Layout) -> Result<Self> {
         let filters = &pass.filters;
-        let mut shared = pass.tables.0.lock().expect("no panic under this lock");
-        let tables = match shared.get(&slot.gpu.ordinal()) {
-            Some(tables) => tables.clone(),
-            None => Arc::new(Tables::upload(filters, &slot)?),
-        };
-        shared.insert(slot.gpu.ordinal(), tables.clone());
+        let tables = pass.tables.on(&slot, filters)?;
         let groups = layout.capacity().div_ceil(CODES_PER_THREAD) + PACKED_SLACK;
         let candidates = pass.capacity.launch.min(layout.capacity()).max(filters.most_at_one_start());
         Ok(Self {

@@ -2,7 +2,8 @@
 
 use super::confirm::Match;
 use super::gpu::GpuWorker;
-use super::pass::{Pass, Tasks};
+use super::pass::Pass;
+use super::tasks::Tasks;
 use crate::device::{Simd, Slot};
 use crate::error::Result;
 use crate::pipeline::{Batch, Job, Layout, Worker, WorkerContext};

@@ -98,9 +98,9 @@ impl Alphabet {
         Self { sequence_type, same, meanings }
     }
 
-    /// Whether the letter is an IUPAC code of this type.
+    /// Whether the letter is an IUPAC code of this type, or in DNA inosine, which pairs with any base.
     pub fn knows(&self, letter: u8) -> bool {
-        self.sequence_type == SequenceType::Protein || IUPAC_BASES.contains(&decode(letter))
+        self.sequence_type == SequenceType::Protein || letter == code(b'I') || IUPAC_BASES.contains(&decode(letter))
     }
 
     /// For each code, the letters that are the same.

@@ -4,7 +4,7 @@ use super::formats::Format;
 use super::probes::Probes;
 use super::rows::Rows;
 use super::run::publish;
-use super::stored::{Plan, Sites};
+use super::stored::{AMBIGUOUS_PEPTIDES, Plan, Sites};
 use crate::error::Result;
 use crate::pipeline::{Parts, Results, Run, Task, decode};
 use rayon::prelude::*;
@@ -19,7 +19,9 @@ const TASKS_AT_ONCE: usize = 64;
 type Frame = (u64, usize, Vec<u8>);
 
 pub fn merge(mut parts: Parts, format: Option<Format>, run: &Run) -> Result<()> {
-    let (plan, _) = parts.plan::<Plan>()?;
+    let (mut plan, mut later) = parts.plan::<Plan>()?;
+    let rules = plan.rules.to_mut();
+    rules.has_plain_peptides = later.0.remove(AMBIGUOUS_PEPTIDES).is_none();
     let (patterns, rules, flank, format) = (&*plan.patterns, &*plan.rules, plan.flank, format.unwrap_or(plan.format));
     if !patterns.is_sound() || !rules.alphabet.is_sound() {
         return Err(parts.list[0].damaged());

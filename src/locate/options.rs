@@ -1,6 +1,6 @@
 //! The options that decide what `locate` finds.
 
-use super::probes::{MOST_MISMATCHES, PamSide};
+use super::rules::{MOST_MISMATCHES, PamSide};
 use super::syntax::Syntax;
 use crate::bio::alphabet::SequenceType;
 use crate::bio::nucleotide::Strands;

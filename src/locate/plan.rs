@@ -4,7 +4,8 @@ use super::filter::Method;
 use super::letters::Alphabet;
 use super::options::LocateOptions;
 use super::patterns::Patterns;
-use super::probes::Rules;
+use super::rules::Rules;
+use super::syntax::Syntax;
 use crate::bio::alphabet::{SequenceType, encode};
 use crate::bio::nucleotide::Strands;
 use crate::error::{Error, Result};
@@ -16,6 +17,19 @@ pub struct Locate {
     pub rules: Rules,
     pub count: bool,
     pub method: Method,
+}
+
+impl Locate {
+    /// Whether [`Rules::has_plain_peptides`] makes a difference.
+    pub fn has_ambiguous_peptides(&self) -> bool {
+        let (Self { patterns, rules, .. }, parser) = (self, self.rules.parser());
+        let is_ambiguous = |text: &[u8]| {
+            text.iter().any(|letter| matches!(letter.to_ascii_uppercase(), b'B' | b'Z' | b'J' | b'X'))
+                && !parser.reads_as_prosite(text)
+        };
+        (rules.syntax, rules.alphabet.sequence_type) == (Syntax::Auto, SequenceType::Protein)
+            && (0..patterns.len()).any(|index| is_ambiguous(patterns.text(index)))
+    }
 }
 
 pub fn rules(options: &LocateOptions, sequence_type: SequenceType) -> Result<Rules> {
@@ -31,6 +45,7 @@ pub fn rules(options: &LocateOptions, sequence_type: SequenceType) -> Result<Rul
         pam: options.pam.as_deref().unwrap_or_default().to_ascii_uppercase().into_bytes(),
         pam_side: options.pam_side.unwrap_or_default(),
         fixed_3prime: options.fixed_3prime,
+        has_plain_peptides: false,
     })
 }
 

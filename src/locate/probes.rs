@@ -3,109 +3,54 @@
 //! A probe is one way in which a pattern can appear in the forward text: one strand, and one side of each `[G>]`.
 
 use super::automaton::Automaton;
-use super::letters::{ANY, Alphabet, Class, complement_class};
+use super::letters::Class;
 use super::patterns::Patterns;
-use super::syntax::{Anchor, Element, Fault, Motif, Parser, Syntax};
+use super::position::{Position, Repeat};
+use super::rules::{PamSide, Rules};
+use super::syntax::{Anchor, Element, Fault, Motif};
 use crate::bio::nucleotide::Strands;
 use crate::error::{Error, Result};
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-pub const MOST_MISMATCHES: u8 = 63;
 /// Over all probes. Each takes four bytes.
 const MOST_POSITIONS: usize = 2_000_000_000;
 const PATTERNS_PER_PART: usize = 4096;
-
-/// The end of a pattern that its PAM lies at.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum PamSide {
-    /// After the pattern, as for Cas9
-    #[default]
-    #[serde(rename = "3")]
-    ThreePrime,
-    /// Before the pattern, as for Cas12a
-    #[serde(rename = "5")]
-    FivePrime,
-}
-
-/// Everything besides the patterns that decides what a match is.
-#[derive(Clone, serde::Serialize, serde::Deserialize)]
-pub struct Rules {
-    pub alphabet: Alphabet,
-    pub syntax: Syntax,
-    pub mismatches: u8,
-    pub strands: Strands,
-    /// IUPAC codes in upper case; empty for none.
-    pub pam: Vec<u8>,
-    pub pam_side: PamSide,
-    pub fixed_3prime: usize,
-}
-
-impl Rules {
-    pub fn pam_classes(&self) -> Result<Vec<Class>> {
-        let mut pam = Motif::default();
-        if !self.pam.is_empty() {
-            Parser::new(self.alphabet.clone(), Syntax::Iupac).parse(&self.pam, &mut pam).map_err(|fault| {
-                Error::Usage(format!("--pam takes IUPAC codes such as NGG, and position {} is none", fault.at + 1))
-            })?;
-        }
-        Ok(pam.elements.iter().map(|element| element.class).collect())
-    }
-}
-
-/// One place of a probe: a class, and flags in the bits above it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Position(u32);
-
-impl Position {
-    const STRICT: u32 = 1 << 31;
-    const OPTIONAL: u32 = 1 << 30;
-
-    pub fn class(self) -> Class {
-        self.0 & ANY
-    }
-
-    #[inline]
-    pub fn allows(self, code: u8) -> bool {
-        self.0 >> (code & 31) & 1 != 0
-    }
-
-    /// No mismatch may fall here.
-    pub fn is_strict(self) -> bool {
-        self.0 & Self::STRICT != 0
-    }
-
-    /// It may be left out, as the last two of `x(2,4)`.
-    pub fn is_optional(self) -> bool {
-        self.0 & Self::OPTIONAL != 0
-    }
-
-    fn complement(self) -> Self {
-        Self(self.0 & !ANY | complement_class(self.class()))
-    }
-}
+/// So many positions are written out of a probe that is kept as repeats. It is one more than an automaton holds.
+const WRITTEN_OUT: usize = 64;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Probe {
     pub pattern: u32,
     first: u32,
     len: u32,
-    /// Its place among its part's automata, if its length varies.
-    automaton: u32,
+    /// Its place among its part's motifs, if its length varies or it has long repeats.
+    motif: u32,
     pub minus: bool,
     pub at_start: bool,
     pub at_end: bool,
 }
 
-const NO_AUTOMATON: u32 = u32::MAX;
+const NO_MOTIF: u32 = u32::MAX;
+
+/// What a probe has that is more than a list of positions.
+struct Compiled {
+    /// The number of positions before the first optional one.
+    head: usize,
+    /// Of the positions that are written out, if any of them is optional.
+    automaton: Option<Automaton>,
+    /// All of the probe, unless the automaton covers it.
+    repeats: Box<[Repeat]>,
+}
 
 /// The probes of [`PATTERNS_PER_PART`] patterns, compiled by one task.
 #[derive(Default)]
 struct Part {
     list: Vec<Probe>,
     positions: Vec<Position>,
-    automata: Vec<Automaton>,
+    motifs: Vec<Compiled>,
+    longest: usize,
+    scratch: Vec<Repeat>,
 }
 
 pub struct Probes {
@@ -121,7 +66,7 @@ impl Probes {
     /// Runs on the current thread pool.
     pub fn compile(patterns: &Patterns, rules: &Rules) -> Result<Self> {
         const COUNTED_AT_ONCE: usize = 1 << 16;
-        let (parser, pam) = (Parser::new(rules.alphabet.clone(), rules.syntax), rules.pam_classes()?);
+        let (parser, pam) = (rules.parser(), rules.pam_classes()?);
         let positions = AtomicUsize::new(0);
         let compile_from = |first: usize| {
             let (mut part, mut motif, mut counted) = (Part::default(), Motif::default(), 0);
@@ -146,7 +91,7 @@ impl Probes {
         let mut parts = parts.into_iter().collect::<Result<Vec<_>>>()?;
         let mut list = Vec::with_capacity(parts.iter().map(|part| part.list.len()).sum());
         parts.iter_mut().for_each(|part| list.extend(std::mem::take(&mut part.list)));
-        let longest = list.iter().map(|probe| probe.len as usize).max().unwrap_or(1);
+        let longest = parts.iter().map(|part| part.longest).max().unwrap_or(1);
         Ok(Self { list, mismatches: rules.mismatches, longest, parts })
     }
 
@@ -154,6 +99,11 @@ impl Probes {
         &self.parts[probe.pattern as usize / PATTERNS_PER_PART]
     }
 
+    fn motif(&self, probe: &Probe) -> Option<&Compiled> {
+        self.part(probe).motifs.get(probe.motif as usize)
+    }
+
+    /// All of them, or the first few of a probe that has [`Self::long_repeats`].
     pub fn positions(&self, probe: &Probe) -> &[Position] {
         &self.part(probe).positions[probe.first as usize..][..probe.len as usize]
     }
@@ -161,12 +111,24 @@ impl Probes {
     /// The positions before the first optional one, which lie at a known distance from a match's start.
     pub fn head(&self, probe: &Probe) -> &[Position] {
         let positions = self.positions(probe);
-        self.automaton(probe).map_or(positions, |automaton| &positions[..automaton.head])
+        self.motif(probe).map_or(positions, |motif| &positions[..motif.head])
     }
 
-    /// `None` for a probe of fixed length.
+    /// Of [`Self::positions`]. `None` if none of those is optional.
     pub fn automaton(&self, probe: &Probe) -> Option<&Automaton> {
-        self.part(probe).automata.get(probe.automaton as usize)
+        self.motif(probe)?.automaton.as_ref()
+    }
+
+    /// The whole of a probe that is too long to be written out.
+    pub fn long_repeats(&self, probe: &Probe) -> Option<&[Repeat]> {
+        self.motif(probe).map(|motif| &*motif.repeats).filter(|repeats| !repeats.is_empty())
+    }
+
+    /// The whole of any probe.
+    pub fn repeats(&self, probe: &Probe) -> impl Iterator<Item = Repeat> {
+        let long = self.long_repeats(probe);
+        let written_out = if long.is_some() { &[] } else { self.positions(probe) };
+        long.into_iter().flatten().copied().chain(written_out.iter().map(|&position| Repeat { position, count: 1 }))
     }
 }
 
@@ -182,51 +144,73 @@ impl Part {
         for (minus, _) in strands.into_iter().filter(|(_, other)| rules.strands != *other) {
             for &(dropped_first, bound_first) in ways(motif.start) {
                 for &(dropped_last, bound_last) in ways(motif.end) {
-                    let first = self.positions.len();
-                    self.lay_out(&motif.elements[dropped_first..motif.elements.len() - dropped_last], pam, rules);
-                    let positions = &mut self.positions[first..];
+                    let (first, elements) = (self.positions.len(), dropped_first..motif.elements.len() - dropped_last);
+                    lay_out(&motif.elements[elements], pam, rules, &mut self.scratch);
                     if minus {
-                        positions.reverse();
-                        positions.iter_mut().for_each(|position| *position = position.complement());
+                        self.scratch.reverse();
+                        self.scratch.iter_mut().for_each(|repeat| repeat.position = repeat.position.complement());
                     }
-                    let mut automaton = NO_AUTOMATON;
-                    if positions.iter().any(|position| position.is_optional()) {
-                        automaton = self.automata.len() as u32;
-                        self.automata.push(Automaton::new(positions));
-                    }
+                    let motif = self.write_out();
                     let (at_start, at_end) = if minus { (bound_last, bound_first) } else { (bound_first, bound_last) };
-                    let (first, len) = (first as u32, positions.len() as u32);
-                    self.list.push(Probe { pattern, first, len, automaton, minus, at_start, at_end });
+                    let (first, len) = (first as u32, (self.positions.len() - first) as u32);
+                    self.list.push(Probe { pattern, first, len, motif, minus, at_start, at_end });
                 }
             }
         }
     }
 
-    fn lay_out(&mut self, elements: &[Element], pam: &[Class], rules: &Rules) {
-        let pam_on =
-            |side| pam.iter().filter(move |_| rules.pam_side == side).map(|class| Position(class | Position::STRICT));
-        self.positions.extend(pam_on(PamSide::FivePrime));
-        let first = self.positions.len();
-        for element in elements {
-            let flag = |copy| if copy < element.fewest { 0 } else { Position::OPTIONAL };
-            (0..element.most).for_each(|copy| self.positions.push(Position(element.class | flag(copy))));
+    /// Adds the positions of the probe in `scratch`, and gives its place among the motifs.
+    fn write_out(&mut self) -> u32 {
+        let (repeats, first) = (&self.scratch, self.positions.len());
+        let span = repeats.iter().map(|repeat| repeat.count as usize).sum();
+        self.longest = self.longest.max(span);
+        let varies = repeats.iter().any(|repeat| repeat.position.is_optional());
+        if span == repeats.len() && !varies {
+            self.positions.extend(repeats.iter().map(|repeat| repeat.position));
+            return NO_MOTIF;
         }
-        self.positions[first..].iter_mut().rev().take(rules.fixed_3prime).for_each(|it| it.0 |= Position::STRICT);
-        self.positions.extend(pam_on(PamSide::ThreePrime));
+        let all = repeats.iter().flat_map(|repeat| std::iter::repeat_n(repeat.position, repeat.count as usize));
+        if span < repeats.len() + WRITTEN_OUT && !varies {
+            self.positions.extend(all);
+            return NO_MOTIF;
+        }
+        self.positions.extend(all.take(WRITTEN_OUT));
+        let positions = &self.positions[first..];
+        let head = positions.iter().take_while(|position| !position.is_optional()).count();
+        let automaton = (head < positions.len()).then(|| Automaton::new(positions));
+        let repeats = if span < WRITTEN_OUT { [].into() } else { repeats[..].into() };
+        self.motifs.push(Compiled { head, automaton, repeats });
+        self.motifs.len() as u32 - 1
     }
+}
+
+fn lay_out(elements: &[Element], pam: &[Class], rules: &Rules, repeats: &mut Vec<Repeat>) {
+    repeats.clear();
+    let mut push = |class, count: usize, is_strict, is_optional| {
+        if count > 0 {
+            repeats.push(Repeat { position: Position::new(class, is_strict, is_optional), count: count as u32 });
+        }
+    };
+    let pam_on = |side| pam.iter().filter(move |_| rules.pam_side == side);
+    pam_on(PamSide::FivePrime).for_each(|&class| push(class, 1, true, false));
+    let mut lenient = match rules.fixed_3prime {
+        0 => usize::MAX,
+        fixed => elements.iter().map(|element| element.fewest as usize).sum::<usize>().saturating_sub(fixed),
+    };
+    for &Element { class, fewest, most } in elements {
+        let count = lenient.min(fewest as usize);
+        lenient -= count;
+        push(class, count, false, false);
+        push(class, fewest as usize - count, true, false);
+        push(class, (most - fewest) as usize, false, true);
+    }
+    pam_on(PamSide::ThreePrime).for_each(|&class| push(class, 1, true, false));
 }
 
 fn explain(fault: &Fault, patterns: &Patterns, index: usize) -> Error {
     let name: String =
         String::from_utf8_lossy(patterns.name(index)).chars().filter(|c| !c.is_control()).take(80).collect();
-    // PROSITE's own commas stand between digits.
-    let parts_cells = |pair: &[u8]| matches!(pair, [b',' | b';', next] if !next.is_ascii_digit());
-    let hint = match patterns.is_first_row(index) {
-        true if patterns.text(index).windows(2).any(parts_cells) => "; columns need tabs, not commas or semicolons",
-        true => "; if that line is a header, put `#` before it; of several columns, the last is the pattern",
-        false => "",
-    };
-    Error::Input(format!("pattern {} ({name}), position {}: {}{hint}", index + 1, fault.at + 1, fault.problem))
+    Error::Input(format!("pattern {} ({name}), position {}: {}", index + 1, fault.at + 1, fault.problem))
 }
 
 fn admit(motif: &Motif, rules: &Rules) -> Result<(), Fault> {

@@ -4,8 +4,8 @@
 
 use super::letters::complement;
 use super::patterns::Patterns;
-use super::probes::{PamSide, Rules};
-use super::syntax::{Anchor, Element, Motif, Parser};
+use super::rules::{PamSide, Rules};
+use super::syntax::{Anchor, Element, Motif};
 use crate::bio::nucleotide::Strands;
 use std::collections::BTreeMap;
 
@@ -23,7 +23,7 @@ pub struct Occurrence {
 
 /// The patterns must be valid.
 pub fn locate(patterns: &Patterns, rules: &Rules, records: &[Vec<u8>]) -> Vec<Occurrence> {
-    let (parser, mut motif) = (Parser::new(rules.alphabet.clone(), rules.syntax), Motif::default());
+    let (parser, mut motif) = (rules.parser(), Motif::default());
     let opposite: Vec<Vec<u8>> =
         records.iter().map(|record| record.iter().rev().map(|&base| complement(base)).collect()).collect();
     let mut found = Vec::new();

@@ -3,15 +3,17 @@
 use super::filter::Method;
 use super::formats::Format;
 use super::options::LocateOptions;
+use super::pattern_file::PatternFile;
 use super::patterns::Patterns;
 use super::plan::{Locate, rules};
+use super::rules::Rules;
 use super::run::locate;
 use super::sink::MatchSink;
-use super::syntax::Syntax;
+use super::table::bare_pattern;
 use crate::bio::alphabet::SequenceType;
 use crate::error::{Error, Result};
 use crate::input::{Files, InputFile};
-use crate::pipeline::{Database, Run, counted};
+use crate::pipeline::{Database, Run};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -24,7 +26,7 @@ pub struct Request {
     /// Patterns to find
     #[schemars(extend("x-short" = "p", "x-value" = "PATTERN", "x-required" = "pattern-file"))]
     pub pattern: Vec<String>,
-    /// Patterns as FASTA, one a line, or in the last of tab-separated columns with their names in the first
+    /// Patterns as FASTA, one a line, or a table with their names
     #[schemars(extend("x-short" = "f"))]
     pub pattern_file: Vec<InputFile>,
     /// Sequences to look in; several files act as one
@@ -55,11 +57,12 @@ impl Request {
                 scope.spawn(|| run.backend().is_ok());
             }
             let Self { pattern, pattern_file, db, options, count, outfmt, filter: method } = self;
-            let patterns =
-                run.stats.time("read_patterns", || patterns(&pattern, &pattern_file, options.syntax, run))?;
+            let open = || pattern_file.iter().map(PatternFile::open).collect::<Result<Vec<_>>>();
+            let files = run.stats.time("read_patterns", open)?;
             let database = resident.map_or_else(|| Files::of(&db).map(Database::streamed), Ok)?;
             let rules = rules(&options, options.db_type.map_or_else(|| guess_type(&database.files, run), Ok)?)?;
-            locate(&Locate { options, patterns, rules, count, method }, &database, outfmt, sink, run)
+            let patterns = run.stats.time("read_patterns", || patterns(&pattern, files, &rules, run))?;
+            locate(Locate { options, patterns, rules, count, method }, &database, outfmt, sink, run)
         })
     }
 
@@ -75,19 +78,9 @@ fn guess_type(database: &Files, run: &Run) -> Result<SequenceType> {
     Ok(guess)
 }
 
-fn patterns(given: &[String], files: &[InputFile], syntax: Syntax, run: &Run) -> Result<Patterns> {
-    let mut patterns = Patterns::default();
-    given.iter().try_for_each(|pattern| patterns.push(b"", pattern.as_bytes()))?;
-    for file in files {
-        let (flaws, path) = (patterns.read(file, syntax, &run.stop)?, file.name().display());
-        if flaws.dropped_bytes > 0 {
-            let count = counted(flaws.dropped_bytes, "character");
-            run.progress.warn(format_args!("dropped {count} (blanks, digits, `-` or `.`) from the patterns in {path}"));
-        }
-        if flaws.empty_records > 0 {
-            run.progress
-                .warn(format_args!("skipped {} with no pattern in {path}", counted(flaws.empty_records, "record")));
-        }
-    }
+fn patterns(given: &[String], files: Vec<PatternFile>, rules: &Rules, run: &Run) -> Result<Patterns> {
+    let (mut patterns, parser) = (Patterns::default(), rules.parser());
+    given.iter().try_for_each(|pattern| patterns.push(b"", &bare_pattern(pattern.as_bytes(), &parser)))?;
+    files.into_iter().try_for_each(|file| file.add_to(&mut patterns, &parser, run))?;
     Ok(patterns)
 }

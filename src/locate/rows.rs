@@ -3,7 +3,8 @@
 use super::circular::Heads;
 use super::confirm::Match;
 use super::patterns::Patterns;
-use super::probes::{PamSide, Probes, Rules};
+use super::probes::Probes;
+use super::rules::{PamSide, Rules};
 use super::sink::{MatchSink, Occurrence, Pattern};
 use super::stored::{Site, Sites};
 use crate::error::Result;
@@ -97,7 +98,8 @@ impl<T: Send> Rows<'_, T> {
             mismatches: *mismatches,
             matched,
             flanks: if probe.minus { [right, left] } else { [left, right] },
-            positions: self.probes.positions(probe),
+            probe,
+            probes: self.probes,
         };
         self.sink.occurrence(out, &found);
     }

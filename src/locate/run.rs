@@ -21,14 +21,14 @@ const UNKNOWN_LENGTH: u64 = 1 << 30;
 
 /// `format` is what checkpoints and parts record.
 pub fn locate<T: Send>(
-    job: &Locate,
+    mut job: Locate,
     database: &Database,
     format: Format,
     sink: &dyn MatchSink<Item = T>,
     run: &Run,
 ) -> Result<()> {
-    let (Locate { options, patterns, rules, .. }, flank) = (job, job.options.flank);
-    let mut results = Results::open(stored::task(job, format, &database.files), run)?;
+    let mut results = open(&mut job, format, database, run)?;
+    let (job @ Locate { options, patterns, rules, .. }, flank) = (&job, job.options.flank);
     let text_len = database.files.bytes().unwrap_or(UNKNOWN_LENGTH);
     let build = || Probes::compile(patterns, rules).map(|probes| Pass::new(probes, rules, flank, job.method, text_len));
     let pass = &run.stats.time("build_tables", || run.pool.install(build))?;
@@ -64,6 +64,21 @@ pub fn locate<T: Send>(
         report.write_counts()?;
     }
     publish(report.results, report.state.matches, patterns, run)
+}
+
+/// A checkpoint is finished under the rules that it was begun with.
+fn open<'a>(job: &mut Locate, format: Format, database: &Database, run: &'a Run) -> Result<Results<'a>> {
+    Results::open(stored::task(job, format, &database.files), run).or_else(|refusal| {
+        if run.options.checkpoint.is_none() || !job.has_ambiguous_peptides() {
+            return Err(refusal);
+        }
+        job.rules.has_plain_peptides = true;
+        let results = Results::open(stored::task(job, format, &database.files), run).map_err(|_| refusal)?;
+        run.progress.warn(
+            "the checkpoint was begun by seqsweep 0.1.0, so B, Z, J and X stand for themselves, as they did then",
+        );
+        Ok(results)
+    })
 }
 
 pub fn publish(results: Results, matches: u64, patterns: &Patterns, run: &Run) -> Result<()> {

@@ -1,8 +1,8 @@
 //! Matches as typed rows, and the sinks that take them.
 
-use super::automaton::mismatched_places;
+use super::gaps::mismatched_places;
 use super::letters::complement;
-use super::probes::Position;
+use super::probes::{Probe, Probes};
 use crate::bio::alphabet::decode;
 use crate::pipeline::Sink;
 use std::borrow::Cow;
@@ -26,7 +26,8 @@ pub struct Occurrence<'a> {
     pub matched: &'a [u8],
     /// Likewise, those before and after the match on its own strand.
     pub flanks: [&'a [u8]; 2],
-    pub(super) positions: &'a [Position],
+    pub(super) probe: &'a Probe,
+    pub(super) probes: &'a Probes,
 }
 
 impl Occurrence<'_> {
@@ -46,7 +47,7 @@ impl Occurrence<'_> {
 
     /// From 1, along the pattern.
     pub fn mismatch_positions(&self) -> Vec<usize> {
-        let mut places = mismatched_places(self.positions, self.matched, self.mismatches);
+        let mut places = mismatched_places(self.probes.repeats(self.probe), self.matched, self.mismatches);
         places.iter_mut().for_each(|place| *place = if self.minus { self.matched.len() - *place } else { *place + 1 });
         places.sort_unstable();
         places

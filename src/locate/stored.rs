@@ -5,7 +5,8 @@
 use super::formats::Format;
 use super::patterns::Patterns;
 use super::plan::Locate;
-use super::probes::{Probes, Rules};
+use super::probes::Probes;
+use super::rules::Rules;
 use crate::bio::alphabet::CODES;
 use crate::input::Files;
 use crate::pipeline::{LaterOptions, Task};
@@ -15,10 +16,21 @@ use std::borrow::Cow;
 /// The options that version 1 records under names of its own. Any other is recorded by its key.
 const IN_VERSION_1: &str = "syntax mismatches strand circular db-type pam pam-side fixed-3prime equate flank";
 
+/// A key that is stored with the options if a peptide has B, Z, J or X, and these stand for their letters.
+pub const AMBIGUOUS_PEPTIDES: &str = "syntax auto";
+
+fn later_options(job: &Locate) -> LaterOptions {
+    let mut later = LaterOptions::of(&job.options, IN_VERSION_1);
+    if !job.rules.has_plain_peptides && job.has_ambiguous_peptides() {
+        later.0.insert(AMBIGUOUS_PEPTIDES.into(), true.into());
+    }
+    later
+}
+
 pub fn task(job: &Locate, format: Format, database: &Files) -> Task {
-    let Rules { alphabet, syntax, mismatches, strands, pam, pam_side, fixed_3prime } = &job.rules;
+    let Rules { alphabet, syntax, mismatches, strands, pam, pam_side, fixed_3prime, .. } = &job.rules;
     let task = (Task::new("locate").shared_out("the database", database))
-        .options(&LaterOptions::of(&job.options, IN_VERSION_1))
+        .options(&later_options(job))
         .setting("the patterns", job.patterns.checksum())
         .setting("--db-type", alphabet.sequence_type)
         .setting("--equate", alphabet.equated())
@@ -74,7 +86,8 @@ impl Site<'_> {
     /// Whether one that was read from a file can be printed.
     pub fn suits(&self, probes: &Probes) -> bool {
         let are_codes = |codes: &[u8]| codes.iter().all(|&code| usize::from(code) < CODES);
-        probes.list.get(self.probe as usize).is_some_and(|probe| self.matched.len() <= probes.positions(probe).len())
+        (self.probe as usize) < probes.list.len()
+            && self.matched.len() <= probes.longest
             && self.start < 1 << 62
             && [&self.matched, self.left, self.right].into_iter().all(are_codes)
     }
@@ -82,11 +95,5 @@ impl Site<'_> {
 
 pub fn plan(job: &Locate, format: Format) -> Vec<u8> {
     let (patterns, rules) = (Cow::Borrowed(&job.patterns), Cow::Borrowed(&job.rules));
-    LaterOptions::of(&job.options, IN_VERSION_1).frame_after(&Plan {
-        patterns,
-        rules,
-        flank: job.options.flank,
-        count: job.count,
-        format,
-    })
+    later_options(job).frame_after(&Plan { patterns, rules, flank: job.options.flank, count: job.count, format })
 }

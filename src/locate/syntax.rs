@@ -10,7 +10,7 @@ pub const LONGEST_PATTERN: usize = 100_000;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Syntax {
-    /// IUPAC codes for DNA, plain letters for protein, and PROSITE where a pattern has its punctuation
+    /// IUPAC codes, and PROSITE where a pattern has its punctuation
     #[default]
     Auto,
     /// Every letter stands for itself
@@ -72,15 +72,15 @@ fn fault<T>(at: usize, problem: impl Into<String>) -> Result<T, Fault> {
 
 pub struct Parser {
     pub alphabet: Alphabet,
-    syntax: Syntax,
+    pub syntax: Syntax,
     /// What each code allows outside PROSITE; nothing if it is refused.
     letters: [Class; CODES],
 }
 
 impl Parser {
-    pub fn new(alphabet: Alphabet, syntax: Syntax) -> Self {
-        let is_plain =
-            syntax == Syntax::Literal || (syntax == Syntax::Auto && alphabet.sequence_type == SequenceType::Protein);
+    pub fn new(alphabet: Alphabet, syntax: Syntax, has_plain_peptides: bool) -> Self {
+        let is_peptide = syntax == Syntax::Auto && alphabet.sequence_type == SequenceType::Protein;
+        let is_plain = syntax == Syntax::Literal || (is_peptide && has_plain_peptides);
         let letters = std::array::from_fn(|letter| match letter as u8 {
             plain if is_plain => alphabet.plain(plain),
             known if alphabet.knows(known) => alphabet.any_of(1 << known),
@@ -119,6 +119,18 @@ impl Parser {
     }
 }
 
+/// Whether it has more of PROSITE than a name or a gapped sequence would: hyphens count only if they part all letters.
+pub fn is_spelled_as_prosite(text: &[u8]) -> bool {
+    if text.iter().all(u8::is_ascii_alphabetic) {
+        return false;
+    }
+    let bare = text.strip_suffix(b".").unwrap_or(text);
+    text.iter().any(|byte| b"[]{}()<".contains(byte))
+        || bare.ends_with(b">")
+        || (bare.len() > 2
+            && bare.split(|&byte| byte == b'-').all(|part| matches!(part, [letter] if letter.is_ascii_alphabetic())))
+}
+
 fn too_long<T>(at: usize) -> Result<T, Fault> {
     fault(at, format!("it spans more than {LONGEST_PATTERN} positions, which is the limit"))
 }
@@ -131,7 +143,7 @@ fn no_base<T>(at: usize, byte: u8) -> Result<T, Fault> {
 fn unexpected<T>(text: &[u8], at: usize, wanted: &str) -> Result<T, Fault> {
     let found = match text.get(at) {
         None => "the end".into(),
-        Some(b' ') => "a blank (in a file, a tab separates the name from the pattern)".into(),
+        Some(b' ') => "a blank".into(),
         Some(b',') => "a comma (each pattern needs an argument or a line of its own)".into(),
         Some(&byte) if byte.is_ascii_graphic() => format!("`{}`", char::from(byte)),
         Some(byte) => format!("the byte 0x{byte:02x}"),

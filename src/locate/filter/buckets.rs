@@ -1,52 +1,15 @@
 //! Wu-Manber's HASH and PREFIX tables: from a window of text to the probes that may match around it.
 
 use super::crowds::disperse;
+use super::hash::Hash;
+use super::seeds::Seed;
 use super::shortlist::{Shortlist, prefetch};
 use super::symbols::{Packed, Symbols};
-use super::{Candidates, Filters};
-use crate::locate::confirm::Full;
-use crate::locate::probes::{Position, Probes};
+use crate::locate::candidate::{Candidates, Full};
+use crate::locate::position::Position;
+use crate::locate::probes::Probes;
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
-
-/// Fibonacci hashing: the top bits of a product with this depend on the whole key.
-pub const SCATTER: u64 = 0x9e37_79b9_7f4a_7c15;
-
-/// From the low symbols of a key to a place in a table. It has a twin in the kernel.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Hash {
-    pub mask: u64,
-    factor: u64,
-    shift: u64,
-}
-
-impl Hash {
-    /// For keys of `len` symbols and at least `places` places. Where every key can have its own, it gets it.
-    pub fn new(len: usize, places: usize, symbols: &Symbols) -> Self {
-        let (key_bits, table_bits) = (len * symbols.bits, places.max(2).next_power_of_two().ilog2() as usize);
-        let factor = if key_bits <= table_bits { 1 << (64 - key_bits) } else { SCATTER };
-        Self { mask: symbols.mask(len), factor, shift: 64 - table_bits.min(key_bits) as u64 }
-    }
-
-    pub fn places(&self) -> usize {
-        1 << (64 - self.shift)
-    }
-
-    #[inline(always)]
-    pub fn of(&self, key: u64) -> usize {
-        ((key & self.mask).wrapping_mul(self.factor) >> self.shift) as usize
-    }
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Seed {
-    pub key: u64,
-    pub probe: u32,
-    /// From the probe's start.
-    pub offset: u32,
-}
 
 /// The first symbols of a probe, to reject most false hits of a seed in one comparison.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -111,10 +74,9 @@ pub struct Lookup<'a> {
 
 impl<'a> Lookup<'a> {
     #[inline(always)]
-    pub fn new(packed: Packed<'a>, filters: &'a Filters) -> Self {
-        let (prefixes, bits, mismatches) = (&filters.prefixes, filters.symbols.bits, filters.mismatches.into());
+    pub fn new(packed: Packed<'a>, prefixes: &'a [Prefix], bits: usize, mismatches: u8) -> Self {
         let (cursors, hits) = ([Shortlist::new(), Shortlist::new()], [Shortlist::new(), Shortlist::new()]);
-        Self { packed, prefixes, bits, mismatches, cursors, hits }
+        Self { packed, prefixes, bits, mismatches: mismatches.into(), cursors, hits }
     }
 }
 

@@ -31,3 +31,16 @@ pub fn load(bytes: f32) -> f32 {
         _ => 6.0,
     }
 }
+
+/// A block size, and the nanoseconds a residue that a pass is expected to take with it.
+pub struct Block {
+    pub len: usize,
+    pub cost: f32,
+}
+
+impl Block {
+    pub fn cheapest(window: usize, cost: impl Fn(usize) -> f32) -> Self {
+        let all = (1..=window).map(|len| Self { len, cost: cost(len) });
+        all.min_by(|a, b| a.cost.total_cmp(&b.cost)).expect("a window is not empty")
+    }
+}

@@ -1,8 +1,10 @@
 //! Libraries of oligos share an adapter, and would all land in one bucket. Their seeds are moved to where they differ.
 
-use super::buckets::{Hash, Seed};
+use super::hash::Hash;
+use super::seeds::Seed;
 use super::symbols::Symbols;
-use crate::locate::probes::{Position, Probes};
+use crate::locate::position::Position;
+use crate::locate::probes::Probes;
 use rayon::prelude::*;
 
 const LARGEST_UNMOVED: usize = 16;

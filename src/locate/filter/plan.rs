@@ -3,12 +3,13 @@
 //! Seeds of one length share a pass over the text. Lengths are added one by one while that lowers the total, so a few
 //! short or vague probes get a pass of their own, or planes, and do not shorten the windows of the rest.
 
+use super::cost;
+use super::method::Method;
 use super::sampled::Sampled;
 use super::seeds::{Shape, Window};
 use super::sieve::Sieve;
 use super::symbols::{LONGEST_WINDOW, Symbols};
 use super::wu_manber::Shifts;
-use super::{Method, cost};
 use crate::bio::alphabet::SequenceType;
 use crate::locate::probes::Probes;
 use rayon::prelude::*;
@@ -110,7 +111,7 @@ impl Planner<'_> {
                     .then(|| shape.windows(len, probes.mismatches, symbols));
                 windows.flatten().map(|(_, seeds)| seeds).filter(|&seeds| seeds <= most).unwrap_or(f32::INFINITY)
             });
-            let sieve_cost = Sieve::choose(probes.positions(&probe), probes.mismatches, self.sequence_type).cost;
+            let sieve_cost = Sieve::choose(probes, &probe, self.sequence_type).cost;
             let confirming_cost =
                 Sieve::frequency(probes.head(&probe), probes.mismatches, self.sequence_type) * cost::CANDIDATE;
             // When a hash filter is asked for, it gets whatever it can take.

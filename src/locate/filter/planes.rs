@@ -3,12 +3,11 @@
 //! A plane has one bit for each residue of a tile of text, set where the residue lies in some class. ANDing shifted
 //! planes tests all of the tile's places at once, and mismatches are added up in counters that are planes too.
 
-use super::Candidates;
 use super::sieve::{SIEVE_SPAN, Sieve};
 use crate::bio::alphabet::CODES;
 use crate::device::{InstructionSet, Simd};
-use crate::locate::automaton::Opening;
-use crate::locate::confirm::Full;
+use crate::locate::automaton::Automaton;
+use crate::locate::candidate::{Candidates, Full};
 use crate::locate::letters::{ANY, Class, members};
 use crate::locate::probes::Probes;
 use bytemuck::{Pod, Zeroable};
@@ -49,7 +48,7 @@ pub struct Planes {
     pub entries: Vec<Entry>,
     pub tests: Vec<PlaneTest>,
     pub classes: Vec<Class>,
-    pub openings: Vec<Opening>,
+    pub openings: Vec<Automaton>,
     /// The least and the greatest distance from a start to its sieve.
     pub nearest: usize,
     pub farthest: usize,
@@ -80,7 +79,7 @@ impl Planes {
             }
             let tests = [first, first + strict, set.tests.len()].map(|at| at as u32);
             let opening = probes.automaton(&probes.list[probe as usize]).map_or(0, |automaton| {
-                set.openings.push(automaton.opening());
+                set.openings.push(*automaton);
                 set.openings.len() as u32
             });
             set.entries.push(Entry { probe, offset: sieve.offset as u32, slack: sieve.slack as u32, tests, opening });

@@ -2,11 +2,12 @@
 //!
 //! It skips as far as Wu-Manber's longest shift, but its loads do not wait for each other and its table is smaller.
 
-use super::buckets::{Buckets, Lookup, SCATTER};
+use super::buckets::{Buckets, Lookup};
+use super::cost::{self, Block};
+use super::hash::SCATTER;
 use super::shortlist::{CAPACITY, Shortlist, prefetch};
 use super::symbols::{Packed, Symbols};
-use super::{Block, Candidates, cost};
-use crate::locate::confirm::Full;
+use crate::locate::candidate::{Candidates, Full};
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 

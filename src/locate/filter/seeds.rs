@@ -5,11 +5,21 @@
 //! its errors.
 
 use super::symbols::Symbols;
-use crate::locate::probes::Position;
+use crate::locate::position::Position;
+use bytemuck::{Pod, Zeroable};
 
 /// Seeds lie within this many positions of a probe's start.
 pub const SEEDED_SPAN: usize = 256;
 const MOST_ERRORS: usize = 2;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Seed {
+    pub key: u64,
+    pub probe: u32,
+    /// From the probe's start.
+    pub offset: u32,
+}
 
 /// All that the choice of windows depends on. For each position: its number of symbols, plus [`Shape::LENIENT`].
 #[derive(Clone, Default, PartialEq, Eq, Hash)]

@@ -3,10 +3,13 @@
 use super::cost;
 use crate::bio::alphabet::SequenceType;
 use crate::locate::letters::{ANY, Alphabet, Class};
-use crate::locate::probes::Position;
+use crate::locate::position::{Position, Repeat};
+use crate::locate::probes::{Probe, Probes};
 
 /// The tests of a sieve lie within this many positions.
 pub const SIEVE_SPAN: usize = 64;
+/// A place that passes gives a candidate for each length that the gaps before the sieve can have.
+const MOST_SLACK: usize = 256;
 /// Tests are added until random text gives fewer candidates a residue than this.
 const RARE_ENOUGH: f32 = 2e-5;
 
@@ -31,22 +34,39 @@ pub struct Sieve {
 }
 
 impl Sieve {
-    pub fn choose(positions: &[Position], mismatches: u8, sequence_type: SequenceType) -> Self {
-        let (mut offset, mut slack, mut best) = (0, 0, None::<Self>);
-        for run in positions.chunk_by(|a, b| a.is_optional() == b.is_optional()) {
-            if run[0].is_optional() {
-                slack += run.len();
+    pub fn choose(probes: &Probes, probe: &Probe, sequence_type: SequenceType) -> Self {
+        let (mut offset, mut slack, mut stretch, mut best) = (0, 0, Vec::with_capacity(SIEVE_SPAN), None::<Self>);
+        let mut consider = |stretch: &mut Vec<Position>, end: usize, slack: usize| {
+            let sieve = Self::over(stretch, end - stretch.len(), slack, probes.mismatches, sequence_type);
+            if best.as_ref().is_none_or(|best| sieve.cost < best.cost) {
+                best = Some(sieve);
+            }
+            stretch.clear();
+        };
+        for Repeat { position, count } in probes.repeats(probe) {
+            let count = count as usize;
+            if position.is_optional() {
+                if slack + count > MOST_SLACK {
+                    break;
+                }
+                consider(&mut stretch, offset, slack);
+                slack += count;
                 continue;
             }
-            for stretch in run.chunks(SIEVE_SPAN) {
-                let sieve = Self::over(stretch, offset, slack, mismatches, sequence_type);
-                if best.as_ref().is_none_or(|best| sieve.cost < best.cost) {
-                    best = Some(sieve);
+            for copy in 0..count.min(SIEVE_SPAN) {
+                if stretch.len() == SIEVE_SPAN {
+                    consider(&mut stretch, offset + copy, slack);
                 }
-                offset += stretch.len();
+                stretch.push(position);
             }
+            // The rest of a long repeat has nothing that its start lacks.
+            if count > SIEVE_SPAN {
+                consider(&mut stretch, offset + SIEVE_SPAN, slack);
+            }
+            offset += count;
         }
-        best.expect("a probe has a position that is not optional")
+        consider(&mut stretch, offset, slack);
+        best.expect("a stretch was considered")
     }
 
     /// How often random text matches positions of which none is optional, if that is not rare.

@@ -2,11 +2,12 @@
 //!
 //! The block at the end of the current window tells how far the window can move before it could equal a seed.
 
-use super::buckets::{Buckets, Hash, Lookup};
+use super::buckets::{Buckets, Lookup};
+use super::cost::{self, Block};
+use super::hash::Hash;
 use super::shortlist::{CAPACITY, Shortlist};
 use super::symbols::Symbols;
-use super::{Block, Candidates, cost};
-use crate::locate::confirm::Full;
+use crate::locate::candidate::{Candidates, Full};
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
