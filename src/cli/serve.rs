@@ -4,8 +4,8 @@ use super::flags;
 use crate::error::Result;
 use crate::options::{Keys, Settings, TomlFile};
 use crate::pipeline::EngineOptions;
-use crate::serve::{NamedDatabase, ServeOptions, serve};
-use clap::{Arg, ArgMatches, Command, value_parser};
+use crate::serve::{ISOLATED_FLAG, NamedDatabase, ServeOptions, run_isolated_job, serve};
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use std::path::{Path, PathBuf};
 
 const DATABASES: &str = "databases";
@@ -24,11 +24,15 @@ pub fn command() -> Command {
         .about("Keep databases in memory, and take jobs over HTTP and from a web page")
         .after_help(EXAMPLES)
         .args_override_self(true)
+        .arg(Arg::new(ISOLATED_FLAG).long(ISOLATED_FLAG).action(ArgAction::SetTrue).hide(true))
         .arg(config.help("Take settings from this TOML file; flags win over it"));
     flags::with_flags(command, &keys())
 }
 
 pub fn run(matches: &ArgMatches) -> Result<()> {
+    if matches.get_flag(ISOLATED_FLAG) {
+        return run_isolated_job();
+    }
     let (mut settings, mut databases) = (flags::settings(&keys(), matches)?, Vec::new());
     if let Some(path) = matches.get_one::<PathBuf>("config") {
         settings = settings.or(&read_file(path, &mut databases)?);

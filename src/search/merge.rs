@@ -1,6 +1,7 @@
 //! Joins the parts of a sharded search.
 
 use super::hit::Bundle;
+use super::hit_subjects::for_each_subject;
 use super::plan::{Kinds, Search, Tuning};
 use super::references::for_each_record;
 use super::render::Renderer;
@@ -29,7 +30,12 @@ pub fn merge(mut parts: Parts, format: Option<Format>, run: &Run) -> Result<()> 
     let (options, kinds, sink) = read().ok_or_else(|| parts.list[0].damaged())?;
     let search = &Search::new(options, kinds, Some(scheme), Tuning::default(), sink.needs())?;
     let (mut task, mut header) = (Task::new("merge"), Vec::new());
-    if search.needs.references {
+    if let Some(database) = parts.database.as_ref().filter(|_| search.needs.references) {
+        header = match parts.require_same_inputs(&Task::new("merge").input("the database", database)) {
+            Ok(()) => sink.references(&mut |take| for_each_record(database, run, take))?,
+            Err(_) => sink.references(&mut |take| for_each_subject(&parts, &database_paths, take))?,
+        };
+    } else if search.needs.references {
         // The folder may have been moved since.
         let paths = if database_places.iter().all(|place| place.exists()) { &database_places } else { &database_paths };
         let database =

@@ -12,6 +12,7 @@ mod examine;
 mod fast;
 mod gpu;
 mod hit;
+mod hit_subjects;
 mod hsps;
 mod job;
 mod listing;

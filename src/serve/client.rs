@@ -1,8 +1,9 @@
 //! The client behind `--server`: submits a job, shows its progress, and fetches its result.
 
+use super::log::to_json;
 use super::refusal::Refusal;
 use super::request::Request;
-use super::store::{Status, to_json};
+use super::status::Status;
 use crate::error::{Error, Result};
 use crate::pipeline::{Progress, signals};
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -43,7 +44,7 @@ impl Client {
             let _ = self.call(Method::POST, &format!("{job}/cancel"), "");
         }
         signals::want_grace(false);
-        for message in status?.messages {
+        for message in status?.report.messages {
             match message.strip_prefix("warning: ") {
                 Some(warning) => progress.warn(warning),
                 None => progress.note(message),
@@ -71,8 +72,8 @@ impl Client {
                             return Ok(status);
                         }
                         last_heard = Instant::now();
-                        progress.set_label(format!("{} ", status.stage));
-                        progress.advance((status.progress * BAR_STEPS as f64) as u64, 0);
+                        progress.set_label(format!("{} ", status.report.stage));
+                        progress.advance((status.report.progress * BAR_STEPS as f64) as u64, 0);
                     }
                 }
                 Err(Error::Io { .. }) if last_heard.elapsed() < PATIENCE => {}

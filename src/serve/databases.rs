@@ -1,91 +1,136 @@
 //! The named databases: loading them into the memory there is, and loading them anew.
 
-use super::{Server, log};
+use super::log::log;
+use super::options::ServeOptions;
 use crate::bio::alphabet::SequenceType;
 use crate::error::{Error, Result};
 use crate::input::{InputFile, Stamp};
-use crate::pipeline::{Residency, ResidentDatabase};
+use crate::options::Size;
+use crate::pipeline::{Engine, Residency, ResidentDatabase, Run, RunOptions, Supervision, Watch};
 use crate::stop::Stop;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::json;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Instant;
 
 /// A job holds on to the one it began with, so a reload cannot disturb it.
-pub struct Database {
+pub struct Loaded {
     name: String,
     stamp: Stamp,
     pub resident: ResidentDatabase,
 }
 
-impl Database {
-    pub fn name(&self) -> &str {
-        &self.name
-    }
+#[derive(Serialize, JsonSchema)]
+pub struct DatabaseList {
+    pub databases: Vec<Description>,
+}
 
-    pub fn describe(&self) -> Value {
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Database")]
+pub struct Description {
+    pub name: String,
+    #[serde(rename = "type")]
+    sequence_type: SequenceType,
+    records: u64,
+    residues: u64,
+    resident: Place,
+    pub host_bytes: usize,
+    pub gpu_bytes: usize,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Place {
+    Gpu,
+    Host,
+    Disk,
+}
+
+impl Loaded {
+    fn describe(&self) -> Description {
         let ResidentDatabase { sequence_type, totals, size, .. } = self.resident;
-        json!({
-            "name": self.name,
-            "type": if sequence_type == SequenceType::Dna { "dna" } else { "protein" },
-            "records": totals.records,
-            "residues": totals.residues,
-            "resident": if size.gpu > 0 { "gpu" } else if size.host > 0 { "host" } else { "disk" },
-            "host_bytes": size.host,
-            "gpu_bytes": size.gpu,
-        })
+        let resident = match size {
+            Residency { gpu: 1.., .. } => Place::Gpu,
+            Residency { host: 1.., .. } => Place::Host,
+            _ => Place::Disk,
+        };
+        let (name, records, residues) = (self.name.clone(), totals.records, totals.residues);
+        Description { name, sequence_type, records, residues, resident, host_bytes: size.host, gpu_bytes: size.gpu }
     }
 }
 
-#[derive(Default)]
-pub struct Databases(Mutex<BTreeMap<String, Arc<Database>>>);
+pub struct Databases {
+    paths: BTreeMap<String, PathBuf>,
+    loaded: Mutex<BTreeMap<String, Arc<Loaded>>>,
+    engine: Arc<Engine>,
+    /// For all of them together.
+    budget: Residency,
+    /// Takes the copies of their text.
+    folder: PathBuf,
+}
 
 impl Databases {
-    fn loaded(&self) -> MutexGuard<'_, BTreeMap<String, Arc<Database>>> {
-        self.0.lock().expect("no panic under this lock")
+    /// The engine is open.
+    pub fn new(options: &ServeOptions, engine: Arc<Engine>) -> Self {
+        let usual = ResidentDatabase::usual_budget(&engine);
+        let or = |given: Option<Size>, usual| given.map_or(usual, |size| size.0);
+        Self {
+            paths: options.db.iter().map(|database| (database.name.clone(), database.path.clone())).collect(),
+            loaded: Mutex::default(),
+            budget: Residency { host: or(options.resident_host, usual.host), gpu: or(options.resident_gpu, usual.gpu) },
+            folder: options.state_dir.0.clone(),
+            engine,
+        }
     }
 
-    pub fn all(&self) -> Vec<Arc<Database>> {
-        self.loaded().values().cloned().collect()
+    fn loaded(&self) -> MutexGuard<'_, BTreeMap<String, Arc<Loaded>>> {
+        self.loaded.lock().expect("no panic under this lock")
     }
-}
 
-impl Server {
-    pub(super) fn path_of(&self, name: &str) -> Result<&Path> {
+    pub fn names(&self) -> Vec<&str> {
+        self.paths.keys().map(String::as_str).collect()
+    }
+
+    pub fn list(&self) -> DatabaseList {
+        DatabaseList { databases: self.loaded().values().map(|database| database.describe()).collect() }
+    }
+
+    pub fn path_of(&self, name: &str) -> Result<&Path> {
         self.paths.get(name).map(PathBuf::as_path).ok_or_else(|| {
-            let names = Vec::from_iter(self.paths.keys().map(String::as_str)).join(", ");
-            Error::Usage(format!("the server has no database named {name:.100}; it has {names}"))
+            Error::Usage(format!("the server has no database named {name:.100}; it has {}", self.names().join(", ")))
         })
     }
 
     /// Only once all are loaded.
-    pub(super) fn database(&self, name: &str) -> Result<Arc<Database>> {
-        self.path_of(name).map(|_| self.databases.loaded()[name].clone())
+    pub fn get(&self, name: &str) -> Result<Arc<Loaded>> {
+        self.path_of(name).map(|_| self.loaded()[name].clone())
     }
 
     /// In residues, or roughly so while it is being loaded.
-    pub(super) fn size_of(&self, name: &str) -> u64 {
-        let known = self.databases.loaded().get(name).map(|database| database.resident.totals.residues);
+    pub fn size_of(&self, name: &str) -> u64 {
+        let known = self.loaded().get(name).map(|database| database.resident.totals.residues);
         known.or_else(|| Some(self.path_of(name).ok()?.metadata().ok()?.len())).unwrap_or(0)
     }
 
-    pub(super) fn are_databases_loaded(&self) -> bool {
-        self.databases.loaded().len() == self.paths.len()
+    pub fn are_loaded(&self) -> bool {
+        self.loaded().len() == self.paths.len()
     }
 
-    pub(super) fn load_all(&self) -> Result<()> {
+    pub fn load_all(&self) -> Result<()> {
         self.paths.iter().try_for_each(|(name, path)| self.load(name, path))
     }
 
     /// A changed file is loaded when it has stayed the same between two calls, and is not tried twice.
-    pub(super) fn reload_changed(&self, forced: bool, seen: &mut HashMap<String, (Stamp, u64)>) {
+    pub fn reload_changed(&self, forced: bool, seen: &mut HashMap<String, (Stamp, u64)>) {
         for (name, path) in &self.paths {
             let mut has_settled = false;
             if let Ok(now) = stamp(path) {
                 let looks = seen.get(name).filter(|(before, _)| *before == now).map_or(0, |(_, looks)| looks + 1);
                 seen.insert(name.clone(), (now, looks));
-                has_settled = looks == 1 && self.databases.loaded()[name].stamp != now;
+                has_settled = looks == 1 && self.loaded()[name].stamp != now;
             }
             if (forced || has_settled)
                 && let Err(error) = self.load(name, path)
@@ -97,16 +142,16 @@ impl Server {
 
     fn load(&self, name: &str, path: &Path) -> Result<()> {
         let started = Instant::now();
-        let (stamp, run) = (stamp(path)?, self.run_of_its_own(Stop::default())?);
+        let (stamp, run) = (stamp(path)?, silent_run(&self.engine, Stop::default())?);
         let file = [InputFile::Path(path.into())];
-        let mut resident = ResidentDatabase::load(&file, self.budget_for(name), &self.options.state_dir, &run)?;
+        let mut resident = ResidentDatabase::load(&file, self.budget_for(name), &self.folder, &run)?;
         resident.names = vec![name.into()];
-        let database = Database { name: name.into(), stamp, resident };
-        let (mut line, flaws) = (database.describe(), database.resident.flaws);
+        let database = Loaded { name: name.into(), stamp, resident };
+        let (mut line, flaws) = (json!(database.describe()), &database.resident.flaws);
         line["seconds"] = started.elapsed().as_secs_f64().into();
         (line["empty_records"], line["dropped_characters"]) = (flaws.empty_records.into(), flaws.dropped_bytes.into());
         // Freeing the old one takes a while, so it happens after the lock is given up.
-        let old = self.databases.loaded().insert(name.into(), Arc::new(database));
+        let old = self.loaded().insert(name.into(), Arc::new(database));
         drop(old);
         log("loaded", line);
         Ok(())
@@ -114,14 +159,17 @@ impl Server {
 
     /// What the other databases leave of the host's memory and of each GPU's.
     fn budget_for(&self, name: &str) -> Residency {
-        let usual = ResidentDatabase::usual_budget(&self.engine);
-        let host = self.options.resident_host.map_or(usual.host, |size| size.0);
-        let gpu = self.options.resident_gpu.map_or(usual.gpu, |size| size.0);
-        (self.databases.all().iter().filter(|other| other.name != name)).fold(Residency { host, gpu }, |left, other| {
+        self.loaded().values().filter(|other| other.name != name).fold(self.budget, |left, other| {
             let taken = other.resident.size;
             Residency { host: left.host.saturating_sub(taken.host), gpu: left.gpu.saturating_sub(taken.gpu) }
         })
     }
+}
+
+/// For work that is no one job's. Its messages go nowhere.
+pub fn silent_run(engine: &Arc<Engine>, stop: Stop) -> Result<Run> {
+    let supervision = Supervision { stop, watch: Some(Arc::new(Watch::new())), ..Supervision::default() };
+    Run::new(engine.clone(), RunOptions::default(), supervision)
 }
 
 fn stamp(path: &Path) -> Result<Stamp> {

@@ -1,78 +1,73 @@
-//! `/metrics`, in Prometheus's text format.
+//! `/metrics`, in the OpenMetrics text format.
 
-use super::Server;
-use super::store::{Status, to_json};
-use std::collections::BTreeMap;
-use std::sync::Mutex;
+use super::databases::DatabaseList;
+use super::status::Status;
+use prometheus_client::metrics::{counter::Counter, family::Family, gauge::Gauge, histogram::Histogram};
+use prometheus_client::registry::Registry;
+use serde_json::json;
 
-const BUCKETS: [f64; 8] = [0.05, 0.25, 1.0, 5.0, 30.0, 300.0, 3600.0, f64::INFINITY];
+pub const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
-#[derive(Default)]
-pub struct Metrics(Mutex<Counts>);
+type Labels = Vec<(&'static str, String)>;
 
-#[derive(Clone, Default)]
-struct Counts {
-    responses: BTreeMap<u16, u64>,
-    /// By their labels.
-    jobs: BTreeMap<String, u64>,
-    within: [u64; BUCKETS.len()],
-    seconds: f64,
-    shared_sweeps: u64,
-    sharing_searches: u64,
+pub struct Metrics {
+    registry: Registry,
+    responses: Family<Labels, Counter>,
+    jobs: Family<Labels, Counter>,
+    job_seconds: Histogram,
+    shared_sweeps: Histogram,
+    unfinished: Family<Labels, Gauge>,
+    resident: Family<Labels, Gauge>,
 }
 
 impl Metrics {
-    fn counts(&self) -> std::sync::MutexGuard<'_, Counts> {
-        self.0.lock().expect("no panic under this lock")
+    pub fn new() -> Self {
+        let (responses, jobs, unfinished, resident) = Default::default();
+        let mut metrics = Self {
+            registry: Registry::with_prefix("seqsweep"),
+            job_seconds: Histogram::new([0.05, 0.25, 1.0, 5.0, 30.0, 300.0, 3600.0]),
+            shared_sweeps: Histogram::new([2.0, 4.0, 8.0, 16.0]),
+            responses,
+            jobs,
+            unfinished,
+            resident,
+        };
+        let Self { registry, responses, jobs, job_seconds, shared_sweeps, unfinished, resident } = &mut metrics;
+        registry.register("http_responses", "Answers by status code", responses.clone());
+        registry.register("jobs", "Jobs that have ended", jobs.clone());
+        registry.register("job_seconds", "From a job's submission to its end", job_seconds.clone());
+        registry.register("shared_sweep_searches", "Searches in each sweep that was shared", shared_sweeps.clone());
+        registry.register("unfinished_jobs", "Jobs that wait or run", unfinished.clone());
+        registry.register("resident_bytes", "Memory that databases take", resident.clone());
+        metrics
     }
 
     pub fn count_response(&self, code: u16) {
-        *self.counts().responses.entry(code).or_default() += 1;
+        self.responses.get_or_create(&vec![("code", code.to_string())]).inc();
     }
 
     pub fn count_shared_sweep(&self, searches: usize) {
-        let mut counts = self.counts();
-        counts.shared_sweeps += 1;
-        counts.sharing_searches += searches as u64;
+        self.shared_sweeps.observe(searches as f64);
     }
 
     pub fn count_job(&self, status: &Status, seconds: f64) {
-        let mut counts = self.counts();
-        *counts.jobs.entry(format!("command=\"{}\",state={}", status.command, to_json(&status.state))).or_default() +=
-            1;
-        counts.within.iter_mut().zip(BUCKETS).for_each(|(count, most)| *count += u64::from(seconds <= most));
-        counts.seconds += seconds;
+        let state = json!(status.state).as_str().unwrap_or_default().into();
+        self.jobs.get_or_create(&vec![("command", status.command.clone()), ("state", state)]).inc();
+        self.job_seconds.observe(seconds);
     }
-}
 
-impl Server {
-    pub(super) fn metrics_as_text(&self) -> String {
-        let (counts, (queued, running)) = (self.metrics.counts().clone(), self.queue.lengths());
-        let responses = counts.responses.iter().map(|(code, count)| format!("{{code=\"{code}\"}} {count}"));
-        let jobs = counts.jobs.iter().map(|(labels, count)| format!("{{{labels}}} {count}"));
-        let times = (BUCKETS.iter().zip(counts.within))
-            .map(|(most, count)| format!("_bucket{{le=\"{}\"}} {count}", most.to_string().replace("inf", "+Inf")))
-            .chain([format!("_sum {}", counts.seconds), format!("_count {}", counts.within[BUCKETS.len() - 1])]);
-        let unfinished =
-            [("queued", queued), ("running", running)].map(|(state, count)| format!("{{state=\"{state}\"}} {count}"));
-        let resident = self.databases.all().into_iter().flat_map(|database| {
-            [("host", database.resident.size.host), ("gpu", database.resident.size.gpu)]
-                .map(|(memory, bytes)| format!("{{db=\"{}\",memory=\"{memory}\"}} {bytes}", database.name()))
-        });
-        let shared = [format!("_sum {}", counts.sharing_searches), format!("_count {}", counts.shared_sweeps)];
-        [
-            family("http_responses_total", "counter", "Answers by status code", responses),
-            family("jobs_total", "counter", "Jobs that have ended", jobs),
-            family("job_seconds", "histogram", "From a job's submission to its end", times),
-            family("shared_sweep_searches", "summary", "Searches in each sweep that was shared", shared),
-            family("jobs", "gauge", "Unfinished jobs", unfinished),
-            family("resident_bytes", "gauge", "Memory that databases take", resident),
-        ]
-        .concat()
+    pub fn text(&self, (queued, running): (usize, usize), list: DatabaseList) -> String {
+        for (state, count) in [("queued", queued), ("running", running)] {
+            self.unfinished.get_or_create(&vec![("state", state.into())]).set(count as i64);
+        }
+        for database in list.databases {
+            for (memory, bytes) in [("host", database.host_bytes), ("gpu", database.gpu_bytes)] {
+                let labels = vec![("db", database.name.clone()), ("memory", memory.into())];
+                self.resident.get_or_create(&labels).set(bytes as i64);
+            }
+        }
+        let mut text = String::new();
+        prometheus_client::encoding::text::encode(&mut text, &self.registry).expect("a string takes any write");
+        text
     }
-}
-
-fn family(name: &str, kind: &str, help: &str, samples: impl IntoIterator<Item = String>) -> String {
-    let samples: String = samples.into_iter().map(|sample| format!("seqsweep_{name}{sample}\n")).collect();
-    format!("# HELP seqsweep_{name} {help}\n# TYPE seqsweep_{name} {kind}\n{samples}")
 }

@@ -1,18 +1,26 @@
-//! `/v1/openapi.json`: the written document, with the schemas of requests read off the options.
+//! `/v1/openapi.json`: the written document, with the schemas read off the options and the answers' types.
 
-use super::{Server, request};
+use super::databases::DatabaseList;
+use super::request;
+use super::status::Status;
 use crate::jobs::JOBS;
+use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
-pub(super) fn document(server: &Server) -> Value {
+pub fn document(databases: &[&str], has_token: bool) -> Value {
     let mut document: Value = serde_json::from_str(include_str!("openapi.json")).expect("valid JSON");
     document["info"]["version"] = env!("CARGO_PKG_VERSION").into();
-    if server.token.is_some() {
+    if has_token {
         document["security"] = json!([{"token": []}]);
     }
-    let databases = Vec::from_iter(server.paths.keys().map(String::as_str));
+    let settings =
+        SchemaSettings::draft2020_12().with(|settings| settings.definitions_path = "/components/schemas".into());
+    let mut answers = settings.for_serialize().into_generator();
+    answers.subschema_for::<Status>();
+    answers.subschema_for::<DatabaseList>();
+    document["components"]["schemas"].as_object_mut().expect("a map").extend(answers.take_definitions(true));
     let mut submissions = Vec::new();
-    for (command, schema) in JOBS.iter().map(|job| (job.name, request::schema(job, &databases))) {
+    for (command, schema) in JOBS.iter().map(|job| (job.name, request::schema(job, databases))) {
         let mut submission = schema.clone();
         submission["properties"]["command"] = json!({"type": "string", "enum": [command]});
         submission["required"].as_array_mut().expect("a list").push("command".into());

@@ -23,7 +23,7 @@ pub struct ServeOptions {
     /// The folder for jobs and results
     #[schemars(extend("x-value" = "FOLDER"))]
     pub state_dir: OutputFile,
-    /// A file with the bearer token that clients must send
+    /// A file with the bearer token that clients must send; without one, only your own account is admitted
     pub token_file: Option<OutputFile>,
     /// The largest request
     pub max_body: Size,

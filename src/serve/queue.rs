@@ -1,23 +1,20 @@
-//! The unfinished jobs: admitting, handing out and cancelling them.
+//! The unfinished jobs, and the order in which they run.
+//!
+//! Quick jobs run several at once, beside one long job. One that was taken for quick and is not moves to the long lane.
 
-use super::refusal::{Reason, Refusal};
-use super::request::{self, Checked, Request};
-use super::store::{State, Status};
-use super::{Server, log, now};
-use crate::error::{Error, Result};
+use super::status::{Report, State, Status};
 use crate::pipeline::Watch;
 use crate::stop::Stop;
-use serde_json::json;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-/// A quick job is one of about a second: matrix cells on each GPU, and on each CPU thread.
-const QUICK_ON_GPU: f64 = 2e13;
-const QUICK_ON_THREAD: f64 = 2e10;
 /// Each search of a shared sweep has threads of its own.
 const MOST_TOGETHER: usize = 32;
-/// A quick search that runs for longer than this was misjudged, and others no longer wait for it.
+/// Others wait no longer than this for a sweep of their kind to end.
 const LONGEST_GATHERING: Duration = Duration::from_secs(2);
+/// In the quick lane, where a job of a second may share the hardware with several others.
+const LONGEST_QUICK: Duration = Duration::from_secs(10);
+const LONGEST_UNPREDICTABLE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lane {
@@ -25,105 +22,168 @@ pub enum Lane {
     Long,
 }
 
+/// What is known of a job's work before it runs.
+#[derive(Default)]
+pub struct Estimate {
+    /// 1 is the most for a quick job.
+    pub weight: f64,
+    /// Its time depends on what it finds, so the weight is only the least that it takes.
+    pub is_unpredictable: bool,
+    /// Equal for searches that may share a sweep.
+    pub sweep: Option<String>,
+}
+
 pub struct Job {
     pub queued: Status,
+    /// The job whose hits it prints in another format.
+    pub reprints: Option<String>,
+    /// It was running when a server died, so it runs in a process of its own.
+    pub is_isolated: bool,
     pub stop: Stop,
-    pub watch: Arc<Watch>,
-    /// Its work, where 1 is the most for a quick job.
-    weight: f64,
-    sweep: Option<String>,
-    taken_at: OnceLock<Instant>,
+    estimate: Estimate,
     /// Turns true when the job has left the queue.
     left: tokio::sync::watch::Sender<bool>,
 }
 
 impl Job {
-    fn new(queued: Status, stop: Stop, weight: f64, sweep: Option<String>) -> Arc<Self> {
-        let (watch, left) = (Arc::new(Watch::new()), tokio::sync::watch::Sender::new(false));
-        Arc::new(Self { queued, stop, watch, weight, sweep, taken_at: OnceLock::new(), left })
-    }
-
-    fn is_taken(&self) -> bool {
-        self.taken_at.get().is_some()
-    }
-
-    fn lane(&self) -> Lane {
-        if self.weight <= 1.0 { Lane::Quick } else { Lane::Long }
-    }
-
-    fn waits_in(&self, lane: Lane) -> bool {
-        !self.is_taken() && lane == self.lane()
-    }
-
-    fn will_end_soon(&self, now: Instant) -> bool {
-        self.lane() == Lane::Quick && self.taken_at.get().is_some_and(|&taken| now < taken + LONGEST_GATHERING)
+    pub fn new(queued: Status, reprints: Option<String>, is_isolated: bool, estimate: Estimate, stop: Stop) -> Self {
+        Self { queued, reprints, is_isolated, stop, estimate, left: tokio::sync::watch::Sender::new(false) }
     }
 
     pub async fn left_queue(&self) {
         let _ = self.left.subscribe().wait_for(|left| *left).await;
     }
+}
 
-    pub fn status(&self) -> Status {
-        let state = if self.is_taken() { State::Running } else { State::Queued };
-        let (progress, stage, messages) = (self.watch.fraction(), self.watch.stage(), self.watch.messages());
-        Status { state, progress, stage, messages, ..self.queued.clone() }
+/// A job's time with a runner.
+pub struct Turn {
+    pub job: Arc<Job>,
+    pub lane: Lane,
+    /// Raised with the job's own, or alone when its time in the quick lane is up.
+    pub stop: Stop,
+    pub watch: Arc<Watch>,
+    /// Stands in for `watch` while another process does the work.
+    pub relayed: Mutex<Option<Report>>,
+    began: Instant,
+}
+
+impl Turn {
+    pub fn report(&self) -> Report {
+        self.relayed.lock().expect("no panic under this lock").clone().unwrap_or_else(|| Report::from(&*self.watch))
+    }
+
+    fn deadline(&self) -> Option<Instant> {
+        let longest = if self.job.estimate.is_unpredictable { LONGEST_UNPREDICTABLE } else { LONGEST_QUICK };
+        (self.lane == Lane::Quick && self.stop.check().is_ok()).then(|| self.began + longest)
     }
 }
 
-#[derive(Default)]
+struct Entry {
+    job: Arc<Job>,
+    lane: Lane,
+    turn: Option<Arc<Turn>>,
+}
+
+impl Entry {
+    fn waits_in(&self, lane: Lane) -> bool {
+        self.turn.is_none() && self.lane == lane
+    }
+}
+
 pub struct Queue {
     inner: Mutex<Inner>,
     changed: Condvar,
-    /// Held from the look at the queue's length until the job is in it.
-    admission: Mutex<()>,
 }
 
 #[derive(Default)]
 struct Inner {
     /// Oldest first.
-    jobs: Vec<Arc<Job>>,
+    entries: Vec<Entry>,
+    most_together: usize,
+    /// In the quick lane at once, so that a runner stays free for searches.
+    most_unpredictable: usize,
     is_draining: bool,
     is_closed: bool,
 }
 
 impl Inner {
+    fn push(&mut self, job: Arc<Job>) {
+        let lane = if job.estimate.weight <= 1.0 { Lane::Quick } else { Lane::Long };
+        self.entries.push(Entry { job, lane, turn: None });
+    }
+
+    fn turns(&self) -> impl Iterator<Item = &Turn> {
+        self.entries.iter().filter_map(|entry| entry.turn.as_deref())
+    }
+
     /// The oldest job that may start, and the searches that can share its sweep while all together are still quick.
     /// As long as a sweep of their kind keeps the hardware busy, they gain by waiting for more of their kind.
-    fn take(&self, lane: Lane, now: Instant) -> Option<Vec<Arc<Job>>> {
-        let waiting = || self.jobs.iter().filter(|job| job.waits_in(lane));
-        let jobs = waiting().find_map(|first| {
-            let is_akin = |job: &&Arc<Job>| lane == Lane::Quick && job.sweep.is_some() && job.sweep == first.sweep;
-            let (mut jobs, mut weight, mut is_full) = (vec![first.clone()], first.weight, false);
-            for job in waiting().filter(is_akin).filter(|job| !Arc::ptr_eq(job, first)) {
-                if jobs.len() < MOST_TOGETHER && weight + job.weight <= 1.0 {
-                    weight += job.weight;
-                    jobs.push(job.clone());
+    fn take(&mut self, lane: Lane, now: Instant) -> Option<Vec<Arc<Turn>>> {
+        let waiting = || (0..).zip(&self.entries).filter(|(_, entry)| entry.waits_in(lane));
+        let quick = || self.turns().filter(|turn| turn.lane == Lane::Quick);
+        let unpredictable = quick().filter(|turn| turn.job.estimate.is_unpredictable).count();
+        let places = waiting().find_map(|(first, Entry { job, .. })| {
+            let (mut places, mut weight, mut is_full) = (vec![first], job.estimate.weight, false);
+            let is_akin = |other: &Job| job.estimate.sweep.is_some() && other.estimate.sweep == job.estimate.sweep;
+            if lane == Lane::Long {
+                return Some(places);
+            }
+            for (place, other) in waiting().filter(|(place, other)| *place != first && is_akin(&other.job)) {
+                if places.len() < self.most_together && weight + other.job.estimate.weight <= 1.0 {
+                    weight += other.job.estimate.weight;
+                    places.push(place);
                 } else {
                     is_full = true;
                 }
             }
-            let is_busy = self.jobs.iter().filter(is_akin).any(|job| job.will_end_soon(now));
-            (is_full || !is_busy).then_some(jobs)
+            let is_busy = quick().any(|turn| is_akin(&turn.job) && now < turn.began + LONGEST_GATHERING);
+            let has_runner = !job.estimate.is_unpredictable || unpredictable < self.most_unpredictable;
+            (has_runner && (is_full || !is_busy)).then_some(places)
         })?;
-        jobs.iter().for_each(|job| _ = job.taken_at.set(now));
-        Some(jobs)
+        let begin = |place: usize| {
+            let Entry { job, turn, .. } = &mut self.entries[place];
+            let (stop, watch, relayed) = (job.stop.child(), Arc::new(Watch::new()), Mutex::default());
+            turn.insert(Arc::new(Turn { job: job.clone(), lane, stop, watch, relayed, began: now })).clone()
+        };
+        Some(places.into_iter().map(begin).collect())
     }
 }
 
 impl Queue {
+    /// `most_running` counts each search of a shared sweep.
+    pub fn new(quick_runners: usize, most_running: usize) -> Self {
+        let most_together = (most_running / quick_runners).clamp(1, MOST_TOGETHER);
+        let inner = Inner { most_together, most_unpredictable: (quick_runners - 1).max(1), ..Inner::default() };
+        Self { inner: Mutex::new(inner), changed: Condvar::new() }
+    }
+
     fn inner(&self) -> MutexGuard<'_, Inner> {
         self.inner.lock().expect("no panic under this lock")
     }
 
+    pub fn push(&self, job: Job) -> Arc<Job> {
+        let job = Arc::new(job);
+        self.inner().push(job.clone());
+        self.changed.notify_all();
+        job
+    }
+
     pub fn find(&self, id: &str) -> Option<Arc<Job>> {
-        self.inner().jobs.iter().find(|job| job.queued.id == id).cloned()
+        self.inner().entries.iter().find(|entry| entry.job.queued.id == id).map(|entry| entry.job.clone())
+    }
+
+    pub fn status(&self, id: &str) -> Option<Status> {
+        let inner = self.inner();
+        let Entry { job, turn, .. } = inner.entries.iter().find(|entry| entry.job.queued.id == id)?;
+        let running = |turn: &Arc<Turn>| Status { state: State::Running, report: turn.report(), ..job.queued.clone() };
+        Some(turn.as_ref().map_or_else(|| job.queued.clone(), running))
     }
 
     /// How many jobs wait, and how many run.
     pub fn lengths(&self) -> (usize, usize) {
         let inner = self.inner();
-        let running = inner.jobs.iter().filter(|job| job.is_taken()).count();
-        (inner.jobs.len() - running, running)
+        let running = inner.turns().count();
+        (inner.entries.len() - running, running)
     }
 
     pub fn is_draining(&self) -> bool {
@@ -131,21 +191,44 @@ impl Queue {
     }
 
     /// Waits for the lane's next jobs. `None` once the queue is closed.
-    pub fn take(&self, lane: Lane) -> Option<Vec<Arc<Job>>> {
+    pub fn take(&self, lane: Lane) -> Option<Vec<Arc<Turn>>> {
         let mut inner = self.inner();
         while !inner.is_closed {
-            if let Some(jobs) = inner.take(lane, Instant::now()) {
-                return Some(jobs);
+            if let Some(turns) = inner.take(lane, Instant::now()) {
+                self.changed.notify_all();
+                return Some(turns);
             }
-            let is_gathering = inner.jobs.iter().any(|job| job.waits_in(lane));
+            let is_gathering = inner.entries.iter().any(|entry| entry.waits_in(lane));
             let longest = if is_gathering { LONGEST_GATHERING / 20 } else { Duration::MAX };
             inner = self.changed.wait_timeout(inner, longest).expect("no panic under this lock").0;
         }
         None
     }
 
-    pub fn remove(&self, job: &Job) {
-        self.inner().jobs.retain(|other| other.queued.id != job.queued.id);
+    /// Stops each turn whose time in the quick lane is up, until the queue is closed.
+    pub fn enforce_deadlines(&self) {
+        let mut inner = self.inner();
+        while !inner.is_closed {
+            let now = Instant::now();
+            inner
+                .turns()
+                .filter(|turn| turn.deadline().is_some_and(|end| end <= now))
+                .for_each(|turn| turn.stop.raise());
+            let next = inner.turns().filter_map(Turn::deadline).min().map_or(Duration::MAX, |end| end - now);
+            inner = self.changed.wait_timeout(inner, next).expect("no panic under this lock").0;
+        }
+    }
+
+    /// It keeps its place among the jobs, by age.
+    pub fn move_to_long_lane(&self, job: &Arc<Job>) {
+        for entry in self.inner().entries.iter_mut().filter(|entry| Arc::ptr_eq(&entry.job, job)) {
+            (entry.lane, entry.turn) = (Lane::Long, None);
+        }
+        self.changed.notify_all();
+    }
+
+    pub fn remove(&self, job: &Arc<Job>) {
+        self.inner().entries.retain(|entry| !Arc::ptr_eq(&entry.job, job));
         job.left.send_replace(true);
         self.changed.notify_all();
     }
@@ -154,136 +237,54 @@ impl Queue {
     pub fn drain(&self, longest: Duration) {
         let mut inner = self.inner();
         inner.is_draining = true;
-        drop(self.changed.wait_timeout_while(inner, longest, |inner| !inner.jobs.is_empty()));
+        drop(self.changed.wait_timeout_while(inner, longest, |inner| !inner.entries.is_empty()));
     }
 
     /// Hands out no more jobs, and waits for the running ones. All stay in the store.
     pub fn close(&self, longest: Duration) {
         let mut inner = self.inner();
         inner.is_closed = true;
-        let is_busy = |inner: &mut Inner| inner.jobs.iter().any(|job| job.is_taken());
+        let is_busy = |inner: &mut Inner| inner.turns().next().is_some();
         let (inner, _) = self.changed.wait_timeout_while(inner, longest, is_busy).expect("no panic under this lock");
-        inner.jobs.iter().for_each(|job| _ = job.left.send_replace(true));
+        inner.entries.iter().for_each(|entry| _ = entry.job.left.send_replace(true));
     }
-}
-
-impl Server {
-    /// Queues what an earlier process left unfinished, and gives the number.
-    pub(super) fn recover(&self) -> Result<usize> {
-        let unfinished = self.store.unfinished()?;
-        for status in &unfinished {
-            // A request that is no longer valid fails when its turn comes.
-            let task = self.store.request(&status.id)?.and_then(|request| request::check(&request).ok());
-            // It runs alone, in case it was what ended that process.
-            self.enqueue(status.clone(), task.map_or(0.0, |task| self.weight_of(&task)), None);
-        }
-        for folder in self.work_folder().read_dir().into_iter().flatten().flatten() {
-            if !unfinished.iter().any(|status| folder.file_name() == *status.id) {
-                let _ = std::fs::remove_dir_all(folder.path());
-            }
-        }
-        Ok(unfinished.len())
-    }
-
-    pub(super) fn check_room(&self) -> Result<(), Refusal> {
-        let (inner, most) = (self.queue.inner(), self.options.max_queue);
-        if inner.is_draining {
-            return Err(Reason::Unavailable.because("the server is shutting down"));
-        }
-        if inner.jobs.len() >= most {
-            return Err(Reason::QueueFull.because(format!("the queue is full at {most} jobs; try again later")));
-        }
-        Ok(())
-    }
-
-    /// The job is on disk when this returns.
-    pub(super) fn submit(&self, request: &Request) -> Result<Arc<Job>, Refusal> {
-        let task = request::check(request)?;
-        task.database.as_deref().map(|name| self.path_of(name)).transpose()?;
-        let weight = self.weight_of(&task);
-        let status = Status::queued(new_id()?, task.command.into(), task.database.clone());
-        let _admitting = self.queue.admission.lock().expect("no panic under this lock");
-        self.check_room()?;
-        self.store.add(&status, request)?;
-        log("job_queued", json!({"job": status.id, "command": status.command, "db": status.db}));
-        Ok(self.enqueue(status, weight, task.job.sweep_kind().map(|kind| format!("{:?} {kind}", task.database))))
-    }
-
-    fn enqueue(&self, queued: Status, weight: f64, sweep: Option<String>) -> Arc<Job> {
-        let job = Job::new(queued, self.stop.child(), weight, sweep);
-        self.queue.inner().jobs.push(job.clone());
-        self.queue.changed.notify_all();
-        job
-    }
-
-    fn weight_of(&self, task: &Checked) -> f64 {
-        let subjects = task.database.as_deref().map_or(task.job.query_bytes(), |name| self.size_of(name));
-        let quick = match &self.backend {
-            crate::pipeline::Backend::Gpu(gpus) => QUICK_ON_GPU * gpus.len() as f64,
-            crate::pipeline::Backend::Cpu(_) => QUICK_ON_THREAD * self.engine.threads as f64,
-        };
-        task.job.query_bytes() as f64 * subjects as f64 / quick
-    }
-
-    pub(super) fn status(&self, id: &str) -> Result<Status, Refusal> {
-        match self.queue.find(id) {
-            Some(job) => Ok(job.status()),
-            None => self.store.status(id)?.ok_or_else(no_such_job),
-        }
-    }
-
-    /// Does nothing to a job that has ended.
-    pub(super) fn cancel(&self, id: &str) -> Result<()> {
-        let Some(job) = self.queue.find(id) else { return Ok(()) };
-        let cancelled = job.queued.ended(State::Cancelled);
-        if self.store.finish(&cancelled)? {
-            self.note_end(&cancelled);
-        }
-        job.stop.raise();
-        self.queue.remove(&job);
-        Ok(())
-    }
-
-    pub(super) fn note_end(&self, status: &Status) {
-        let seconds = now() - status.created;
-        self.metrics.count_job(status, seconds);
-        log("job_ended", json!({"job": status.id, "state": status.state, "seconds": seconds, "error": status.error}));
-    }
-}
-
-pub fn no_such_job() -> Refusal {
-    Reason::NotFound.because("there is no such job; it may have expired")
-}
-
-/// Whoever knows it can read the job, so it cannot be guessed.
-fn new_id() -> Result<String> {
-    let mut bytes = [0; 16];
-    let failed = |cause| Error::Io { action: "cannot name the job".into(), source: std::io::Error::other(cause) };
-    getrandom::fill(&mut bytes).map_err(|cause| failed(cause.to_string()))?;
-    Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    /// Each arrival is an ID, a weight and a kind of sweep. A capital letter is an unpredictable job.
+    fn add_and_take(inner: &mut Inner, arrivals: &[(char, f64, Option<&str>)], now: Instant) -> String {
+        for &(id, weight, sweep) in arrivals {
+            let estimate = Estimate { weight, is_unpredictable: id.is_uppercase(), sweep: sweep.map(Into::into) };
+            let status = Status::queued(id.into(), "search".into(), None);
+            inner.push(Job::new(status, None, false, estimate, Stop::default()).into());
+        }
+        inner.take(Lane::Quick, now).iter().flatten().map(|turn| turn.job.queued.id.clone()).collect()
+    }
+
     #[test]
     fn searches_gather_while_a_sweep_of_their_kind_runs() {
-        let (mut inner, start) = (Inner::default(), Instant::now());
-        let mut add_and_take = |arrivals: &[(&str, f64, Option<&str>)], now| {
-            for &(id, weight, sweep) in arrivals {
-                let status = Status::queued(id.into(), "search".into(), None);
-                inner.jobs.push(Job::new(status, Stop::default(), weight, sweep.map(Into::into)));
-            }
-            inner.take(Lane::Quick, now).iter().flatten().map(|job| job.queued.id.clone()).collect::<String>()
-        };
-        assert_eq!(add_and_take(&[("L", 9.0, Some("x")), ("a", 0.4, Some("x"))], start), "a");
-        assert_eq!(add_and_take(&[("b", 0.4, Some("x")), ("c", 0.4, Some("x"))], start), "");
-        assert_eq!(add_and_take(&[("d", 0.1, Some("y")), ("e", 0.1, None), ("f", 0.1, None)], start), "d");
-        assert_eq!(add_and_take(&[], start), "e");
-        assert_eq!(add_and_take(&[], start), "f");
-        assert_eq!(add_and_take(&[("g", 0.4, Some("x")), ("h", 0.1, Some("x"))], start), "bch");
-        assert_eq!(add_and_take(&[], start + LONGEST_GATHERING / 2), "");
-        assert_eq!(add_and_take(&[], start + LONGEST_GATHERING), "g");
+        let (queue, start) = (Queue::new(4, 1000), Instant::now());
+        let take = |arrivals: &[_], now| add_and_take(&mut queue.inner(), arrivals, now);
+        assert_eq!(take(&[('l', 9.0, Some("x")), ('a', 0.4, Some("x"))], start), "a");
+        assert_eq!(take(&[('b', 0.4, Some("x")), ('c', 0.4, Some("x"))], start), "");
+        assert_eq!(take(&[('d', 0.1, Some("y")), ('e', 0.1, None), ('f', 0.1, None)], start), "d");
+        assert_eq!(take(&[], start), "e");
+        assert_eq!(take(&[], start), "f");
+        assert_eq!(take(&[('g', 0.4, Some("x")), ('h', 0.1, Some("x"))], start), "bch");
+        assert_eq!(take(&[], start + LONGEST_GATHERING / 2), "");
+        assert_eq!(take(&[], start + LONGEST_GATHERING), "g");
+    }
+
+    #[test]
+    fn unpredictable_jobs_leave_a_runner_for_searches() {
+        let (queue, now) = (Queue::new(2, 1000), Instant::now());
+        let take = |arrivals: &[_]| add_and_take(&mut queue.inner(), arrivals, now);
+        assert_eq!(take(&[('A', 0.1, None), ('B', 0.1, None), ('c', 0.1, None)]), "A");
+        assert_eq!([take(&[]), take(&[])], ["c", ""]);
+        queue.move_to_long_lane(&queue.find("A").unwrap());
+        assert_eq!(take(&[]), "B");
     }
 }

@@ -1,12 +1,14 @@
 //! Why a request or a job came to nothing.
 
+use super::log::to_json;
 use crate::error::Error;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Clients rely on these names, and the store holds them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+// Clients rely on these names, and the store holds them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Reason {
     BadRequest,
@@ -14,6 +16,7 @@ pub enum Reason {
     Forbidden,
     NotFound,
     WrongMethod,
+    TooSlow,
     NoResult,
     BodyTooLarge,
     ResultTooLarge,
@@ -24,7 +27,7 @@ pub enum Reason {
     Unavailable,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Refusal {
     pub reason: Reason,
     pub message: String,
@@ -42,6 +45,7 @@ impl Reason {
             Self::Forbidden => StatusCode::FORBIDDEN,
             Self::NotFound => StatusCode::NOT_FOUND,
             Self::WrongMethod => StatusCode::METHOD_NOT_ALLOWED,
+            Self::TooSlow => StatusCode::REQUEST_TIMEOUT,
             Self::NoResult => StatusCode::CONFLICT,
             Self::BodyTooLarge | Self::ResultTooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Self::NotJson => StatusCode::UNSUPPORTED_MEDIA_TYPE,
@@ -51,6 +55,10 @@ impl Reason {
             Self::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
         }
     }
+}
+
+pub fn no_such_job() -> Refusal {
+    Reason::NotFound.because("there is no such job; it may have expired")
 }
 
 impl From<Error> for Refusal {
@@ -78,6 +86,7 @@ impl IntoResponse for Refusal {
             Reason::QueueFull | Reason::Unavailable => Some([(header::RETRY_AFTER, "1")]),
             _ => None,
         };
-        (self.reason.status(), advice, super::http::json(&self)).into_response()
+        (self.reason.status(), advice, [(header::CONTENT_TYPE, "application/json")], to_json(&self) + "\n")
+            .into_response()
     }
 }

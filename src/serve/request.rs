@@ -51,6 +51,24 @@ pub fn check(request: &Request) -> Result<Checked> {
     Ok(Checked { command: kind.name, database, job: (kind.request)(&settings)? })
 }
 
+pub fn format_of(request: &Request) -> Option<String> {
+    Some(words_of(request.get("outfmt")?)?.first()?.to_string_lossy().into())
+}
+
+/// The same job in another format. `None` if that is the request's own.
+pub fn with_format(mut request: Request, format: &str) -> Option<Request> {
+    let (own, is_align) = (format_of(&request), request["command"] == "align");
+    if own.as_deref().map_or(format == if request["command"] == "locate" { "tsv" } else { "6" }, |own| own == format) {
+        return None;
+    }
+    if is_align {
+        // Their default depends on the format, and the alignments must stay the same.
+        request.entry("ends").or_insert(if own.as_deref() == Some("phylip") { "global" } else { "local" }.into());
+    }
+    request.insert("outfmt".into(), format.into());
+    Some(request)
+}
+
 fn check_type(key: &Key, value: &Value) -> Result<()> {
     let (name, is_name) = (&key.name, key.is_file() || matches!(key.kind, Kind::Choice(_)));
     Err(Error::Usage(match value {

@@ -1,68 +1,53 @@
-//! Takes jobs from the queue through the pipeline into the store.
+//! Takes jobs from the queue through their work into the store.
 
-use super::databases::Database;
-use super::queue::{Job, Lane};
-use super::refusal::{Reason, Refusal};
-use super::store::{State, Status};
-use super::{Server, log, request, without_panic};
+use super::databases::silent_run;
+use super::isolated;
+use super::log::log;
+use super::queue::{Lane, Turn};
+use super::refusal::{Reason, Refusal, no_such_job};
+use super::server::Server;
+use super::status::{Report, State, Status};
+use super::work::{Folder, Source, Work, without_panic};
 use crate::error::{Error, Result};
-use crate::pipeline::{self, Backend, Run, RunOptions, Supervision, Watch};
+use crate::pipeline::Supervision;
 use crate::search::{SweepGroup, SweepInvitation};
-use crate::stop::Stop;
 use serde_json::json;
-use std::fs;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
-/// A job under which a GPU is lost this often is taken to be the cause.
-const MOST_FAULTS: u32 = 3;
-const ATTEMPTS: usize = 3;
+pub struct Runner<'a>(pub &'a Server);
 
-/// One state of a database, whatever is reloaded meanwhile.
-#[derive(Clone)]
-pub(super) struct Source {
-    opened: pipeline::Database,
-    _loaded: Arc<Database>,
-}
-
-impl Server {
-    /// Holds a folder for each running job, with its checkpoint and its unfinished output.
-    pub(super) fn work_folder(&self) -> PathBuf {
-        self.options.state_dir.join("work")
-    }
-
+impl Runner<'_> {
     /// Fails only if the process cannot go on.
-    pub(super) fn run_jobs(&self, lane: Lane) -> Result<()> {
-        while let Some(jobs) = self.queue.take(lane) {
+    pub fn run_jobs(&self, lane: Lane) -> Result<()> {
+        while let Some(turns) = self.0.queue.take(lane) {
             let run = || {
-                without_panic(|| match &jobs[..] {
-                    [job] => self.see_through(job, lane, None),
-                    _ => self.run_together(&jobs),
+                without_panic(|| match &turns[..] {
+                    [turn] => self.run_turn(turn, None),
+                    _ => self.run_together(&turns),
                 })
             };
-            if lane == Lane::Quick { self.priority.during(run) } else { run() }?;
+            if lane == Lane::Quick { self.0.priority.during(run) } else { run() }?;
         }
         Ok(())
     }
 
     /// Each search has a thread for its own stages, and this one sweeps for all.
-    fn run_together(&self, jobs: &[Arc<Job>]) -> Result<()> {
-        let Ok(Some(source)) = self.source(jobs[0].queued.db.as_deref()) else {
-            return jobs.iter().try_for_each(|job| self.see_through(job, Lane::Quick, None));
+    fn run_together(&self, turns: &[Arc<Turn>]) -> Result<()> {
+        let Ok(Some(source)) = self.source(&turns[0]) else {
+            return turns.iter().try_for_each(|turn| self.run_turn(turn, None));
         };
-        let (group, invitation) = SweepGroup::new();
+        let (Server { engine, stop, metrics, .. }, (group, invitation)) = (self.0, SweepGroup::new());
         std::thread::scope(|scope| {
-            let start = |(job, invitation)| {
-                let place = Some((source.clone(), invitation));
-                scope.spawn(move || without_panic(|| self.see_through(job, Lane::Quick, place)))
+            let start = |(turn, invitation)| {
+                let shared = Some((source.clone(), invitation));
+                scope.spawn(move || without_panic(|| self.run_turn(turn, shared)))
             };
-            let invitations = std::iter::repeat_n(invitation, jobs.len());
-            let threads: Vec<_> = jobs.iter().map(Arc::as_ref).zip(invitations).map(start).collect();
+            let invitations = std::iter::repeat_n(invitation, turns.len());
+            let threads: Vec<_> = turns.iter().map(Arc::as_ref).zip(invitations).map(start).collect();
             for sweep in group.sweeps() {
                 let searches = sweep.searches();
-                match without_panic(|| sweep.run(&source.opened, &self.run_of_its_own(self.stop.child())?)) {
-                    Ok(()) => self.metrics.count_shared_sweep(searches),
+                match without_panic(|| sweep.run(&source.opened, &silent_run(engine, stop.child())?)) {
+                    Ok(()) => metrics.count_shared_sweep(searches),
                     Err(Error::Stopped) => {}
                     Err(error) => log("shared_sweep_failed", json!({"error": error.to_string()})),
                 }
@@ -71,115 +56,87 @@ impl Server {
         })
     }
 
-    fn see_through(&self, job: &Job, lane: Lane, place: Option<(Source, SweepInvitation)>) -> Result<()> {
-        let folder = self.work_folder().join(&job.queued.id);
-        let outcome = self.run(job, lane, &folder, place);
+    fn run_turn(&self, turn: &Turn, shared: Option<(Source, SweepInvitation)>) -> Result<()> {
+        let (Server { queue, stop, .. }, job) = (self.0, &turn.job);
+        let folder = self.0.folder_of(&job.queued.id);
+        let outcome = self.work(turn, shared);
+        let is_overdue = turn.stop.check().is_err() && job.stop.check().is_ok();
+        if outcome.is_ok() || !(is_overdue || stop.check().is_err()) {
+            self.conclude(turn, outcome, &folder)?;
+            folder.remove();
+        } else if !job.is_isolated {
+            folder.pause();
+        }
         // A job that the shutdown stopped resumes at the next start.
-        if outcome.is_ok() || self.stop.check().is_ok() {
-            self.conclude(job, outcome, &folder)?;
-            let _ = fs::remove_dir_all(&folder);
-        }
-        self.queue.remove(job);
-        Ok(())
-    }
-
-    fn conclude(&self, job: &Job, outcome: Result<u64, Refusal>, folder: &Path) -> Result<()> {
-        let status = Status { messages: job.watch.messages(), ..job.queued.clone() };
-        let stored = outcome.and_then(|bytes| {
-            let done = Status { progress: 1.0, result_bytes: Some(bytes), ..status.ended(State::Done) };
-            Ok(self.store.finish_with(&done, &folder.join("result"))?.then_some(done))
-        });
-        let refusal = match stored {
-            Ok(done) => {
-                done.iter().for_each(|done| self.note_end(done));
-                return Ok(());
-            }
-            Err(refusal) => refusal,
-        };
-        let is_lost = refusal.reason == Reason::Internal
-            && matches!(&self.backend, Backend::Gpu(gpus) if gpus.iter().any(|gpu| gpu.is_lost()));
-        let failed = Status { error: Some(refusal), ..status.ended(State::Failed) };
-        if (!is_lost || self.store.count_fault(&status.id)? >= MOST_FAULTS) && self.store.finish(&failed)? {
-            self.note_end(&failed);
-        }
-        if is_lost {
-            return Err(Error::Device("the GPU's context is lost; start the server again, and its jobs resume".into()));
+        if is_overdue && folder.0.exists() {
+            log("job_is_long", json!({"job": job.queued.id}));
+            queue.move_to_long_lane(job);
+        } else {
+            queue.remove(job);
         }
         Ok(())
     }
 
     /// Gives the size of the result.
-    fn run(
-        &self,
-        job: &Job,
-        lane: Lane,
-        folder: &Path,
-        mut place: Option<(Source, SweepInvitation)>,
-    ) -> Result<u64, Refusal> {
-        let most = self.options.max_result.0;
-        let mut attempts = 0;
-        loop {
-            let (source, invitation) = match place.take() {
-                Some((source, invitation)) => (Some(source), Some(invitation)),
-                None => (self.source(job.queued.db.as_deref())?, None),
-            };
-            let quota = Arc::new(AtomicI64::new(most.try_into().unwrap_or(i64::MAX)));
-            let supervision = Supervision {
-                stop: job.stop.clone(),
-                watch: Some(job.watch.clone()),
-                yields_to: (lane == Lane::Long).then(|| self.priority.clone()),
-                quota: Some(quota.clone()),
-                skips_final_sync: true,
-            };
-            let (is_shared, is_resumed) = (invitation.is_some(), folder.join("checkpoint").exists());
-            let outcome = without_panic(|| self.attempt(job, folder, source.as_ref(), supervision, invitation));
-            attempts += 1;
-            if quota.load(Relaxed) < 0 || outcome.as_ref().is_ok_and(|&bytes| bytes > most as u64) {
-                let advice = "ask for fewer hits, or run the job without the server";
-                return Err(Reason::ResultTooLarge.because(format!("the result is over {most} bytes; {advice}")));
-            }
-            let may_be_stale =
-                || is_resumed || source.is_some_and(|source| source.opened.files.check_unchanged().is_err());
-            let cause = match outcome {
-                Err(Error::Input(cause)) if attempts < ATTEMPTS && may_be_stale() => cause,
-                // Alone, it fails only if the fault is its own.
-                Err(Error::Stopped) if is_shared && job.stop.check().is_ok() => "its shared sweep failed".into(),
-                other => return Ok(other?),
-            };
-            log("job_restarted", json!({"job": job.queued.id, "cause": cause}));
-            let _ = fs::remove_dir_all(folder);
+    fn work(&self, turn: &Turn, shared: Option<(Source, SweepInvitation)>) -> Result<u64, Refusal> {
+        let (Server { store, options, engine, priority, .. }, job) = (self.0, &turn.job);
+        let (id, is_reprint) = (job.queued.id.clone(), job.reprints.is_some());
+        let (folder, request) = (self.0.folder_of(&id), store.request(&id)?.ok_or_else(no_such_job)?);
+        folder.begin()?;
+        if let Some(origin) = &job.reprints
+            && !store.copy_part(origin, &folder.part())?
+        {
+            return Err(no_such_job());
         }
+        let (max_result, checkpoint_every) = (options.max_result.0, options.checkpoint_every);
+        let work = Work { id, request, folder, is_reprint, max_result, checkpoint_every };
+        if job.is_isolated {
+            log("job_isolated", json!({"job": work.id}));
+            let source = self.source(turn).or_else(|error| if is_reprint { Ok(None) } else { Err(error) })?;
+            return isolated::run(work, engine.options.clone(), source, turn);
+        }
+        let supervision = Supervision {
+            stop: turn.stop.clone(),
+            watch: Some(turn.watch.clone()),
+            yields_to: (turn.lane == Lane::Long).then(|| priority.clone()),
+            ..Supervision::default()
+        };
+        work.run(engine, supervision, &|| self.source(turn), shared)
     }
 
-    fn attempt(
-        &self,
-        job: &Job,
-        folder: &Path,
-        source: Option<&Source>,
-        supervision: Supervision,
-        invitation: Option<SweepInvitation>,
-    ) -> Result<u64> {
-        job.stop.check()?;
-        let mut request = request::check(&self.store.request(&job.queued.id)?.ok_or(Error::Stopped)?)?.job;
-        request.invite(invitation);
-        fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
-        let (out, checkpoint_every) = (folder.join("result"), self.options.checkpoint_every);
-        let checkpoint = Some(folder.join("checkpoint").into());
-        let options =
-            RunOptions { out: Some(out.clone().into()), checkpoint, checkpoint_every, ..RunOptions::default() };
-        request
-            .print(source.map(|source| source.opened.clone()), &Run::new(self.engine.clone(), options, supervision)?)?;
-        Ok(out.metadata().map_err(Error::io("read", &out))?.len())
+    fn conclude(&self, turn: &Turn, outcome: Result<u64, Refusal>, folder: &Folder) -> Result<()> {
+        let (Server { store, engine, .. }, job) = (self.0, &turn.job);
+        let report = Report { messages: turn.report().messages, ..Report::default() };
+        let status = Status { report, ..job.queued.clone() };
+        let stored = outcome.and_then(|bytes| {
+            let mut done = Status { result_bytes: Some(bytes), ..status.ended(State::Done) };
+            done.report.progress = 1.0;
+            let part = Some(folder.part()).filter(|part| job.reprints.is_none() && part.exists());
+            if status.db.is_some() && !folder.part().exists() {
+                store.forget_origin(&status.id)?;
+            }
+            Ok(store.finish_with(&done, &folder.result(), part.as_deref())?.then_some(done))
+        });
+        let is_lost = || engine.backend().is_some_and(|backend| backend.gpus().iter().any(|gpu| gpu.is_lost()));
+        let ended = match stored {
+            Ok(done) => done,
+            Err(refusal) if refusal.reason == Reason::Internal && is_lost() => {
+                return Err(Error::Device(
+                    "the GPU's context is lost; start the server again, and its jobs resume".into(),
+                ));
+            }
+            Err(refusal) => {
+                let failed = Status { error: Some(refusal), ..status.ended(State::Failed) };
+                store.finish(&failed)?.then_some(failed)
+            }
+        };
+        ended.iter().for_each(|status| self.0.note_end(status));
+        Ok(())
     }
 
-    fn source(&self, name: Option<&str>) -> Result<Option<Source>> {
-        let Some(loaded) = name.map(|name| self.database(name)).transpose()? else { return Ok(None) };
-        Ok(Some(Source { opened: loaded.resident.open()?, _loaded: loaded }))
-    }
-
-    /// For work that is no one job's. Its messages go nowhere.
-    pub(super) fn run_of_its_own(&self, stop: Stop) -> Result<Run> {
-        let supervision = Supervision { stop, watch: Some(Arc::new(Watch::new())), ..Supervision::default() };
-        Run::new(self.engine.clone(), RunOptions::default(), supervision)
+    fn source(&self, turn: &Turn) -> Result<Option<Source>> {
+        let Some(name) = &turn.job.queued.db else { return Ok(None) };
+        let loaded = self.0.databases.get(name)?;
+        Ok(Some(Source { opened: loaded.resident.open()?, loaded: Some(loaded) }))
     }
 }

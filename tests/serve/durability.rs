@@ -63,40 +63,50 @@ fn sigterm_lets_jobs_finish_and_results_expire() {
 }
 
 #[test]
-fn a_lost_gpu_ends_the_server_and_keeps_the_job_unless_it_happens_three_times() {
-    for faults in [1, 3] {
+fn a_lost_gpu_ends_the_server_once_and_keeps_the_job() {
+    for stays_faulty in [false, true] {
         let sandbox = proteins(20);
         let faulty = || {
             let mut command = sandbox.seqsweep("serve --listen 127.0.0.1:0 --db db.fa=db.fa --backend gpu");
             command.env("EMULATOR_FAIL_LAUNCH", "1");
-            command
+            Daemon::of(&sandbox, command)
         };
-        let mut daemon = Daemon::of(&sandbox, faulty());
+        let mut daemon = faulty();
         let job = daemon.submit(&search(&sandbox, "q.fa"));
         assert_eq!(daemon.child.wait().unwrap().code(), Some(1));
-        (1..faults).for_each(|_| assert!(faulty().fails_with(1).contains("context is lost")));
-        let daemon = Daemon::start(&sandbox, "--backend gpu");
+        let daemon = if stays_faulty { faulty() } else { Daemon::start(&sandbox, "--backend gpu") };
         match daemon.result(&job) {
-            (200, found) if faults == 1 => assert_eq!(found, locally(&sandbox, "search -q q.fa -d db.fa")),
-            (code, why) => assert!(faults == 3 && code == 500 && why.contains("the GPU failed"), "{why}"),
+            (200, found) if !stays_faulty => assert_eq!(found, locally(&sandbox, "search -q q.fa -d db.fa")),
+            (code, why) => assert!(stays_faulty && code == 500 && why.contains("the GPU failed"), "{why}"),
         }
+        assert_eq!(daemon.get("/readyz").0, 200);
     }
 }
 
+/// Each store holds one unfinished and one finished job.
 #[test]
-fn a_store_of_version_1_gives_its_result_and_finishes_its_job() {
-    let sandbox = Sandbox::with_fixtures(&["inputs", "store-1"]);
-    let store = rusqlite::Connection::open(sandbox.path("jobs.sqlite")).unwrap();
-    let id = |which| store.query_row(&format!("SELECT id FROM jobs WHERE finished {which}"), [], |row| row.get(0));
-    let ids: [String; 2] = ["IS NULL", "IS NOT NULL"].map(|which| id(which).unwrap());
-    let flags = "--backend cpu --state-dir . --keep-results 1e12";
-    let daemon = Daemon::start(&sandbox, flags);
-    for id in ids {
-        assert_eq!(daemon.result(&format!("/v1/jobs/{id}")), (200, locally(&sandbox, "locate -p AC W -d db.fa")));
+fn a_store_of_each_version_gives_its_result_and_finishes_its_job() {
+    for version in [1, 2] {
+        let sandbox = Sandbox::with_fixtures(&["inputs", &format!("store-{version}")]);
+        let store = || rusqlite::Connection::open(sandbox.path("jobs.sqlite")).unwrap();
+        let id =
+            |which| store().query_row(&format!("SELECT id FROM jobs WHERE finished {which}"), [], |row| row.get(0));
+        let ids: [String; 2] = ["IS NULL", "IS NOT NULL"].map(|which| id(which).unwrap());
+        let flags = "--backend cpu --state-dir . --keep-results 1e12";
+        let daemon = Daemon::start(&sandbox, flags);
+        let [table, bed] = ["tsv", "bed"]
+            .map(|format| (200, locally(&sandbox, &format!("locate -p AC W -d db.fa --outfmt {format}"))));
+        for (id, was_finished) in ids.iter().zip([false, true]) {
+            assert_eq!(daemon.result(&format!("/v1/jobs/{id}")), table);
+            assert_eq!(daemon.get(&format!("/v1/jobs/{id}/result?outfmt=tsv")), table);
+            let other = daemon.get(&format!("/v1/jobs/{id}/result?outfmt=bed"));
+            // Version 1 kept only the text.
+            assert!(if version == 1 && was_finished { other.0 == 409 } else { other == bed }, "{other:?}");
+        }
+        let another = format!("serve --listen 127.0.0.1:0 --db db.fa=db.fa {flags}");
+        assert!(sandbox.seqsweep(&another).fails_with(1).contains("another server"));
+        drop(daemon);
+        store().execute_batch("PRAGMA user_version = 3").unwrap();
+        assert!(sandbox.seqsweep(&another).fails_with(1).contains("newer seqsweep"));
     }
-    let another = format!("serve --listen 127.0.0.1:0 --db db.fa=db.fa {flags}");
-    assert!(sandbox.seqsweep(&another).fails_with(1).contains("another server"));
-    drop(daemon);
-    store.execute_batch("PRAGMA user_version = 2").unwrap();
-    assert!(sandbox.seqsweep(&another).fails_with(1).contains("newer seqsweep"));
 }

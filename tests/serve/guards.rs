@@ -5,6 +5,8 @@ use crate::daemon::{Daemon, endless_search, locally, proteins, search};
 use serde_json::{Value, json};
 use std::io::Write;
 use std::net::TcpStream;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
 
 fn refusal((code, body): (u16, String)) -> String {
     format!("{code} {}", serde_json::from_str::<Value>(&body).unwrap()["reason"].as_str().unwrap())
@@ -37,6 +39,24 @@ fn other_addresses_need_a_token_and_a_token_is_checked() {
         daemon.remotely(job).env("SEQSWEEP_TOKEN", "sixteen-letters-and-more").succeeds(),
         locally(&sandbox, job)
     );
+}
+
+#[test]
+#[ignore = "needs root and curl, to ask as another account"]
+fn without_a_token_only_the_servers_own_account_is_admitted() {
+    const NOBODY: u32 = 65534;
+    let sandbox = proteins(20);
+    let code = |daemon: &Daemon, account: u32, header: &str| {
+        let mut curl = Command::new("curl");
+        curl.args(["-q", "-s", "--noproxy", "*", "-o", "/dev/null", "-w", "%{http_code}", "-H", header]);
+        curl.arg(format!("{}/v1/databases", daemon.url)).uid(account).current_dir("/").succeeds()
+    };
+    let daemon = Daemon::start(&sandbox, "--backend cpu");
+    assert_eq!([0, NOBODY].map(|account| code(&daemon, account, "authorization:")), ["200", "403"]);
+    drop(daemon);
+    let daemon = Daemon::start(sandbox.write("token", "sixteen-letters-and-more"), "--backend cpu --token-file token");
+    let headers = ["authorization: Bearer sixteen-letters-and-more", "authorization:"];
+    assert_eq!(headers.map(|header| code(&daemon, NOBODY, header)), ["200", "401"]);
 }
 
 #[test]

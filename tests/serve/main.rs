@@ -4,7 +4,10 @@
 mod common;
 mod daemon;
 mod durability;
+mod formats;
 mod guards;
+mod limits;
 mod outside;
 mod results;
 mod sharing;
+mod state_folder;

@@ -99,7 +99,10 @@ fn a_quick_job_passes_a_long_one_which_an_interrupted_client_cancels() {
     assert!(!client.wait().unwrap().success());
     daemon.wait_for(&long, |status| status.contains("cancelled"));
     assert_eq!(daemon.result(&long).0, 409);
-    assert!(daemon.get("/metrics").1.contains("seqsweep_jobs_total{command=\"search\",state=\"cancelled\"} 1\n"));
+    let metrics = daemon.get("/metrics").1;
+    assert!(metrics.contains("seqsweep_jobs_total{command=\"search\",state=\"cancelled\"} 1\n"));
+    // In OpenMetrics that name belongs to the counter's family.
+    assert!(metrics.contains("seqsweep_unfinished_jobs{") && !metrics.contains("seqsweep_jobs{"), "{metrics}");
 }
 
 #[test]

@@ -37,7 +37,7 @@ fn check_together(sandbox: &Sandbox, searches: &[(&str, &str)], places: &[&str],
         for ((job, expected), search) in jobs.iter().zip(&expected).zip(searches) {
             assert_eq!(daemon.result(job), (200, expected.clone()), "{search:?} with {place}");
         }
-        let counts = format!("searches_sum {}\nseqsweep_shared_sweep_searches_count {sweeps}\n", searches.len());
+        let counts = format!("searches_sum {}.0\nseqsweep_shared_sweep_searches_count {sweeps}\n", searches.len());
         daemon.wait_for("/metrics", |metrics| metrics.contains(&counts));
         assert!(daemon.logged("job_restarted").is_empty());
     }

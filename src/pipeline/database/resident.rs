@@ -11,9 +11,11 @@ use crate::pipeline::engine::Engine;
 use crate::pipeline::run::Run;
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+const THIS_PROCESS: &str = "/proc/self";
 
 /// If it fits its budget, it has its own copy of the text, and so outlasts any change to its files.
 pub struct ResidentDatabase {
@@ -74,6 +76,14 @@ impl ResidentDatabase {
         })
     }
 
+    /// Paths by which a child process can read the text, as long as this lives.
+    pub fn shared_files(&self) -> Vec<InputFile> {
+        let process = Path::new(THIS_PROCESS).canonicalize().unwrap_or_default();
+        let shared =
+            |input: &InputFile| Some(InputFile::Path(process.join(input.path()?.strip_prefix(THIS_PROCESS).ok()?)));
+        self.inputs.iter().map(|input| shared(input).unwrap_or_else(|| input.clone())).collect()
+    }
+
     /// For one job, which must end before this is dropped.
     pub fn open(&self) -> Result<Database> {
         let files = Files::of(&self.inputs)?.named(&self.names).guessed_as(self.sequence_type);
@@ -115,15 +125,9 @@ fn copy_text(
 }
 
 fn path_to(file: &File) -> InputFile {
-    InputFile::Path(format!("/proc/self/fd/{}", file.as_raw_fd()).into())
+    InputFile::Path(format!("{THIS_PROCESS}/fd/{}", file.as_raw_fd()).into())
 }
 
 fn file_in_memory() -> io::Result<File> {
-    // SAFETY: the name is a C string, and nothing else owns the new descriptor.
-    unsafe {
-        match libc::memfd_create(c"seqsweep".as_ptr(), libc::MFD_CLOEXEC) {
-            -1 => Err(io::Error::last_os_error()),
-            descriptor => Ok(File::from_raw_fd(descriptor)),
-        }
-    }
+    Ok(rustix::fs::memfd_create("seqsweep", rustix::fs::MemfdFlags::CLOEXEC)?.into())
 }

@@ -2,7 +2,7 @@
 
 use super::{Results, Task};
 use crate::error::{Error, Result};
-use crate::input::Flaws;
+use crate::input::{Files, Flaws};
 use crate::pipeline::batch::Totals;
 use crate::pipeline::run::Run;
 use crate::pipeline::stored::{Fingerprint, LaterOptions, Part};
@@ -18,6 +18,8 @@ pub struct Parts {
     pub list: Vec<Part>,
     /// Of the whole database.
     pub totals: Totals,
+    /// Set by a server: its present database of that name, to be read instead of the files that the parts name.
+    pub database: Option<Files>,
 }
 
 impl Parts {
@@ -31,7 +33,7 @@ impl Parts {
         number_records(&mut list);
         let sum = |of: fn(Totals) -> u64| list.iter().map(|part| of(part.tail.totals)).sum();
         let totals = Totals { records: sum(|totals| totals.records), residues: sum(|totals| totals.residues) };
-        Ok(Self { list, totals })
+        Ok(Self { list, totals, database: None })
     }
 
     pub fn job(&self) -> &str {

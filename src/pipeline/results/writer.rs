@@ -71,13 +71,17 @@ fn refuse_overwriting(task: &Task, run: &Run) -> Result<()> {
 }
 
 /// `totals` are those of the scan.
-fn part_tail(task: &Task, totals: Totals) -> PartTail {
+fn part_tail(task: &Task, totals: Totals, is_only_shard: bool) -> PartTail {
     let is_shared_out = |role| task.shared_out.as_ref().is_some_and(|(shared, _)| *shared == role);
     let flaws = (task.inputs.iter())
         .map(|(role, files)| ((*role).into(), is_shared_out(*role), files.flaws().unwrap_or_default()))
         .collect();
     let (totals, stretches, records) = (task.shared_out.as_ref())
-        .map(|(_, files)| (totals, files.stretches().clone(), files.records().expect("a shard scans its share")))
+        .map(|(_, files)| match is_only_shard {
+            // It keeps the database's own numbers, and may have scanned resident batches instead of the files.
+            true => (totals, [((0, 0), 0)].into(), 1 << 46),
+            false => (totals, files.stretches().clone(), files.records().expect("a shard scans its share")),
+        })
         .unwrap_or_default();
     PartTail { totals, stretches, records, flaws }
 }
@@ -117,7 +121,11 @@ impl<'a> Results<'a> {
     }
 
     fn begin_part(&mut self, head: &PartHead) -> io::Result<()> {
-        self.task.shared_out.iter().for_each(|(_, files)| files.restrict_to(head.shard));
+        self.task
+            .shared_out
+            .iter()
+            .filter(|_| head.shard.count > 1)
+            .for_each(|(_, files)| files.restrict_to(head.shard));
         let written = self.resumable().map(|resumable| resumable.output.extent()).unwrap_or_default();
         self.part = Some(written);
         if written.len == 0 { self.write_all(&head.opening()) } else { Ok(()) }
@@ -235,7 +243,9 @@ impl<'a> Results<'a> {
         self.run.progress.end();
         warn_of_flaws(&self.task, self.run);
         if let Some(written) = self.part {
-            self.write_all(&part_tail(&self.task, self.run.stats.totals()).closing(written)).map_err(Error::writing)?;
+            let is_only_shard = self.run.options.shard.is_some_and(|shard| shard.count == 1);
+            self.write_all(&part_tail(&self.task, self.run.stats.totals(), is_only_shard).closing(written))
+                .map_err(Error::writing)?;
         }
         // A full disk must show before any old file is replaced.
         if let (Some(stats), Some(path)) = (&mut self.stats, &self.run.options.stats) {

@@ -41,6 +41,11 @@ impl Watch {
         self.messages.lock().expect("no panic under this lock").clone()
     }
 
+    /// For a run that has published a part, and goes on to merge it.
+    pub fn retract_summary(&self) {
+        self.messages.lock().expect("no panic under this lock").pop();
+    }
+
     fn record(&self, text: impl std::fmt::Display) {
         self.messages.lock().expect("no panic under this lock").push(text.to_string());
     }
@@ -122,8 +127,12 @@ impl Progress {
 
     /// Shown even with `--quiet`.
     pub fn warn(&self, text: impl std::fmt::Display) {
-        self.warnings.fetch_add(1, Relaxed);
-        self.show(format_args!("warning: {text}"));
+        let line = format!("warning: {text}");
+        // A merge repeats the warnings of its shard.
+        if self.watch.as_ref().is_none_or(|watch| !watch.messages().contains(&line)) {
+            self.warnings.fetch_add(1, Relaxed);
+            self.show(line);
+        }
     }
 
     fn show(&self, text: impl std::fmt::Display) {

@@ -1,24 +1,29 @@
 //! The routes. One thread serves all connections, so whatever may block goes through [`blocking`].
 
-use super::queue::{Job, no_such_job};
+use super::connections::Connection;
+use super::log::to_json;
+use super::queue::Job;
 use super::refusal::{Reason, Refusal};
 use super::request::Request;
-use super::store::{self, Status, to_json};
-use super::{Server, guard, openapi};
+use super::server::Server;
+use super::status::{self, Status};
+use super::upload::Upload;
+use super::{guard, metrics, openapi};
 use crate::error::{Error, Result};
+use crate::jobs::JOBS;
 use axum::body::Body;
 use axum::extract::{self, State};
 use axum::http::{StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use axum::serve::ListenerExt;
-use axum::{Router, middleware};
+use axum::{Extension, Router, middleware};
 use futures_util::stream;
-use serde_json::json;
 use std::sync::Arc;
 use std::time::Duration;
 
 const BETWEEN_EVENTS: Duration = Duration::from_millis(200);
+/// What a client that does not read its result holds of the memory.
+const SENT_AT_ONCE: u32 = 512 << 10;
 const TEXT: &str = "text/plain; charset=utf-8";
 const PAGE: [(&str, &str, &str); 4] = [
     ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
@@ -28,36 +33,19 @@ const PAGE: [(&str, &str, &str); 4] = [
 ];
 
 type Shared = State<Arc<Server>>;
+type Client = Extension<Arc<Connection>>;
 type Answer = Result<Response, Refusal>;
 
-pub(super) fn serve(
-    server: &Arc<Server>,
-    listener: std::net::TcpListener,
-    closing: tokio::sync::oneshot::Receiver<()>,
-) -> Result<()> {
-    let serve = async {
-        listener.set_nonblocking(true)?;
-        let listener = tokio::net::TcpListener::from_std(listener)?.tap_io(|socket| _ = socket.set_nodelay(true));
-        axum::serve(listener, routes(server)).with_graceful_shutdown(async { _ = closing.await }).await
-    };
-    let runtime = tokio::runtime::Builder::new_current_thread().max_blocking_threads(8).enable_all().build();
-    runtime
-        .and_then(|runtime| runtime.block_on(serve))
-        .map_err(|source| Error::Io { action: "cannot serve".into(), source })
-}
-
-fn routes(server: &Arc<Server>) -> Router {
+pub fn all(server: &Arc<Server>) -> Router {
     let page = PAGE.into_iter().fold(Router::new(), |router, (path, kind, text)| {
         router.route(path, get(move || async move { ([(header::CONTENT_TYPE, kind)], text) }))
     });
-    page.route("/healthz", get(|| async { "ok\n" }))
+    let jobs = JOBS.iter().fold(page, |router, job| router.route(&format!("/v1/{}", job.name), post(answer_at_once)));
+    jobs.route("/healthz", get(|| async { "ok\n" }))
         .route("/readyz", get(ready))
-        .route("/metrics", get(|State(server): Shared| async move { server.metrics_as_text() }))
-        .route("/v1/openapi.json", get(|State(server): Shared| async move { json(&openapi::document(&server)) }))
-        .route("/v1/databases", get(databases))
-        .route("/v1/search", post(answer_at_once))
-        .route("/v1/locate", post(answer_at_once))
-        .route("/v1/align", post(answer_at_once))
+        .route("/metrics", get(metrics))
+        .route("/v1/openapi.json", get(document))
+        .route("/v1/databases", get(|State(server): Shared| async move { json(&server.databases.list()) }))
         .route("/v1/jobs", post(submit))
         .route("/v1/jobs/{id}", get(status))
         .route("/v1/jobs/{id}/events", get(events))
@@ -69,7 +57,7 @@ fn routes(server: &Arc<Server>) -> Router {
         .with_state(server.clone())
 }
 
-pub fn json(value: &impl serde::Serialize) -> Response {
+fn json(value: &impl serde::Serialize) -> Response {
     ([(header::CONTENT_TYPE, "application/json")], to_json(value) + "\n").into_response()
 }
 
@@ -92,36 +80,30 @@ async fn status_of(server: &Arc<Server>, id: String) -> Result<Status, Refusal> 
 }
 
 async fn ready(State(server): Shared) -> Result<&'static str, Refusal> {
-    match (server.are_databases_loaded(), server.queue.is_draining()) {
+    match (server.databases.are_loaded(), server.queue.is_draining()) {
         (true, false) => Ok("ok\n"),
         (_, true) => Err(Reason::Unavailable.because("the server is shutting down")),
         _ => Err(Reason::Unavailable.because("the databases are being loaded")),
     }
 }
 
-async fn databases(State(server): Shared) -> Response {
-    json(&json!({"databases": server.databases.all().iter().map(|database| database.describe()).collect::<Vec<_>>()}))
+async fn metrics(State(server): Shared) -> impl IntoResponse {
+    let text = server.metrics.text(server.queue.lengths(), server.databases.list());
+    ([(header::CONTENT_TYPE, metrics::CONTENT_TYPE)], text)
 }
 
-async fn read_request(server: &Arc<Server>, request: extract::Request) -> Result<Request, Refusal> {
-    let (parts, body) = request.into_parts();
-    let header = |name| parts.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
-    // No page of another site can send this type without asking first.
-    if !header(header::CONTENT_TYPE)
-        .split(';')
-        .next()
-        .is_some_and(|kind| kind.trim().eq_ignore_ascii_case("application/json"))
-    {
-        return Err(Reason::NotJson.because("send JSON, with Content-Type: application/json"));
-    }
-    let most = server.options.max_body.0;
-    let too_large = || Reason::BodyTooLarge.because(format!("the request is over the server's limit of {most} bytes"));
-    if header(header::CONTENT_LENGTH).parse().is_ok_and(|bytes: usize| bytes > most) {
-        return Err(too_large());
-    }
-    let body = axum::body::to_bytes(body, most).await.map_err(|_| too_large())?;
+async fn document(State(server): Shared) -> Response {
+    json(&openapi::document(&server.databases.names(), server.token.is_some()))
+}
+
+/// `command` is the one that the route names.
+fn parse(upload: &Upload, command: Option<String>) -> Result<Request, Refusal> {
     let not_an_object = |cause| Reason::BadRequest.because(format!("the request is not a JSON object: {cause}"));
-    blocking(server, move |_| serde_json::from_slice(&body).map_err(not_an_object)).await
+    let mut request: Request = serde_json::from_slice(&upload.bytes).map_err(not_an_object)?;
+    if command.is_some_and(|command| request.insert("command".into(), command.into()).is_some()) {
+        return Err(Reason::BadRequest.because("the route names the command; leave `command` out"));
+    }
+    Ok(request)
 }
 
 fn location(status: &Status) -> [(header::HeaderName, String); 1] {
@@ -129,17 +111,14 @@ fn location(status: &Status) -> [(header::HeaderName, String); 1] {
 }
 
 async fn submit(State(server): Shared, request: extract::Request) -> Answer {
-    let request = read_request(&server, request).await?;
-    let job = blocking(&server, move |server| server.submit(&request)).await?;
+    let upload = server.uploads.read_json(request).await?;
+    let job = blocking(&server, move |server| server.submit(&parse(&upload, None)?)).await?;
     Ok((StatusCode::ACCEPTED, location(&job.queued), json(&job.queued)).into_response())
 }
 
-async fn answer_at_once(State(server): Shared, uri: Uri, request: extract::Request) -> Answer {
-    let mut request = read_request(&server, request).await?;
-    if request.insert("command".into(), uri.path().rsplit('/').next().into()).is_some() {
-        return Err(Reason::BadRequest.because("the route names the command; leave `command` out"));
-    }
-    run_and_answer(server, request).await
+async fn answer_at_once(State(server): Shared, client: Client, uri: Uri, request: extract::Request) -> Answer {
+    let (upload, command) = (server.uploads.read_json(request).await?, uri.path().rsplit('/').next().map(Into::into));
+    run_and_answer(server, client, move |server| server.submit(&parse(&upload, command)?)).await
 }
 
 /// Cancels its job if the client goes away first.
@@ -154,8 +133,13 @@ impl Drop for Awaited {
     }
 }
 
-async fn run_and_answer(server: Arc<Server>, request: Request) -> Answer {
-    let awaited = blocking(&server, move |server| Ok(Awaited(server.clone(), server.submit(&request)?))).await?;
+async fn run_and_answer(
+    server: Arc<Server>,
+    client: Client,
+    submit: impl FnOnce(&Server) -> Result<Arc<Job>, Refusal> + Send + 'static,
+) -> Answer {
+    let _awaiting = client.await_job()?;
+    let awaited = blocking(&server, move |server| Ok(Awaited(server.clone(), submit(server)?))).await?;
     awaited.1.left_queue().await;
     let status = status_of(&server, awaited.1.queued.id.clone()).await?;
     let answer = match status.finished {
@@ -167,15 +151,15 @@ async fn run_and_answer(server: Arc<Server>, request: Request) -> Answer {
 
 fn stored_result(server: Arc<Server>, status: &Status) -> Answer {
     let Some(bytes) = status.result_bytes else {
-        let why = if status.state == store::State::Cancelled { "was cancelled" } else { "has not finished" };
+        let why = if status.state == status::State::Cancelled { "was cancelled" } else { "has not finished" };
         return Err(status.error.clone().unwrap_or_else(|| Reason::NoResult.because(format!("the job {why}"))));
     };
     let id = status.id.clone();
-    let chunks = stream::try_unfold(0, move |chunk| {
+    let chunks = stream::try_unfold(0, move |sent| {
         let (server, id) = (server.clone(), id.clone());
         async move {
-            let bytes = blocking(&server, move |server| Ok(server.store.chunk(&id, chunk)?)).await?;
-            Ok::<_, Error>(bytes.map(|bytes| (bytes, chunk + 1)))
+            let bytes = blocking(&server, move |server| Ok(server.store.read_result(&id, sent, SENT_AT_ONCE)?)).await?;
+            Ok::<_, Error>(bytes.map(|bytes| (sent + bytes.len() as u64, bytes)).map(|(sent, bytes)| (bytes, sent)))
         }
     });
     let headers = [(header::CONTENT_TYPE, TEXT.into()), (header::CONTENT_LENGTH, bytes.to_string())];
@@ -192,16 +176,15 @@ async fn cancel(State(server): Shared, uri: Uri) -> Answer {
     status(State(server), uri).await
 }
 
-/// A result is stored in one format. For another, the job runs again.
-async fn result(State(server): Shared, uri: Uri) -> Answer {
+/// Another format than the job's own is a job that prints the stored hits.
+async fn result(State(server): Shared, client: Client, uri: Uri) -> Answer {
     let status = status_of(&server, id_in(&uri)).await?;
     let query = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
-    let wanted = query.filter(|(key, _)| key == "outfmt").map(|(_, format)| json!(format)).last();
-    if let Some(wanted) = wanted.filter(|_| status.result_bytes.is_some()) {
+    let wanted = query.filter(|(key, _)| key == "outfmt").map(|(_, format)| format.into_owned()).last();
+    if let Some(format) = wanted.filter(|_| status.result_bytes.is_some()) {
         let id = status.id.clone();
-        let mut request = blocking(&server, move |server| server.store.request(&id)?.ok_or_else(no_such_job)).await?;
-        if request.insert("outfmt".into(), wanted.clone()) != Some(wanted) {
-            return run_and_answer(server, request).await;
+        if let Some((request, origin)) = blocking(&server, move |server| server.in_format(&id, &format)).await? {
+            return run_and_answer(server, client, move |server| server.submit_reprint(&request, origin)).await;
         }
     }
     stored_result(server, &status)
