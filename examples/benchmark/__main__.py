@@ -12,8 +12,17 @@ import report
 import search_suite
 import serve_suite
 from harness import Bench, executable
+from inputs import RECIPES
+
+
+def build_inputs(bench: Bench) -> None:
+    for name in RECIPES:
+        if bench.wants(name):
+            print(bench.data(name), flush=True)
+
 
 SUITES: dict[str, Callable[[Bench], None]] = {
+    "inputs": build_inputs,
     "search-gpu": search_suite.on_gpu,
     "search-cliffs": search_suite.cliffs,
     "search-false-hits": search_suite.false_hits,
@@ -35,10 +44,10 @@ SUITES: dict[str, Callable[[Bench], None]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(prog="benchmark", description=__doc__)
     parser.add_argument("suites", nargs="+", choices=SUITES)
-    parser.add_argument("--reference", type=Path, required=True, help="the folder with data/ and bench/grow_db.py")
+    parser.add_argument("--reference", type=Path, help="take the inputs, and other tools' answers, from FOLDER/data")
     parser.add_argument("--work", type=Path, default="target/benchmark", help="where inputs are made and kept")
     parser.add_argument("--out", type=Path, default="target/benchmark", help="where the table and the chart go")
-    parser.add_argument("--seqsweep", type=executable, default="target/release/seqsweep")
+    parser.add_argument("--seqsweep", type=Path, default="target/release/seqsweep")
     parser.add_argument("--peer", action="append", default=[], metavar="NAME=PROGRAM", help="such as swipe=./swipe")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--only", default="", metavar="REGEX", help="run the matching SUITE/WORKLOAD names")
@@ -48,11 +57,13 @@ def main() -> None:
     peers = {name: executable(program) for name, program in (peer.split("=", 1) for peer in flags.peer)}
     for folder in flags.work, flags.out:
         folder.mkdir(parents=True, exist_ok=True)
-    bench = Bench(flags.reference, flags.work, flags.seqsweep, peers, flags.threads, flags.only, flags.patience)
+    seqsweep = flags.seqsweep if flags.suites == ["inputs"] else executable(str(flags.seqsweep))
+    bench = Bench(flags.reference, flags.work, seqsweep, peers, flags.threads, flags.only, flags.patience)
     for bench.suite in flags.suites:
         SUITES[bench.suite](bench)
-        (flags.out / "benchmark.md").write_text(report.table(bench.timings))
-        (flags.out / "benchmark.svg").write_text(report.chart(bench.timings))
+        if bench.timings:
+            (flags.out / "benchmark.md").write_text(report.table(bench.timings))
+            (flags.out / "benchmark.svg").write_text(report.chart(bench.timings))
 
 
 if __name__ == "__main__":

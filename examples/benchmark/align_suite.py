@@ -85,7 +85,7 @@ def time_with_stage(bench: Bench, workload: str, command: Command, cells: float)
 
 
 def on_gpu(bench: Bench) -> None:
-    check_against_reference(bench, "gpu")
+    bench.check("align", "gpu", check_against_reference)
     scop = bench.data(SCOP)
     for ends in "local", "global":
         for result, outfmt in [("scores", SCORES), ("identity", "phylip"), ("table", "6")]:
@@ -111,7 +111,7 @@ def time_long_pair(bench: Bench, workload: str, backend: str, length: int) -> No
 
 
 def on_cpu(bench: Bench) -> None:
-    check_against_reference(bench, "cpu")
+    bench.check("align", "cpu", check_against_reference)
     subset = every_nth(bench, 16 if bench.threads < 8 else 8)
     work = cells_of_all_pairs(subset) / 1e9
     for result, outfmt in [("scores", SCORES), ("traceback", f"{SCORES} cigar"), ("identity", f"{SCORES} pident")]:

@@ -14,8 +14,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from grow import grow
+from inputs import RECIPES
+from inputs import Record as Record
+
 Command = Sequence[str | int | Path]
-Record = tuple[bytes, bytes]
 
 
 @dataclass
@@ -32,7 +35,7 @@ class Timing:
 
 @dataclass
 class Bench:
-    reference: Path
+    reference: Path | None
     work: Path
     seqsweep: Path
     peers: dict[str, Path]
@@ -56,17 +59,23 @@ class Bench:
         return path
 
     def data(self, name: str) -> Path:
-        """A file of the reference data, such as `protein/db20k.fa`, unpacked."""
+        """A file of real data, such as `protein/db20k.fa`."""
+        if self.reference is None:
+            return self.made(Path(name).name, lambda path: path.write_bytes(RECIPES[name]()))
         plain = self.reference / "data" / name
         if plain.exists():
             return plain
         return self.made(plain.name, lambda path: path.write_bytes(lzma.open(f"{plain}.xz").read()))
 
     def grown(self, name: str, copies: int) -> Path:
-        generator = self.reference / "bench/grow_db.py"
-        return self.made(
-            f"{copies}x-{Path(name).name}", lambda path: run([sys.executable, generator, self.data(name), copies, path])
-        )
+        return self.made(f"{copies}x-{Path(name).name}", lambda path: grow(self.data(name), copies, path))
+
+    def check(self, job: str, backend: str, against_reference: Callable[["Bench", str], None]) -> None:
+        """Nothing is timed before its results are known to be right."""
+        if self.reference is None:
+            run([self.seqsweep, "doctor", "--job", job])
+        else:
+            against_reference(self, backend)
 
     def fasta(self, name: str, records: Callable[[], Iterable[Record]]) -> Path:
         def write(path: Path) -> None:

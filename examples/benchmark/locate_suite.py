@@ -82,7 +82,7 @@ def workloads(bench: Bench, dna_copies: int, protein_copies: int) -> Iterator[tu
 
 
 def on_gpu(bench: Bench) -> None:
-    check_against_reference(bench, "gpu")
+    bench.check("locate", "gpu", check_against_reference)
     for workload, command, gigabytes in workloads(bench, BIG_DNA, BIG):
         gpu = bench.time(workload, "seqsweep, GPU", [*command, "--backend", "gpu"], gigabytes, "GB/s")
         require_same(gpu, bench.time(workload, "seqsweep, CPU", [*command, "--backend", "cpu"], gigabytes, "GB/s"))
@@ -102,7 +102,7 @@ def filters(bench: Bench) -> None:
 
 
 def on_cpu(bench: Bench) -> None:
-    check_against_reference(bench, "cpu")
+    bench.check("locate", "cpu", check_against_reference)
     database = bench.grown(GENOME, 22)
     megabytes = database.stat().st_size / 1e6
     for count in SEQKIT_FLAGS:

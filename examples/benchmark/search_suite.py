@@ -29,7 +29,8 @@ def grown(bench: Bench, copies: int) -> tuple[Path, int]:
     return bench.grown(DB20K, copies), copies * residues(bench.data(DB20K))
 
 
-def check_against_reference(bench: Bench, *flags: str) -> None:
+def check_against_reference(bench: Bench, backend: str) -> None:
+    flags = "--backend", backend
     names = "protein/classic20.fa", "protein/queries30.fa"
     queries = bench.fasta("q50.fa", lambda: (record for name in names for record in read_fasta(bench.data(name))))
     columns = "6 qseqid sseqid sindex score"
@@ -39,7 +40,7 @@ def check_against_reference(bench: Bench, *flags: str) -> None:
 
 
 def on_gpu(bench: Bench) -> None:
-    check_against_reference(bench, "--backend", "gpu")
+    bench.check("search", "gpu", check_against_reference)
     classic = bench.data("protein/classic20.fa")
     for workload, queries, copies in [
         ("classic", classic, BIG),
@@ -193,7 +194,7 @@ def cliffs(bench: Bench) -> None:
 
 
 def on_cpu(bench: Bench) -> None:
-    check_against_reference(bench, "--backend", "cpu")
+    bench.check("search", "cpu", check_against_reference)
     queries = bench.data("protein/classic20.fa")
     forms = run([bench.seqsweep, "doctor", "--backend", "cpu", "--job", "search"])
     for workload, copies in [("db20k", 1), ("db20k x 10", 10)]:
