@@ -24,6 +24,9 @@ pub enum Error {
     Check(String),
     #[error("stopped before the end")]
     Stopped,
+    /// Ends a shard that an earlier run has finished. It is no failure.
+    #[error("the work is already done")]
+    AlreadyDone,
 }
 
 impl Error {

@@ -81,6 +81,33 @@ fn no_input_is_overwritten() {
     for flags in ["-o ./db.fa", "--stats q.fa", "--checkpoint db.fa", "-o new --checkpoint new"] {
         assert!(search(&sandbox, flags).fails_with(2).contains("would overwrite"));
     }
+    fs::copy(project_file("src/bio/matrices/PAM30"), sandbox.path("matrix")).unwrap();
+    let job = "command = 'search'\nquery = 'q.fa'\ndb = 'db.fa'\n";
+    sandbox.write("job.toml", job).write("later.fa", ">a\nW\n");
+    sandbox.write("jobs.toml", format!("{job}[jobs.a]\nout = 'later.fa'\n[jobs.b]\ndb = 'later.fa'\n"));
+    search(&sandbox, "--shard 1/1 -o search.part --matrix matrix").succeeds();
+    sandbox.seqsweep("locate -p WW -d db.fa --backend cpu --shard 1/1 -o locate.part").succeeds();
+    let contents = || Vec::from_iter(sandbox.names().iter().map(|name| sandbox.read(name)));
+    let before = contents();
+    for arguments in [
+        "search -q q.fa -d db.fa --matrix matrix -o matrix",
+        "align q.fa --matrix matrix --plot matrix",
+        "run job.toml -o job.toml",
+        "search --config job.toml --stats job.toml",
+        "search -q q.fa -d - -o db.fa",
+        "search -q q.fa -d /dev/stdin -o db.fa",
+        "run jobs.toml",
+        "search --config jobs.toml --job a",
+        "merge search.part -o db.fa",
+        "merge search.part -o q.fa",
+        "merge search.part -o matrix",
+        "merge locate.part -o db.fa",
+    ] {
+        let said = sandbox.seqsweep(arguments).stdin(fs::File::open(sandbox.path("db.fa")).unwrap()).fails_with(2);
+        assert!(said.contains("would overwrite") && contents() == before, "{arguments}: {said}");
+    }
+    let appended = fs::File::options().append(true).open(sandbox.path("db.fa")).unwrap();
+    assert!(search(&sandbox, "").stdout(appended).fails_with(2).contains("standard output would overwrite"));
 }
 
 #[test]
@@ -104,14 +131,86 @@ fn a_closed_pipe_ends_the_run_quietly() {
 }
 
 #[test]
-fn a_signal_leaves_no_temporary_file() {
+fn a_closed_pipe_loses_no_other_output() {
     let sandbox = sandbox();
-    let mut child = start(&mut search(&sandbox, "-d - --db-type protein -o out"));
-    let _silent = child.stdin.take();
-    wait_until(&mut child, || sandbox.names().len() > 3);
-    signal(&child, libc::SIGTERM);
-    assert_eq!(child.wait().unwrap().signal(), Some(libc::SIGTERM));
-    assert_untouched(&sandbox);
+    let jobs = "command = 'search'\nquery = 'q.fa'\ndb = 'db.fa'\n[jobs.a]\n[jobs.b]\nout = 'later'\n";
+    sandbox.write("jobs.toml", jobs);
+    for (arguments, written) in [
+        (&*format!("{SEARCH} --stats stats"), "stats"),
+        (&format!("{SEARCH} --stats more-stats --checkpoint state"), "more-stats"),
+        ("align q.fa db.fa --plot plot.svg --outfmt pairwise", "plot.svg"),
+        ("run jobs.toml", "later"),
+    ] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        ends_with(sandbox.seqsweep(&format!("{arguments} --backend cpu")).stdout(writer), 0);
+        assert!(sandbox.read(written).len() > 50);
+    }
+}
+
+#[test]
+fn a_signal_leaves_no_temporary_file() {
+    for sent in [libc::SIGTERM, libc::SIGKILL] {
+        let sandbox = sandbox();
+        let mut child = start(&mut search(&sandbox, "-d - --db-type protein -o out"));
+        let (_silent, open_files) = (child.stdin.take(), format!("/proc/{}/fd", child.id()));
+        let is_draft = |path: std::path::PathBuf| path.starts_with(sandbox.path("")) && path.extension().is_none();
+        let has_draft =
+            || fs::read_dir(&open_files).unwrap().flatten().any(|fd| fd.path().read_link().is_ok_and(is_draft));
+        wait_until(&mut child, has_draft);
+        signal(&child, sent);
+        assert_eq!(child.wait().unwrap().signal(), Some(sent));
+        assert_untouched(&sandbox);
+    }
+}
+
+#[test]
+fn what_a_checkpoint_keeps_is_as_private_as_the_output_and_locked() {
+    let (sandbox, flags) = (sandbox(), "--checkpoint state --checkpoint-every 0 --batch-size 100");
+    fs::set_permissions(sandbox.path("out"), fs::Permissions::from_mode(0o600)).unwrap();
+    let mut child = start(&mut search(&sandbox, &format!("{flags} -o out")));
+    wait_until(&mut child, || sandbox.path("state").exists());
+    signal(&child, libc::SIGSTOP);
+    let second = search(&sandbox, &format!("{flags} -o other")).output().unwrap();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert!(text(&second.stderr).contains("another run is writing state"), "{}", text(&second.stderr));
+    for name in ["state", "out.seqsweep-partial"] {
+        assert_eq!(sandbox.path(name).metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    }
+}
+
+/// Makes one system call fail with "not supported".
+fn without(call: i64, mut command: Command) -> Command {
+    let step = |code: u32, jf, k| libc::sock_filter { code: code as u16, jt: 0, jf, k };
+    let steps = [
+        step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0),
+        step(libc::BPF_JMP | libc::BPF_JEQ | libc::BPF_K, 1, call as u32),
+        step(libc::BPF_RET, 0, libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32),
+        step(libc::BPF_RET, 0, libc::SECCOMP_RET_ALLOW),
+    ];
+    let install = move || {
+        let program = libc::sock_fprog { len: 4, filter: steps.as_ptr().cast_mut() };
+        // SAFETY: the program outlives the call.
+        let failed = unsafe {
+            libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0
+                || libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER, &program) != 0
+        };
+        if failed { Err(std::io::Error::last_os_error()) } else { Ok(()) }
+    };
+    // SAFETY: `prctl` may be called between fork and exec.
+    unsafe { command.pre_exec(install) };
+    command
+}
+
+#[test]
+fn a_file_system_without_locks_or_links_works() {
+    let sandbox = sandbox();
+    let expected = search(&sandbox, "").succeeds();
+    for (call, flags) in [(libc::SYS_flock, "--checkpoint state"), (libc::SYS_linkat, "")] {
+        without(call, search(sandbox.write("out", "old"), &format!("-o out {flags}"))).succeeds();
+        assert_eq!(text(&sandbox.read("out")), expected);
+        assert_eq!(sandbox.names(), ["db.fa", "out", "q.fa"]);
+    }
 }
 
 #[test]

@@ -109,11 +109,49 @@ fn a_pipe_reads_as_the_file() {
 fn an_empty_record_is_skipped_and_keeps_its_number() {
     let (hits, said) = against_itself(">first\n>a\nWWW\n>middle\n\n>b\nCCC\n>last", "6 qseqid sseqid sindex");
     assert_eq!(text(&hits), "a\ta\t1\nb\tb\t3\n");
-    assert!(said.contains("skipped 3 records with no residues in the database"), "{said}");
+    assert!(said.contains("skipped 3 records with no residues in the database, such as `>first`"), "{said}");
     let sandbox = Sandbox::new();
     sandbox.write("headers", ">a\n>b\n").write("x", CLEAN);
     assert!(search(&sandbox, "-q headers -d x", "6").fails_with(1).contains("only headers"));
     assert!(sandbox.seqsweep("search -q x -d headers").fails_with(1).contains("only headers"));
+}
+
+#[test]
+fn degenerate_primers_are_dna_and_peptides_are_not() {
+    let sandbox = Sandbox::with_fixtures(&["primers"]);
+    let hits =
+        sandbox.seqsweep("search -q primers.fa -d 16s.fa --backend cpu --outfmt 6,qseqid,sstart,send").succeeds();
+    assert_eq!(hits, "515F\t500\t518\n806R\t791\t772\n");
+    for (letters, kind) in [
+        ("GGWACWGGWTGAACWGTWTAYCCYCC", "DNA"),
+        ("TAIACYTCIGGRTGICCRAARAAYCA", "DNA"),
+        ("ccTACGGGNGGCWGCAG", "DNA"),
+        ("CCNCSSKWCRDHSRCC", "protein"),
+        ("GAGAGSGAGAGSGAGAGS", "protein"),
+        ("RRRRRRCRR", "protein"),
+        ("ACDGTK", "protein"),
+    ] {
+        let mut command = sandbox.write("x", format!(">x\n{letters}\n")).seqsweep("search -q x -d x --backend cpu");
+        assert!(text(&ends_with(&mut command, 0).stderr).contains(&format!("x looks like {kind}")), "{letters}");
+    }
+}
+
+#[test]
+fn files_of_different_types_are_not_read_as_one() {
+    let (random, sandbox) = (&mut Rng::with_seed(3), Sandbox::new());
+    let genome = fasta("g", &[random_letters(random, b"ACGT", 3000)]);
+    // The larger one alone fills the sample that the type is guessed from.
+    let many = fasta("p", &vec![random_letters(random, AMINO_ACIDS, 300); 4000]);
+    sandbox.write("few.fa", CLEAN).write("many.fa", many).write("genome.fa", &genome).write("short.fa", ">s\nGAT\n");
+    for files in ["few.fa genome.fa", "genome.fa few.fa", "many.fa genome.fa", "many.fa -"] {
+        for job in ["search -q few.fa", "locate -p GAT"] {
+            let output = fed(&mut sandbox.seqsweep(&format!("{job} --backend cpu -d {files}")), &genome);
+            let said = text(&output.stderr);
+            assert!(output.status.code() == Some(1) && said.contains("must be of one type"), "{files}: {said}");
+        }
+    }
+    sandbox.seqsweep("search --backend cpu -q few.fa -d few.fa genome.fa --db-type protein").succeeds();
+    sandbox.seqsweep("search --backend cpu -q few.fa -d short.fa few.fa").succeeds();
 }
 
 #[test]

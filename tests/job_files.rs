@@ -150,3 +150,16 @@ fn a_file_saved_on_windows_works() {
         );
     }
 }
+
+#[test]
+fn reciprocal_best_hits_take_their_proteomes_from_flags() {
+    let sandbox = sandbox();
+    let flags = "-q examples/data/proteins.fa -d examples/data/queries.fa --backend cpu";
+    let [given, exchanged] = ["--backend cpu", flags].map(|flags| {
+        let printed = sandbox.seqsweep(&format!("run config/reciprocal-best-hits.toml {flags}")).succeeds();
+        let is_repeated = |line: &&str| printed.lines().filter(|other| other == line).count() == 2;
+        printed.lines().filter(is_repeated).map(String::from).collect::<std::collections::BTreeSet<_>>()
+    });
+    assert!(!given.is_empty());
+    assert_eq!(given, exchanged.iter().map(|pair| pair.rsplit('\t').collect::<Vec<_>>().join("\t")).collect());
+}

@@ -238,3 +238,14 @@ fn every_job_survives_kills_alone_and_as_a_shard() {
         assert_shard_survives_kills(&sandbox, job, 10, way);
     }
 }
+
+#[test]
+fn a_finished_shard_is_not_repeated_unless_its_job_has_changed() {
+    let sandbox = Sandbox::with_fixtures(&["inputs"]);
+    let said = |pattern: &str| {
+        let flags = format!("locate -p {pattern} -d db.fa --backend cpu --shard 1/1 -o 1.part --checkpoint state");
+        text(&ends_with(&mut sandbox.seqsweep(&flags), 0).stderr)
+    };
+    assert_eq!(["AC", "AC", "W"].map(|pattern| said(pattern).contains("already holds")), [false, true, false]);
+    assert_eq!(outcome(&sandbox, "merge 1.part").0, outcome(&sandbox, "locate -p W -d db.fa --backend cpu").0);
+}

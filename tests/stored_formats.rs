@@ -3,6 +3,7 @@
 mod common;
 use common::process::text;
 use common::{Outcome, Sandbox, ends_with};
+use std::time::Duration;
 
 #[test]
 fn checkpoints_of_version_1_resume() {
@@ -31,4 +32,41 @@ fn parts_of_version_1_merge() {
         assert!(merged.lines().count() >= 2, "{name}");
         assert_eq!(merged, sandbox.seqsweep(&format!("{job} --backend cpu")).succeeds());
     }
+}
+
+/// A record of N with a site at each end and one in the middle.
+fn write_large(sandbox: &Sandbox, mebibytes: usize, middle: &str, modified: Duration) {
+    let half = "N".repeat(mebibytes << 19);
+    sandbox.write("large.fa", format!(">a\nGATTACA{half}\n>b\n{middle}{half}GATTACA\n"));
+    let file = std::fs::File::options().write(true).open(sandbox.path("large.fa")).unwrap();
+    file.set_modified(std::time::UNIX_EPOCH + modified).unwrap();
+}
+
+const LOCATE: &str = "locate -p GATTACA -d large.fa --backend cpu";
+const MODIFIED: Duration = Duration::new(1_700_000_000, 123_456_789);
+
+#[test]
+fn a_copy_with_a_rounded_time_is_the_same_database_and_an_edited_one_is_not() {
+    for (mebibytes, copied) in [(2, Duration::ZERO), (17, Duration::from_secs(MODIFIED.as_secs()))] {
+        let sandbox = Sandbox::new();
+        let shard = |number, middle, modified| {
+            write_large(&sandbox, mebibytes, middle, modified);
+            sandbox.seqsweep(&format!("{LOCATE} --shard {number}/2 -o {number}.part")).succeeds();
+            sandbox.seqsweep("merge 1.part 2.part")
+        };
+        shard(1, "GATTACA", MODIFIED);
+        assert_eq!(shard(2, "GATTACA", copied).succeeds().lines().count(), 1 + 3);
+        assert!(shard(2, "GATTACC", MODIFIED + Duration::from_secs(1)).fails_with(1).contains("in the database"));
+    }
+}
+
+#[test]
+fn files_of_version_1_still_know_a_large_database_by_its_exact_time() {
+    let sandbox = Sandbox::with_fixtures(&["large-1"]);
+    write_large(&sandbox, 2, "GATTACA", MODIFIED);
+    let expected = sandbox.seqsweep(LOCATE).succeeds();
+    sandbox.seqsweep(&format!("{LOCATE} --shard 2/2 -o 2.part")).succeeds();
+    assert_eq!(sandbox.seqsweep("merge 1.part 2.part").succeeds(), expected);
+    let said = text(&ends_with(&mut sandbox.seqsweep(&format!("{LOCATE} -o out --checkpoint state")), 0).stderr);
+    assert!(said.contains("resuming") && text(&sandbox.read("out")) == expected, "{said}");
 }

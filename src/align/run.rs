@@ -120,7 +120,7 @@ impl<T: Send> Aligning<'_, T> {
 
     fn hold(&self, files: &Files) -> Result<Vec<Sequence>> {
         let (mut held, mut residues, path) = (Vec::new(), 0, files.paths()[0].display());
-        for sequence in files.sequences(&self.run.stop)? {
+        for sequence in files.sequences(&self.run.stop)?.for_holding() {
             let sequence = admit(sequence?, files)?;
             residues += sequence.residues.len();
             held.push(sequence);

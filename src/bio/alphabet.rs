@@ -39,15 +39,54 @@ pub enum SequenceType {
     Dna,
 }
 
-impl SequenceType {
-    /// DNA if nine residues in ten are A, C, G, T, U or N, and hardly any is a letter that only proteins have.
-    pub(crate) fn guess(codes: impl IntoIterator<Item = u8>) -> Self {
-        let mut counts = [0u64; CODES];
-        codes.into_iter().for_each(|code| counts[usize::from(code)] += 1);
-        let count = |letters: &[u8]| letters.iter().map(|&l| counts[usize::from(code(l))]).sum::<u64>();
-        let total: u64 = counts[1..].iter().sum();
-        let mostly_bases = count(b"ACGTUN") * 10 >= total * 9;
-        if mostly_bases && count(b"EFIJLOPQZ") * 1000 <= total { Self::Dna } else { Self::Protein }
+/// How often each code occurs in a sample.
+#[derive(Clone, Copy, Default)]
+pub struct LetterCounts([u64; CODES]);
+
+impl LetterCounts {
+    /// A peptide of this length seldom passes for a degenerate primer.
+    const ENOUGH: u64 = 12;
+
+    pub fn total(&self) -> u64 {
+        self.0[1..].iter().sum()
+    }
+
+    fn of(&self, letters: &[u8]) -> u64 {
+        letters.iter().map(|&letter| self.0[usize::from(code(letter))]).sum()
+    }
+
+    /// DNA if the sample is nearly all bases, or has many bases and otherwise codes for ambiguous ones or inosine.
+    pub fn likely_type(&self) -> SequenceType {
+        let (total, bases) = (self.total(), self.of(b"ACGTUN"));
+        let is_plain = bases * 10 >= total * 9 && self.of(b"EFIJLOPQZ") * 1000 <= total;
+        // Silk and other repeats of A and G are proteins.
+        let kinds = [&b"A"[..], b"C", b"G", b"TU"].into_iter().filter(|base| self.of(base) > 0).count();
+        let is_degenerate =
+            total >= Self::ENOUGH && bases * 10 >= total * 6 && kinds >= 3 && self.of(b"EFJLOPQZ") * 1000 <= total;
+        if is_plain || is_degenerate { SequenceType::Dna } else { SequenceType::Protein }
+    }
+
+    /// The likely type, unless the sample could well be of the other.
+    pub fn clear_type(&self) -> Option<SequenceType> {
+        Some(self.likely_type()).filter(|likely| match likely {
+            SequenceType::Dna => self.total() >= Self::ENOUGH && self.of(b"ACGTU") > 0,
+            SequenceType::Protein => self.of(b"EFJLOPQZ") * 20 > self.total(),
+        })
+    }
+}
+
+impl Extend<u8> for LetterCounts {
+    fn extend<Codes: IntoIterator<Item = u8>>(&mut self, codes: Codes) {
+        // The low bits leave out the mark of lower case.
+        codes.into_iter().for_each(|code| self.0[usize::from(code & 31)] += 1);
+    }
+}
+
+impl std::ops::Add for LetterCounts {
+    type Output = Self;
+
+    fn add(self, more: Self) -> Self {
+        Self(std::array::from_fn(|code| self.0[code] + more.0[code]))
     }
 }
 

@@ -1,11 +1,11 @@
 //! The commands that run one job: `seqsweep search`, `locate` and `align`.
 
 use super::job_file::JobFile;
-use super::{flags, remote};
+use super::{files, flags, remote};
 use crate::error::{Error, Result};
 use crate::jobs::JobKind;
 use crate::options::{Keys, Settings};
-use crate::pipeline::{Engine, EngineOptions, Run, RunOptions, Supervision, signals};
+use crate::pipeline::{Engine, EngineOptions, Protected, Run, RunOptions, Supervision, refuse_overwriting, signals};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use std::io::Write;
 use std::path::PathBuf;
@@ -27,16 +27,17 @@ pub fn command(job: &JobKind) -> Command {
 }
 
 pub fn run(job: &'static JobKind, matches: &ArgMatches) -> Result<()> {
-    let mut settings = flags::settings(&keys(job), matches)?;
+    let (mut settings, mut protected) = (flags::settings(&keys(job), matches)?, Vec::new());
     if let Some(path) = matches.get_one::<PathBuf>("config") {
         let file = JobFile::read(path, Some(job), keys)?;
-        settings = settings.or(&file.only_job(job, matches.get_one("job"))?.settings);
+        settings = file.only_job(job, matches.get_one("job"))?.under(settings);
+        protected = file.inputs();
     }
     if matches.get_flag("print-config") {
         return print(job, None, &settings);
     }
     settings.check_complete()?;
-    perform(job, &settings)
+    perform(job, &settings, protected)
 }
 
 /// Settings that are only to be printed need not be complete.
@@ -45,11 +46,19 @@ pub fn print(job: &JobKind, name: Option<&str>, settings: &Settings) -> Result<(
     std::io::stdout().write_all(super::job_file::as_toml(job, name, settings).as_bytes()).map_err(Error::writing)
 }
 
-pub fn perform(job: &JobKind, settings: &Settings) -> Result<()> {
-    let options: RunOptions = settings.get()?;
-    if let Some(url) = &options.server {
-        return remote::run(url, job, settings, &options);
-    }
-    let supervision = Supervision { stop: signals::stop(), ..Supervision::default() };
-    (job.request)(settings)?.print(None, &Run::new(Engine::new(settings.get()?)?, options, supervision)?)
+/// No output may overwrite the job's own inputs, nor those in `protected`.
+pub fn perform(job: &JobKind, settings: &Settings, protected: Vec<Protected>) -> Result<()> {
+    let (options, other_inputs): (RunOptions, _) = (settings.get()?, [files::inputs(settings), protected].concat());
+    let outcome = if let Some(url) = &options.server {
+        refuse_overwriting(&other_inputs, &files::outputs(settings))?;
+        remote::run(url, job, settings, &options)
+    } else {
+        let supervision = Supervision { stop: signals::stop(), ..Supervision::default() };
+        let run = Run { other_inputs, ..Run::new(Engine::new(settings.get()?)?, options, supervision)? };
+        (job.request)(settings)?.print(None, &run)
+    };
+    // The jobs that follow in a job file may have files to write.
+    outcome.or_else(
+        |error| if error.is_closed_pipe() || matches!(error, Error::AlreadyDone) { Ok(()) } else { Err(error) },
+    )
 }

@@ -1,14 +1,18 @@
 //! Job files. The command line wins over a job's table, and that over the keys above the first table.
 
+use super::files;
 use crate::error::{Error, Result};
 use crate::jobs::{JOBS, JobKind};
 use crate::options::{Entry, Key, Keys, Kind, Settings, TomlFile, words_of};
+use crate::pipeline::Protected;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use toml::Value;
 
 /// The key that says which job a table describes.
 const COMMAND: &str = "command";
+/// The key that makes the queries and the database change places.
+const SWAP: &str = "swap";
 
 pub struct JobFile {
     pub path: PathBuf,
@@ -19,7 +23,23 @@ pub struct JobFile {
 pub struct Job {
     pub name: Option<String>,
     pub kind: &'static JobKind,
-    pub settings: Settings,
+    settings: Settings,
+    swaps: bool,
+}
+
+impl Job {
+    /// Its settings, where `flags` do not overrule them.
+    pub fn under(&self, flags: Settings) -> Settings {
+        let mut settings = flags.or(&self.settings);
+        if self.swaps {
+            let values = [("db", settings.remove("query")), ("query", settings.remove("db"))];
+            let types = [("db-type", settings.remove("query-type")), ("query-type", settings.remove("db-type"))];
+            for (key, value) in values.into_iter().chain(types) {
+                value.into_iter().for_each(|value| settings.insert(key, value));
+            }
+        }
+        settings
+    }
 }
 
 impl JobFile {
@@ -44,15 +64,30 @@ impl JobFile {
                 return Err(Error::Usage(format!("{job} needs the key `{COMMAND}`, with one of {names}")));
             };
             let keys = keys_of(kind);
-            file.require_known(entries, &keys, &[COMMAND])?;
+            let can_swap = name.is_some() && keys.find("query").is_some();
+            file.require_known(entries, &keys, if can_swap { &[COMMAND, SWAP] } else { &[COMMAND] })?;
             // A shared value that the job replaces may be one for another kind of job.
             let shared = keys.clone().only(|key| entries.iter().all(|entry| entry.key != key.name));
             let settings = file.settings(entries, &keys)?.or(&file.settings(&file.top, &shared)?);
-            jobs.push(Job { name, kind, settings });
+            jobs.push(Job { name, kind, settings, swaps: swaps(&file, entries)? });
         }
         let used = &mut JOBS.iter().filter(|kind| jobs.iter().any(|job| job.kind.name == kind.name));
         file.require_known(&file.top, &keys_of_all(used), &[COMMAND])?;
         Ok(Self { path: path.into(), jobs })
+    }
+
+    /// The file itself, and what any of its jobs reads.
+    pub fn inputs(&self) -> Vec<Protected> {
+        let of_job = |job: &Job| {
+            let role =
+                format!("an input of {} (delete it first if that is meant)", describe(&self.path, job.name.as_deref()));
+            files::inputs(&job.settings).into_iter().map(move |(_, path)| (role.clone(), path))
+        };
+        [self.itself()].into_iter().chain(self.jobs.iter().flat_map(of_job)).collect()
+    }
+
+    pub fn itself(&self) -> Protected {
+        ("the job file".into(), self.path.clone())
     }
 
     /// The jobs with these names, or all if none is given.
@@ -85,6 +120,16 @@ fn command(file: &TomlFile, entries: &[Entry]) -> Result<Option<&'static JobKind
     let Some(entry) = entries.iter().chain(&file.top).find(|entry| entry.key == COMMAND) else { return Ok(None) };
     let wrong = || file.fault(entry, format_args!("`{COMMAND}` must be one of {}", JobKind::names()));
     JOBS.iter().find(|job| entry.values == [job.name]).ok_or_else(wrong).map(Some)
+}
+
+fn swaps(file: &TomlFile, entries: &[Entry]) -> Result<bool> {
+    match entries.iter().find(|entry| entry.key == SWAP) {
+        Some(entry) if entry.values == ["true"] => Ok(true),
+        Some(entry) if entry.values != ["false"] => {
+            Err(file.fault(entry, format_args!("`{SWAP}` takes true or false")))
+        }
+        _ => Ok(false),
+    }
 }
 
 pub fn describe(path: &Path, job: Option<&str>) -> String {

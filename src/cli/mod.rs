@@ -1,6 +1,7 @@
 //! The command line: words in, settings out.
 
 mod doctor;
+mod files;
 mod flags;
 mod job;
 mod job_file;

@@ -1,10 +1,11 @@
 //! `seqsweep run`.
 
-use super::job_file::{Job, JobFile, describe};
-use super::{flags, job};
+use super::job_file::{JobFile, describe};
+use super::{files, flags, job};
 use crate::error::{Error, Result};
-use crate::options::{Kind, Settings, words_of};
-use crate::pipeline::say;
+use crate::jobs::JobKind;
+use crate::options::Settings;
+use crate::pipeline::{refuse_overwriting, say};
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -27,6 +28,9 @@ pub struct Flags {
     flags: Vec<OsString>,
 }
 
+/// A job's name, its kind, and its settings with the flags.
+type Planned<'a> = (&'a Option<String>, &'static JobKind, Settings);
+
 impl Flags {
     pub fn run(self) -> Result<()> {
         let is_given = |name| self.flags.iter().any(|word| word.to_string_lossy().split('=').next() == Some(name));
@@ -39,19 +43,25 @@ impl Flags {
         let file = JobFile::read(&self.file, None, job::keys)?;
         // A mistake in the last job must not wait until the first has run.
         let (mut jobs, mut only_prints) = (Vec::new(), false);
-        for Job { name, kind, settings } in file.choose(&self.job)? {
+        for chosen in file.choose(&self.job)? {
+            let (name, kind) = (&chosen.name, chosen.kind);
             let in_job = |cause: String| Error::Usage(format!("{}: {cause}", describe(&file.path, name.as_deref())));
             let matches = job::command(kind).no_binary_name(true).try_get_matches_from(&self.flags);
             let matches = matches.map_err(|cause| in_job(in_one_line(&cause)))?;
             only_prints = matches.get_flag("print-config");
-            let settings = flags::settings(&settings.keys, &matches)?.or(settings);
+            let settings = chosen.under(flags::settings(&job::keys(kind), &matches)?);
             if !only_prints {
                 settings.check_complete().map_err(|cause| in_job(cause.to_string()))?;
             }
-            jobs.push(Job { name: name.clone(), kind, settings });
+            jobs.push((name, kind, settings));
         }
         refuse_shared_outputs(&jobs)?;
-        for Job { name, kind, settings } in &jobs {
+        if !only_prints {
+            let inputs = jobs.iter().flat_map(|(.., settings)| files::inputs(settings));
+            let inputs: Vec<_> = file.inputs().into_iter().chain(inputs).collect();
+            jobs.iter().try_for_each(|(.., settings)| refuse_overwriting(&inputs, &files::outputs(settings)))?;
+        }
+        for (name, kind, settings) in &jobs {
             if only_prints {
                 job::print(kind, name.as_deref(), settings)?;
                 continue;
@@ -59,7 +69,7 @@ impl Flags {
             if let Some(name) = name.as_ref().filter(|_| settings.value("quiet") != Some(&true.into())) {
                 say(format_args!("job {name}"));
             }
-            job::perform(kind, settings)?;
+            job::perform(kind, settings, vec![file.itself()])?;
         }
         Ok(())
     }
@@ -73,15 +83,10 @@ fn in_one_line(cause: &clap::Error) -> String {
     lines.join(" ")
 }
 
-fn files(settings: &Settings, kind: Kind) -> impl Iterator<Item = PathBuf> {
-    let values = settings.iter().filter(move |(key, _)| key.kind == kind);
-    values.filter_map(|(_, value)| words_of(value)).flatten().map(PathBuf::from)
-}
-
-fn refuse_shared_outputs(jobs: &[Job]) -> Result<()> {
+fn refuse_shared_outputs(jobs: &[Planned]) -> Result<()> {
     let mut writers = HashMap::new();
-    for Job { name, settings, .. } in jobs {
-        let paths = files(settings, Kind::Output);
+    for (name, _, settings) in jobs {
+        let paths = files::outputs(settings).into_iter().map(|(_, path)| path);
         for path in paths.filter(|path| path.as_os_str() != "-" && (path.is_file() || !path.exists())) {
             let earlier = writers.insert(std::path::absolute(&path).unwrap_or_else(|_| path.clone()), name);
             if let (Some(Some(earlier)), Some(name)) = (earlier, name)

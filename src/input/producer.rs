@@ -2,7 +2,8 @@
 //!
 //! Copying from another core's cache, or from memory, would add half to the cost of reading a database.
 
-use super::parse::{Parsed, parse};
+use super::parse::parse;
+use super::parsed::{Chore, Parsed};
 use super::slices::Slice;
 use super::tidy::Form;
 use crossbeam_channel::{Receiver, Sender, select_biased, unbounded};
@@ -13,18 +14,6 @@ use std::sync::Arc;
 const MOST_SPARES: usize = 4;
 
 pub(super) type Work = (Slice, Sender<io::Result<Parsed>>);
-pub(super) type Chore = (Arc<Parsed>, Box<dyn FnOnce(&Parsed) + Send>);
-
-impl Parsed {
-    /// Queues work for the thread that parsed this slice, which does it before it parses another.
-    pub fn on_its_thread(self: Arc<Self>, work: impl FnOnce(&Self) + Send + 'static) {
-        match self.producer.clone() {
-            // Only a panic ends a producer while one of its slices is left.
-            Some(producer) => _ = producer.send((self, Box::new(work))),
-            None => work(&self),
-        }
-    }
-}
 
 /// Ends when no slice is wanted any more, and all that it parsed are dropped.
 pub(super) fn produce(slices: Receiver<Work>, form: Form, keeps_case: bool) {

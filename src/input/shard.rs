@@ -3,8 +3,7 @@
 //! A file's text is divided into stretches of one size, which go to the shards in turn. A record belongs to the stretch
 //! in which its `>` follows a line end. A plain FASTA file has one stretch for each shard, and only that is read.
 
-use super::slices::Slice;
-use super::source::SliceSupply;
+use super::slices::{Slice, SliceSupply};
 use super::tidy::is_line_end;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;

@@ -9,6 +9,8 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+pub type SliceSupply = Box<dyn Iterator<Item = io::Result<Slice>> + Send>;
+
 #[derive(Clone, Copy)]
 pub struct Slicing {
     /// Slices end soon after each multiple of this. A few of them should fit in a core's own cache.

@@ -3,20 +3,18 @@
 use super::decompress::{Packing, Reader, decompress, peek, read_error};
 use super::fastq::AsFasta;
 use super::format::{BLAST_ADVICE, Format, HEAD, recognise};
+use super::identity::{Identity, Recognition, identity};
 use super::mapping::Mapping;
 use super::shard::{Shard, Share, record_start};
-use super::slices::{Slice, Slices, Slicing, Supply};
+use super::slices::{Slice, SliceSupply, Slices, Slicing, Supply};
 use super::stamp::Stamp;
 use crate::error::{Error, Result};
 use crate::stop::Stop;
 use std::fs::{File, Metadata};
 use std::io::{self, Cursor, Read, Write};
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
-
-pub type SliceSupply = Box<dyn Iterator<Item = io::Result<Slice>> + Send>;
 
 pub struct Source {
     pub path: PathBuf,
@@ -123,6 +121,10 @@ impl Source {
         matches!(self.kind, Kind::File { .. })
     }
 
+    pub fn is_pipe(&self) -> bool {
+        matches!(self.kind, Kind::Pipe(_))
+    }
+
     pub fn is_archive(&self) -> bool {
         matches!(self.kind, Kind::File { packing: Some(packing), .. } if packing != Packing::Utf16)
     }
@@ -139,21 +141,14 @@ impl Source {
         }
     }
 
-    /// Size, a checksum of both ends and, unless those cover it all, the time of the last change. `None` for a pipe.
-    pub fn identity(&self) -> Result<Option<impl serde::Serialize + use<>>> {
-        const END: u64 = 512 << 10;
+    /// `None` for a pipe.
+    pub fn identity(&self, recognition: Recognition) -> Result<Option<Identity>> {
         match &self.kind {
             Kind::Pipe(_) => Ok(None),
             Kind::Text(text) => Ok(Some((text.len() as u64, (0, 0), crc32fast::hash(text)))),
             Kind::File { stamp, .. } => {
                 let file = File::open(&self.path).map_err(Error::io("open", &self.path))?;
-                let len = stamp.len.min(END);
-                let mut ends = vec![0; 2 * len as usize];
-                let (first, last) = ends.split_at_mut(len as usize);
-                (file.read_exact_at(first, 0).and_then(|()| file.read_exact_at(last, stamp.len - len)))
-                    .map_err(|cause| self.explain(cause))?;
-                let modified = if stamp.len > 2 * END { stamp.modified } else { (0, 0) };
-                Ok(Some((stamp.len, modified, crc32fast::hash(&ends))))
+                identity(&file, stamp, recognition).map(Some).map_err(|cause| self.explain(cause))
             }
         }
     }

@@ -1,52 +1,20 @@
 //! The producer stage: slices are parsed in parallel and handed on in order.
 
-use super::Files;
-use super::parse::{Fault, LONGEST_HEADER, Parsed};
+use super::mark::{EmptyRecord, Mark};
+use super::parse::LONGEST_HEADER;
+use super::parsed::{Fault, Parsed};
 use super::producer::{Work, produce};
+use super::sample::Sample;
+use super::sources::Sources;
 use crate::error::{Error, Result};
 use crate::stop::Stop;
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use std::io;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Rounds, of a slice for each producer, that may be dealt ahead of the packer. More would leave the cache.
 const ROUNDS_AHEAD: usize = 4;
 const MOST_PRODUCERS: usize = 32;
-
-/// A place in the input, with the counts that lie before it. Checkpoints store it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub struct Mark {
-    pub file: u32,
-    /// Bytes into the file's decompressed text.
-    pub offset: u64,
-    /// Lines of this file.
-    pub lines: u64,
-    /// Records begun, over all files.
-    pub records: u64,
-    /// Records of the files before this one.
-    pub earlier_records: u64,
-    /// Bytes on disk, over all files.
-    pub bytes: u64,
-    pub flaws: Flaws,
-}
-
-/// What the input rules let pass with a warning.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub struct Flaws {
-    pub empty_records: u64,
-    /// Blanks, digits and gaps among residues.
-    pub dropped_bytes: u64,
-}
-
-impl std::ops::Add for Flaws {
-    type Output = Self;
-
-    fn add(self, more: Self) -> Self {
-        Self {
-            empty_records: self.empty_records.saturating_add(more.empty_records),
-            dropped_bytes: self.dropped_bytes.saturating_add(more.dropped_bytes),
-        }
-    }
-}
 
 /// A slice that some producer has been given.
 struct Pending {
@@ -80,17 +48,18 @@ impl<End> Rounds<End> {
 }
 
 pub struct Stream {
-    files: Files,
+    files: Sources,
     pending: Receiver<Result<Option<Pending>>>,
     rounds: Rounds<Sender<()>>,
     at: Mark,
-    /// The start of the last title, and whether its record has had no residues so far.
-    open_record: (Vec<u8>, bool),
+    /// The name of the last record, and whether it has had no residues so far.
+    open_record: (String, bool),
 }
 
 impl Stream {
     /// The threads are detached, and end when the stream is dropped: one may be stuck reading a silent pipe.
-    pub(super) fn start(files: Files, at: Mark, threads: usize) -> Result<Self> {
+    pub(super) fn start(files: Sources, at: Mark, threads: usize) -> Result<Self> {
+        files.threads.store(threads, Relaxed);
         // The later stages need cores too: a producer that loses its own holds up every slice after it.
         let size = (threads - threads / 8).min(MOST_PRODUCERS);
         let ((in_order, pending), (producers, work)) = (unbounded(), unbounded());
@@ -115,7 +84,7 @@ impl Stream {
             stop.receive(&self.pending)?.ok_or(Error::Stopped)??
         else {
             self.files.check_unchanged()?;
-            self.files.end.get_or_init(|| self.at);
+            self.files.learnt.end.get_or_init(|| self.at);
             return Ok(None);
         };
         if let Some(permits) = self.rounds.at_start() {
@@ -124,24 +93,42 @@ impl Stream {
         if file != self.at.file {
             self.at = Mark { file, offset: 0, lines: 0, earlier_records: self.at.records, ..self.at };
         }
-        let source = &self.files.sources[file as usize];
+        let source = &self.files.list[file as usize];
         let mut parsed = stop.receive(&outcome)?.ok_or(Error::Stopped)?.map_err(|cause| source.explain(cause))?;
-        if self.files.shard.get().is_some() {
+        if self.files.learnt.shard.get().is_some() {
             self.files.stretches().entry((file, stretch)).or_insert(self.at.records);
         }
         self.at.offset = text.start;
         (parsed.start, parsed.bytes_done) = (self.at, bytes_done);
         (self.at.offset, self.at.bytes) = (text.end, bytes_done);
         self.count(&parsed);
+        let source = &self.files.list[file as usize];
+        if source.is_pipe()
+            && text.start == 0
+            && self.files.learnt.clear_type.get().is_some_and(|(first, _)| *first < file as usize)
+        {
+            let mut sample = Sample::of_first(usize::MAX);
+            sample.add(&parsed);
+            self.files.agree_on_type(file as usize, sample.letters.clear_type())?;
+        }
         match parsed.fault {
-            Some(fault) if self.files.shard.get().is_some() => Err(self.find_in_whole_file(fault, stop)),
+            Some(fault) if self.files.learnt.shard.get().is_some() => Err(self.find_in_whole_file(fault, stop)),
             Some(fault) => Err(self.describe(fault)),
             None => Ok(Some(parsed)),
         }
     }
 
+    /// Reads to the end, for the sake of any error.
+    pub(super) fn drain(mut self, stop: &Stop) -> Result<()> {
+        while self.next(stop)?.is_some() {}
+        Ok(())
+    }
+
+    pub(super) fn path(&self, file: u32) -> &std::path::Path {
+        &self.files.list[file as usize].path
+    }
+
     fn count(&mut self, parsed: &Parsed) {
-        const TITLE_SHOWN: usize = 60;
         let begun = parsed.records.len() - usize::from(parsed.continues);
         self.at.lines += parsed.lines;
         self.at.records += begun as u64;
@@ -153,27 +140,32 @@ impl Stream {
         let first_had_residues = parsed.continues && first.len == 0 && !*open_is_empty;
         *open_is_empty = last.len == 0 && (begun > 0 || *open_is_empty);
         let undecided = parsed.unfinished && *open_is_empty;
-        self.at.flaws.empty_records += parsed.empty - u64::from(first_had_residues) - u64::from(undecided);
+        let empty = parsed.empty - u64::from(first_had_residues) - u64::from(undecided);
+        self.at.flaws.empty_records += empty;
+        if empty > 0 {
+            self.files.learnt.first_empty.get_or_init(|| {
+                let mut records = parsed.records.iter().enumerate().skip(first_had_residues.into());
+                let (place, record) = records.find(|(_, record)| record.len == 0).expect("one was counted");
+                let name = if place == 0 && parsed.continues { title.clone() } else { parsed.name(record) };
+                EmptyRecord { place: (parsed.start.file, parsed.start.offset), name }
+            });
+        }
         if begun > 0 {
-            let words = parsed.titles[last.title_range()].iter().take_while(|&&byte| byte > b' ');
-            *title = words.take(TITLE_SHOWN).copied().collect();
+            *title = parsed.name(last);
         }
     }
 
     /// A shard knows neither the line nor the record, so it reads the file from its start.
     fn find_in_whole_file(&self, fault: Fault, stop: &Stop) -> Error {
-        let read = || {
-            let mut stream = self.files.unrestricted().stream(Mark { file: self.at.file, ..Mark::default() }, 4)?;
-            while stream.next(stop)?.is_some() {}
-            Ok(())
-        };
-        read().err().unwrap_or_else(|| self.describe(fault))
+        let whole = Sources { learnt: Default::default(), ..self.files.clone() };
+        let stream = Self::start(whole, Mark { file: self.at.file, ..Mark::default() }, 4);
+        stream.and_then(|stream| stream.drain(stop)).err().unwrap_or_else(|| self.describe(fault))
     }
 
     fn describe(&self, fault: Fault) -> Error {
-        let source = &self.files.sources[self.at.file as usize];
+        let source = &self.files.list[self.at.file as usize];
         let (path, line) = (source.path.display(), self.at.lines + 1);
-        let (number, name) = (self.at.records - self.at.earlier_records, self.open_record.0.escape_ascii());
+        let (number, name) = (self.at.records - self.at.earlier_records, &self.open_record.0);
         let record = if number == 0 { "before the first record".into() } else { format!("record {number} ({name})") };
         let mut message = match fault {
             Fault::Stray(b'>') => format!(
@@ -196,14 +188,17 @@ impl Stream {
 }
 
 impl Dealer {
-    fn deal(&mut self, files: &Files, from: Mark) -> Result<()> {
-        let skipped = files.sources.iter().take(from.file as usize);
+    fn deal(&mut self, files: &Sources, from: Mark) -> Result<()> {
+        let skipped = files.list.iter().take(from.file as usize);
         let mut before: u64 = skipped.filter_map(|source| source.bytes()).sum();
-        for (file, source) in (0..).zip(files.sources.iter()).skip(from.file as usize) {
+        for (file, source) in (0..).zip(files.list.iter()).skip(from.file as usize) {
             let mut bytes_done = before;
             let offset = if file == from.file { from.offset } else { 0 };
-            for slice in
-                files.shard.get().map_or_else(|| source.slices(offset), |&shard| source.share(offset, shard, file))?
+            for slice in files
+                .learnt
+                .shard
+                .get()
+                .map_or_else(|| source.slices(offset), |&shard| source.share(offset, shard, file))?
             {
                 let slice = slice.map_err(|cause| source.explain(cause))?;
                 if let Some(permits) = self.rounds.at_start() {

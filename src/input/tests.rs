@@ -2,7 +2,8 @@
 
 use super::parse::parse;
 use super::slices::{Slicing, spent_by};
-use super::tidy::{BOM, Line, Tidy, forms};
+use super::sources::forms;
+use super::tidy::{BOM, Line, Tidy};
 use super::{Files, Flaws, LOWER_CASE, Mark, Shard, read_text};
 use crate::bio::alphabet::encode;
 use crate::stop::Stop;
@@ -171,7 +172,7 @@ fn anything_may_lie_at_the_end_of_the_parser_s_buffer() {
         let random = &mut Rng::with_seed(seed);
         let text: Vec<_> = (0..300).flat_map(|_| [untidy_fasta(random), b"\n".to_vec()].concat()).collect();
         let mut files = Files::of_text_with(Path::new("x"), text.clone(), Slicing::default());
-        files.form = random.choice(forms()).unwrap();
+        files.sources.form = random.choice(forms()).unwrap();
         assert!(read(&files).unwrap() == expected(&text).unwrap(), "seed {seed}");
     }
 }

@@ -30,19 +30,20 @@ pub fn is_line_end(byte: u8) -> bool {
 /// The CPU has the instructions that the function was compiled for.
 pub type Blocks = unsafe fn(&mut Tidy, &mut [u8]) -> usize;
 
-/// Every form that runs here, slowest first.
-pub fn forms() -> Vec<Form> {
-    let scalar = std::iter::once(Form(None));
-    #[cfg(all(test, target_arch = "x86_64"))]
-    let scalar = scalar.chain([Form(Some(super::tidy_vector::usual_without_vectors))]);
-    #[cfg(target_arch = "x86_64")]
-    let scalar = scalar.chain(super::tidy_vector::available().map(|blocks| Form(Some(blocks))));
-    scalar.collect()
-}
-
-/// Made only by [`forms`], so it is one that this CPU runs.
+/// One that this CPU runs.
 #[derive(Clone, Copy)]
 pub struct Form(Option<Blocks>);
+
+impl Form {
+    pub const SCALAR: Self = Self(None);
+
+    /// # Safety
+    /// The CPU has the instructions that `blocks` was compiled for.
+    #[cfg(target_arch = "x86_64")]
+    pub unsafe fn new(blocks: Blocks) -> Self {
+        Self(Some(blocks))
+    }
+}
 
 pub struct Tidy<'a> {
     /// The text not yet read.

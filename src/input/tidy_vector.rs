@@ -3,7 +3,7 @@
 //! Header lines are found without a branch: adding a line's first bit to the mask of all that is not a line end
 //! ripples a carry to that line's end.
 
-use super::tidy::{BLOCK, Blocks, LEAST_ROOM, Line, Tidy};
+use super::tidy::{BLOCK, Blocks, Form, LEAST_ROOM, Line, Tidy};
 use std::arch::is_x86_feature_detected as has;
 use std::arch::x86_64::*;
 
@@ -13,10 +13,15 @@ type Window = [u8; LEAST_ROOM];
 /// The usual byte with each value of the low six bits. The rare `J` and `j` have lost their places to `\n` and `*`.
 const USUAL: [u8; 64] = *b"AABCDEFGHI\nKLMNOPQRSTUVWXYZAAAAAAabcdefghi*klmnopqrstuvwxyzAAAAA";
 
-pub fn available() -> impl Iterator<Item = Blocks> {
+/// Slowest first.
+pub fn available() -> impl Iterator<Item = Form> {
     let narrow = has!("avx2") && has!("bmi1") && has!("popcnt");
     let wide = narrow && has!("avx512bw") && has!("avx512vbmi") && has!("avx512vbmi2");
-    [(narrow, avx2 as Blocks), (wide, avx512 as Blocks)].into_iter().filter_map(|(runs, form)| runs.then_some(form))
+    let forms = [(narrow, avx2 as Blocks), (wide, avx512 as Blocks)].into_iter();
+    #[cfg(test)]
+    let forms = [(true, usual_without_vectors as Blocks)].into_iter().chain(forms);
+    // SAFETY: each form stands beside the test for its instructions.
+    forms.filter(|(runs, _)| *runs).map(|(_, blocks)| unsafe { Form::new(blocks) })
 }
 
 struct Classes {
@@ -206,7 +211,7 @@ fn avx2(tidy: &mut Tidy, out: &mut [u8]) -> usize {
 
 /// The steps of the AVX-512 form's usual blocks in plain code, so that tests cover them on any CPU.
 #[cfg(test)]
-pub fn usual_without_vectors(tidy: &mut Tidy, out: &mut [u8]) -> usize {
+fn usual_without_vectors(tidy: &mut Tidy, out: &mut [u8]) -> usize {
     let classify = |window: &Window| {
         let bits = |test: &dyn Fn(usize) -> bool| (0..BLOCK).map(|at| u64::from(test(at)) << at).sum::<u64>();
         let line_end = bits(&|at| (b'\n'..=b'\r').contains(&window[at]));

@@ -31,7 +31,7 @@ impl Error {
             Inner::Input(_) => ErrorKind::Input,
             Inner::Io { .. } => ErrorKind::Io,
             Inner::Device(_) | Inner::DeviceMemory | Inner::Check(_) => ErrorKind::Device,
-            Inner::Stopped => ErrorKind::Cancelled,
+            Inner::Stopped | Inner::AlreadyDone => ErrorKind::Cancelled,
         }
     }
 }

@@ -2,46 +2,54 @@
 
 use super::run::signals;
 use crate::error::{Error, Result};
+use std::ffi::CString;
 use std::fs::{self, File};
-use std::io::{self, BufWriter, IsTerminal, Write};
-use std::os::fd::{AsFd, IntoRawFd};
+use std::io::{self, BufWriter, IsTerminal, Seek, Write};
+use std::os::fd::{AsFd, AsRawFd, IntoRawFd};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 pub struct Destination {
-    writer: BufWriter<File>,
-    /// The file being written, and the name that it gets on success.
-    rename: Option<(PathBuf, PathBuf)>,
+    writer: BufWriter<Outlet>,
+    /// What the file becomes on success. Until then it has no name, so not even SIGKILL leaves it behind.
+    target: Option<PathBuf>,
+}
+
+struct Outlet {
+    file: File,
+    outlives_reader: bool,
 }
 
 impl Destination {
     /// `None` and `-` are standard output.
     pub fn open(path: Option<&Path>) -> Result<Self> {
         let is_standard = |path: &Path| path == Path::new("-") || path == Path::new("/dev/stdout");
-        let (file, rename) = match path.filter(|path| !is_standard(path)) {
+        let (file, target) = match path.filter(|path| !is_standard(path)) {
             None => (io::stdout().as_fd().try_clone_to_owned().map_err(Error::writing)?.into(), None),
             Some(path) => match replaced_file(path)? {
                 None => (File::options().append(true).open(path).map_err(Error::io("write", path))?, None),
-                Some(target) => {
-                    let draft = target.with_file_name(format!(".seqsweep-{:016x}", fastrand::u64(..)));
-                    let mut temporary_files = signals::postpone_exit();
-                    let file = File::create_new(&draft).map_err(Error::io("write", path))?;
-                    temporary_files.push(draft.clone());
-                    (file, Some((draft, target)))
-                }
+                Some(target) => (unnamed_file(&target).map_err(Error::io("write", path))?, Some(target)),
             },
         };
-        Ok(Self { writer: BufWriter::with_capacity(1 << 18, file), rename })
+        Ok(Self { writer: BufWriter::with_capacity(1 << 18, Outlet { file, outlives_reader: false }), target })
+    }
+
+    /// Once the reader of a pipe has gone, the rest is dropped without an error. For a run that has other files to write.
+    pub(super) fn outliving_reader(mut self, outlives_reader: bool) -> Self {
+        self.writer.get_mut().outlives_reader = outlives_reader;
+        self
     }
 
     pub(super) fn is_terminal(&self) -> bool {
-        self.writer.get_ref().is_terminal()
+        self.writer.get_ref().file.is_terminal()
     }
 
     pub fn publish(mut self) -> Result<()> {
         self.writer.flush().map_err(Error::writing)?;
-        let Some((draft, target)) = &self.rename else { return Ok(()) };
-        close_a_copy(self.writer.get_ref()).map_err(Error::io("write", target))?;
-        replace(draft, target)
+        let Some(target) = &self.target else { return Ok(()) };
+        let (_finish_first, draft) = (signals::postpone_exit(), draft_beside(target));
+        let named = give_name(&mut self.writer.get_mut().file, &draft, target).map_err(Error::io("write", target));
+        named.and_then(|()| replace(&draft, target)).inspect_err(|_| _ = fs::remove_file(&draft))
     }
 }
 
@@ -55,13 +63,52 @@ impl Write for Destination {
     }
 }
 
-impl Drop for Destination {
-    fn drop(&mut self) {
-        if let Some((draft, _)) = &self.rename {
-            let _ = fs::remove_file(draft);
-            signals::forget_temporary(draft);
+impl Write for Outlet {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self.file.write(bytes) {
+            Err(cause) if self.outlives_reader && cause.kind() == io::ErrorKind::BrokenPipe => Ok(bytes.len()),
+            outcome => outcome,
         }
     }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// For a new file that holds what `target` will: nobody may read it who cannot read that.
+pub(super) fn mode_like(target: &Path) -> u32 {
+    target.metadata().map_or(0o666, |old| old.mode() & 0o666 | 0o600)
+}
+
+fn draft_beside(target: &Path) -> PathBuf {
+    target.with_file_name(format!(".seqsweep-{:016x}", fastrand::u64(..)))
+}
+
+fn unnamed_file(target: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    options.read(true).write(true).mode(mode_like(target));
+    options.clone().custom_flags(libc::O_TMPFILE).open(folder_of(target)).or_else(|_| {
+        // Network file systems make no file without a name.
+        let (_finish_first, draft) = (signals::postpone_exit(), draft_beside(target));
+        options.create_new(true).open(&draft).and_then(|file| fs::remove_file(&draft).map(|()| file))
+    })
+}
+
+fn give_name(file: &mut File, name: &Path, target: &Path) -> io::Result<()> {
+    let from = CString::new(format!("/proc/self/fd/{}", file.as_raw_fd()))?;
+    let to = CString::new(name.as_os_str().as_encoded_bytes())?;
+    close_a_copy(file)?;
+    // SAFETY: both are C strings.
+    if unsafe { libc::linkat(libc::AT_FDCWD, from.as_ptr(), libc::AT_FDCWD, to.as_ptr(), libc::AT_SYMLINK_FOLLOW) } == 0
+    {
+        return Ok(());
+    }
+    // A file that has lost its name cannot get another.
+    let mut copy = File::options().write(true).create_new(true).mode(mode_like(target)).open(name)?;
+    file.rewind()?;
+    io::copy(file, &mut copy)?;
+    close_a_copy(&copy)
 }
 
 /// The file that writing to `path` replaces, behind any link. `None` for a device or a pipe, which is written directly.

@@ -8,7 +8,7 @@ use crate::pipeline::{frame, read_frame};
 use std::fs::File;
 use std::io::{BufReader, BufWriter, Seek, Write};
 
-const LONGEST_QUERY: usize = 10_000_000;
+pub const LONGEST_QUERY: usize = 10_000_000;
 /// Leaves 32-bit cells room for gap costs.
 const HIGHEST_SCORE: i64 = 1 << 29;
 /// So many that reading the database, even from gzip, costs little beside scoring it.
@@ -27,6 +27,11 @@ fn is_full(queries: usize, residues: usize) -> bool {
     queries >= BLOCK_QUERIES || residues >= BLOCK_RESIDUES
 }
 
+/// What a query counts towards [`BLOCK_RESIDUES`]. A header of unusual length counts too.
+fn weight(query: &Sequence) -> usize {
+    query.residues.len() + query.title.len().saturating_sub(4 << 10) / 64
+}
+
 impl Queries {
     pub fn read(sequences: impl Iterator<Item = Result<Sequence>>) -> Result<Self> {
         let (mut first, mut residues, mut later, mut total) = (Vec::new(), 0, None, 0);
@@ -34,7 +39,7 @@ impl Queries {
             let query = query?;
             total += 1;
             if !is_full(first.len(), residues) {
-                residues += query.residues.len();
+                residues += weight(&query);
                 first.push(query);
                 continue;
             }
@@ -76,7 +81,7 @@ impl Queries {
         let (mut block, mut residues) = (Vec::new(), 0);
         while len.map_or(!is_full(block.len(), residues), |len| block.len() < len) {
             let Some(query) = self.next()? else { break };
-            residues += query.residues.len();
+            residues += weight(&query);
             block.push(query);
         }
         Ok(block)
@@ -85,12 +90,6 @@ impl Queries {
 
 /// Refuses a query that is past a limit, and masks the others.
 pub fn admit(mut query: Sequence, search: &Search) -> Result<Sequence> {
-    if query.residues.len() > LONGEST_QUERY {
-        return Err(Error::Input(format!(
-            "query {} is longer than the limit of {LONGEST_QUERY} residues",
-            name_of(&query)
-        )));
-    }
     search.program.mask(&mut query.residues);
     let could_overflow = |residues: &[u8]| search.scheme.scoring.perfect_score(residues) > HIGHEST_SCORE;
     if query.residues.len() as i64 * i64::from(search.scheme.scoring.matrix.highest()) > HIGHEST_SCORE

@@ -2,7 +2,7 @@
 
 use super::block::{Block, State};
 use super::plan::Search;
-use super::queries::{Queries, admit};
+use super::queries::{LONGEST_QUERY, Queries, admit};
 use super::references::for_each_record;
 use super::report::{finish, warn_without_statistics};
 use super::shared_sweep::SweepInvitation;
@@ -26,7 +26,8 @@ impl<T: Send> Searching<'_, T> {
     pub fn run(&self, format: &Format, mut invitation: Option<SweepInvitation>) -> Result<()> {
         let Self { search, queries: query_files, database, sink, run } = *self;
         let mut results = Results::open(stored::task(search, format, query_files, &database.files), run)?;
-        let sequences = query_files.sequences(&run.stop)?.map(|query| admit(query?, search));
+        let sequences =
+            query_files.sequences(&run.stop)?.no_longer_than(LONGEST_QUERY).map(|query| admit(query?, search));
         let mut queries = run.stats.time("read_queries", || Queries::read(sequences))?;
         if queries.total == 0 {
             return Err(query_files.without_residues());

@@ -116,8 +116,10 @@ impl<'a> Packer<'a> {
                     done,
                 };
                 let mut open = long.take().unwrap_or_else(begin);
-                open.fragments
-                    .push_back((open.len, Fragment { parsed: parsed.clone(), range: record.range(), padding: 0 }));
+                if record.len > 0 {
+                    let fragment = Fragment { parsed: parsed.clone(), range: record.range(), padding: 0 };
+                    open.fragments.push_back((open.len, fragment));
+                }
                 open.len += u64::from(record.len);
                 self.cut(&mut open, last)?;
                 long = (!last).then_some(open);

@@ -2,12 +2,13 @@
 
 use super::{Results, Task};
 use crate::error::{Error, Result};
-use crate::input::{Files, Flaws};
+use crate::input::{Files, Flaws, Recognition};
 use crate::pipeline::batch::Totals;
 use crate::pipeline::run::Run;
 use crate::pipeline::stored::{Fingerprint, LaterOptions, Part};
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 /// Bytes read ahead, over all parts.
@@ -20,6 +21,8 @@ pub struct Parts {
     pub totals: Totals,
     /// Set by a server: its present database of that name, to be read instead of the files that the parts name.
     pub database: Option<Files>,
+    /// How the fingerprints in the heads recognise the inputs.
+    recognition: Recognition,
 }
 
 impl Parts {
@@ -27,13 +30,18 @@ impl Parts {
         let buffer = (READ_AHEAD / paths.len()).clamp(4 << 10, 1 << 20);
         let opened: Vec<_> = run.pool.install(|| paths.par_iter().map(|path| Part::open(path, buffer)).collect());
         let mut list = opened.into_iter().collect::<Result<Vec<_>>>()?;
+        let has_old_part = list.iter().any(|part| part.notes.identities.is_empty());
+        let recognition = if has_old_part { Recognition::Version1 } else { Recognition::Current };
+        if !has_old_part {
+            list.iter_mut().for_each(|part| part.head.fingerprint.0.extend(part.notes.identities.clone()));
+        }
         refuse_foreign(&list)?;
         list.sort_by_key(|part| part.head.shard.index);
         refuse_repeated_and_missing(&list)?;
         number_records(&mut list);
         let sum = |of: fn(Totals) -> u64| list.iter().map(|part| of(part.tail.totals)).sum();
         let totals = Totals { records: sum(|totals| totals.records), residues: sum(|totals| totals.residues) };
-        Ok(Self { list, totals, database: None })
+        Ok(Self { list, totals, database: None, recognition })
     }
 
     pub fn job(&self) -> &str {
@@ -49,7 +57,7 @@ impl Parts {
 
     /// For a merge that reads the shards' inputs again.
     pub fn require_same_inputs(&self, task: &Task) -> Result<()> {
-        match task.changed_inputs(&self.list[0].head.fingerprint)? {
+        match task.changed_inputs(&self.list[0].head.fingerprint, self.recognition)? {
             Some(names) => Err(Error::Input(format!("{names} changed after the shards ran; run them again"))),
             None => Ok(()),
         }
@@ -57,14 +65,17 @@ impl Parts {
 
     /// Opens the output of the merge, which warns of all that a single run would have.
     pub fn results<'a>(&self, task: Task, run: &'a Run) -> Result<Results<'a>> {
-        let mut task = self.list.iter().fold(task, |task, part| task.also_reads("a part", part.path()));
+        let task = self.list.iter().fold(task, |task, part| task.also_reads("a part", part.path()));
+        let inputs: BTreeSet<_> = self.list.iter().flat_map(|part| &part.notes.inputs).collect();
+        let mut task = inputs.into_iter().fold(task, |task, path| task.also_reads("an input of the shards", path));
         let is_read_again = |role: &str| task.inputs.iter().any(|(known, _)| *known == role);
         let mut all = Vec::new();
         for (place, (role, is_shared_out, _)) in self.list[0].tail.flaws.iter().enumerate() {
             let parts = self.list.iter().take(if *is_shared_out { usize::MAX } else { 1 });
             let flaws =
                 parts.filter_map(|part| part.tail.flaws.get(place)).fold(Flaws::default(), |sum, found| sum + found.2);
-            all.extend((!is_read_again(role)).then(|| (role.clone(), flaws)));
+            let first_empty = self.list.iter().filter_map(|part| part.notes.first_empty.get(role)).min().cloned();
+            all.extend((!is_read_again(role)).then(|| (role.clone(), flaws, first_empty)));
         }
         task.earlier_flaws = all;
         run.stats.set_totals(self.totals);

@@ -2,6 +2,7 @@
 
 mod merge;
 mod resumable;
+mod shard;
 mod sink;
 mod summary;
 mod task;

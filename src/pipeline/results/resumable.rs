@@ -1,9 +1,9 @@
 //! The files of a run with `--checkpoint`: the checkpoint, the unfinished output, and the spill file.
 
 use crate::error::{Error, Result};
-use crate::pipeline::destination::{Destination, beside, replace, replaced_file, sync_folder};
+use crate::pipeline::destination::{Destination, beside, mode_like, replace, replaced_file, sync_folder};
 use crate::pipeline::run::signals;
-use crate::pipeline::stored::{Appended, Checkpoint, CheckpointHead as Head, Fingerprint};
+use crate::pipeline::stored::{Appended, Checkpoint, CheckpointHead as Head, CheckpointLock, Fingerprint};
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -21,6 +21,9 @@ pub struct Resumable {
     output_path: PathBuf,
     /// `None` once the output has got there.
     target: Option<Target>,
+    /// Of all these files, which hold results as the output does.
+    mode: u32,
+    _lock: CheckpointLock,
 }
 
 enum Target {
@@ -30,14 +33,19 @@ enum Target {
 }
 
 impl Resumable {
-    /// Changes no file unless the checkpoint is accepted.
-    pub fn open(path: &Path, out: Option<&Path>, fingerprint: Fingerprint) -> Result<Self> {
-        let checkpoint = Checkpoint { path: path.into() };
+    /// Changes no file unless the checkpoint is accepted. `stream` opens an output that is no file.
+    pub fn open(
+        path: &Path,
+        out: Option<&Path>,
+        [fingerprint, in_version_1]: [Fingerprint; 2],
+        stream: impl FnOnce() -> Result<Destination>,
+    ) -> Result<Self> {
+        let (checkpoint, _lock) = (Checkpoint { path: path.into() }, CheckpointLock::take(path)?);
         let fresh = || Head { fingerprint: fingerprint.clone(), output: Default::default(), spill: Default::default() };
-        let (head, state) = checkpoint.load(&fingerprint)?.unwrap_or_else(|| (fresh(), Vec::new()));
+        let (head, state) = checkpoint.load(&fingerprint, &in_version_1)?.unwrap_or_else(|| (fresh(), Vec::new()));
         let (output_path, target) = match out.map(replaced_file).transpose()?.flatten() {
             Some(file) => (beside(&file, ".seqsweep-partial"), Target::File(file)),
-            None => (beside(path, ".seqsweep-partial"), Target::Stream(Destination::open(out)?)),
+            None => (beside(path, ".seqsweep-partial"), Target::Stream(stream()?)),
         };
         let lost = |path: &Path| checkpoint.refusal(&format!("needs {}, which is missing or damaged", path.display()));
         if !head.spill.is_start_of(&spill_path(path)) {
@@ -51,16 +59,28 @@ impl Resumable {
             }
             _ => return Err(lost(&output_path)),
         }
-        let output = Appended::reopen(&output_path, head.output)?;
+        let mode = if let Target::File(file) = &target { mode_like(file) } else { 0o666 };
+        let output = Appended::reopen(&output_path, head.output, mode)?;
         let (is_saved, saved_at) = (!state.is_empty(), Instant::now());
-        let opened = Self { checkpoint, head, state, is_saved, saved_at, output, output_path, target: Some(target) };
+        let opened = Self {
+            checkpoint,
+            head,
+            state,
+            is_saved,
+            saved_at,
+            output,
+            output_path,
+            target: Some(target),
+            mode,
+            _lock,
+        };
         opened.checkpoint.check_writable()?;
         signals::want_grace(true);
         Ok(opened)
     }
 
     pub fn open_spill(&self) -> Result<Appended> {
-        Appended::reopen(&spill_path(&self.checkpoint.path), self.head.spill)
+        Appended::reopen(&spill_path(&self.checkpoint.path), self.head.spill, self.mode)
     }
 
     /// A checkpoint must never be on disk before the bytes that it stands for.
@@ -71,7 +91,7 @@ impl Resumable {
         if let Some(spill) = spill {
             spill.sync().map_err(Error::io("write", &spill_path(&self.checkpoint.path)))?;
         }
-        self.checkpoint.save(&self.head, &self.state)?;
+        self.checkpoint.save(&self.head, &self.state, self.mode)?;
         (self.is_saved, self.saved_at) = (true, Instant::now());
         Ok(())
     }

@@ -9,15 +9,18 @@ const STATS_VERSION: u32 = 1;
 
 pub fn warn_of_flaws(task: &Task, run: &Run) {
     let (mut empty, mut dropped) = (0, 0);
-    let own = task.inputs.iter().filter_map(|(role, files)| Some((*role, files.flaws()?)));
-    for (role, flaws) in own.chain(task.earlier_flaws.iter().map(|(role, flaws)| (role.as_str(), *flaws))) {
+    let own = task.inputs.iter().filter_map(|(role, files)| Some((*role, files.flaws()?, files.first_empty())));
+    let earlier = task.earlier_flaws.iter().map(|(role, flaws, first)| (role.as_str(), *flaws, first.clone()));
+    for (role, flaws, first_empty) in own.chain(earlier) {
         if flaws.dropped_bytes > 0 {
             let count = counted(flaws.dropped_bytes, "character");
             run.progress.warn(format_args!("dropped {count} (blanks, digits, `-` or `.`) from residues in {role}"));
         }
         if flaws.empty_records > 0 {
             let count = counted(flaws.empty_records, "record");
-            run.progress.warn(format_args!("skipped {count} with no residues in {role}"));
+            let which = if flaws.empty_records == 1 { ":" } else { ", such as" };
+            let which = first_empty.map(|record| format!("{which} `>{}`", record.name)).unwrap_or_default();
+            run.progress.warn(format_args!("skipped {count} with no residues in {role}{which}"));
         }
         (empty, dropped) = (empty + flaws.empty_records, dropped + flaws.dropped_bytes);
     }

@@ -1,7 +1,9 @@
 //! What a run's results depend on, so that a later run can tell whether it is doing the same work.
 
 use crate::error::{Error, Result};
-use crate::input::{Files, Flaws, Shard};
+use crate::input::{EmptyRecord, Files, Flaws, Recognition, Shard};
+use crate::pipeline::overwriting::Protected;
+use crate::pipeline::run::Run;
 use crate::pipeline::stored::{Fingerprint, LaterOptions, encode};
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -18,7 +20,7 @@ pub struct Task {
     /// The input that shards share out.
     pub(super) shared_out: Option<(&'static str, Files)>,
     /// For a merge, those of the shards' inputs.
-    pub(super) earlier_flaws: Vec<(String, Flaws)>,
+    pub(super) earlier_flaws: Vec<(String, Flaws, Option<EmptyRecord>)>,
     pub(super) writes_as_it_goes: bool,
 }
 
@@ -84,11 +86,18 @@ impl Task {
         self.inputs.iter().try_for_each(|(_, files)| files.check_unchanged())
     }
 
+    /// Every file that is read, with its role.
+    pub(super) fn files_read(&self, run: &Run) -> Vec<Protected> {
+        let inputs = self.inputs.iter().flat_map(|(role, files)| files.places().map(|path| (*role, path)));
+        let inputs = inputs.chain(self.other_inputs.iter().map(|(role, path)| (*role, &**path)));
+        inputs.map(|(role, path)| (role.into(), path.into())).chain(run.other_inputs.clone()).collect()
+    }
+
     /// `flag` is what needs them, for the message about a pipe.
-    fn identities(&self, flag: &str) -> Result<BTreeMap<String, u32>> {
+    pub(super) fn identities(&self, flag: &str, recognition: Recognition) -> Result<BTreeMap<String, u32>> {
         let mut parts = BTreeMap::new();
         for (role, files) in &self.inputs {
-            let identity = files.identity()?.ok_or_else(|| {
+            let identity = files.identity(recognition)?.ok_or_else(|| {
                 Error::Usage(format!("{flag} cannot work while {role} comes from a pipe; save it to a file first"))
             })?;
             parts.insert((*role).into(), checksum(identity));
@@ -97,19 +106,23 @@ impl Task {
     }
 
     /// Paths are left out, since each node may have its own copy of the files.
-    pub(super) fn fingerprint_for_part(&self) -> Result<Fingerprint> {
-        Ok(Fingerprint(self.identities("--shard")?.into_iter().chain(self.settings.clone()).collect()))
+    pub(super) fn fingerprint_for_part(&self, recognition: Recognition) -> Result<Fingerprint> {
+        Ok(Fingerprint(self.identities("--shard", recognition)?.into_iter().chain(self.settings.clone()).collect()))
     }
 
     /// The roles of the inputs that are not those of a part, in words.
-    pub(super) fn changed_inputs(&self, part: &Fingerprint) -> Result<Option<String>> {
+    pub(super) fn changed_inputs(&self, part: &Fingerprint, recognition: Recognition) -> Result<Option<String>> {
         let mut now = part.clone();
-        now.0.extend(self.identities("merge")?);
+        now.0.extend(self.identities("merge", recognition)?);
         Ok(now.difference(part))
     }
 
-    pub(super) fn fingerprint_for_checkpoint(&self, shard: Option<Shard>) -> Result<Fingerprint> {
-        let mut parts = self.identities("--checkpoint")?;
+    pub(super) fn fingerprint_for_checkpoint(
+        &self,
+        shard: Option<Shard>,
+        recognition: Recognition,
+    ) -> Result<Fingerprint> {
+        let mut parts = self.identities("--checkpoint", recognition)?;
         parts.extend(self.settings.clone());
         parts.extend(shard.map(|shard| ("--shard".into(), checksum(shard))));
         for (role, files) in &self.inputs {

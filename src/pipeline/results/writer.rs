@@ -2,17 +2,19 @@
 
 use super::Task;
 use super::resumable::{Resumable, spill_path};
+use super::shard;
 use super::summary::{stats_as_json, summary, warn_of_flaws};
 use crate::error::{Error, Result};
-use crate::input::Files;
-use crate::pipeline::batch::Totals;
+use crate::input::{Files, Recognition};
 use crate::pipeline::destination::{Destination, replaced_file};
-use crate::pipeline::run::Run;
-use crate::pipeline::stored::{Appended, Checkpoint, Extent, PartHead, PartTail, decode, encode};
+use crate::pipeline::overwriting::refuse_overwriting;
+use crate::pipeline::run::{Run, RunOptions};
+use crate::pipeline::stored::{Appended, Checkpoint, Extent, PartHead, decode, encode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Every job writes to one of these. Without `--checkpoint`, the calls that serve it cost nothing.
@@ -48,63 +50,42 @@ enum Output {
     Resumable(Box<Resumable>),
 }
 
-fn refuse_overwriting(task: &Task, run: &Run) -> Result<()> {
-    let inputs = task.inputs.iter().flat_map(|(role, files)| files.places().map(|path| (*role, path)));
-    let inputs = inputs.chain(task.other_inputs.iter().map(|(role, path)| (*role, &**path)));
-    let mut taken: Vec<_> = inputs.filter_map(|(role, path)| Some((role, path.canonicalize().ok()?))).collect();
-    let options = &run.options;
-    let common = [("-o", &options.out), ("--stats", &options.stats), ("--checkpoint", &options.checkpoint)];
-    let common = common.into_iter().filter_map(|(flag, path)| Some((flag, path.as_deref()?)));
-    for (flag, path) in common.chain(task.outputs.iter().map(|(flag, path)| (*flag, &**path))) {
-        let Some(file) = replaced_file(path)? else {
-            if flag == "--checkpoint" {
-                return Err(Error::Usage("--checkpoint must name a file, not a device or a pipe".into()));
-            }
-            continue;
-        };
-        if let Some((role, _)) = taken.iter().find(|(_, known)| *known == file) {
-            return Err(Error::Usage(format!("{flag} {} would overwrite {role}; name another file", path.display())));
-        }
-        taken.push((flag, file));
+fn check_outputs(task: &Task, run: &Run) -> Result<()> {
+    let RunOptions { out, stats, checkpoint, .. } = &run.options;
+    if checkpoint.as_deref().map(replaced_file).transpose()?.is_some_and(|file| file.is_none()) {
+        return Err(Error::Usage("--checkpoint must name a file, not a device or a pipe".into()));
     }
-    Ok(())
-}
-
-/// `totals` are those of the scan.
-fn part_tail(task: &Task, totals: Totals, is_only_shard: bool) -> PartTail {
-    let is_shared_out = |role| task.shared_out.as_ref().is_some_and(|(shared, _)| *shared == role);
-    let flaws = (task.inputs.iter())
-        .map(|(role, files)| ((*role).into(), is_shared_out(*role), files.flaws().unwrap_or_default()))
-        .collect();
-    let (totals, stretches, records) = (task.shared_out.as_ref())
-        .map(|(_, files)| match is_only_shard {
-            // It keeps the database's own numbers, and may have scanned resident batches instead of the files.
-            true => (totals, [((0, 0), 0)].into(), 1 << 46),
-            false => (totals, files.stretches().clone(), files.records().expect("a shard scans its share")),
-        })
-        .unwrap_or_default();
-    PartTail { totals, stretches, records, flaws }
+    // A run that is watched belongs to a program, whose standard output it leaves alone.
+    let out = out.as_deref().or(run.supervision.watch.is_none().then_some(Path::new("-")));
+    let common = [("-o", out), ("--stats", stats.as_deref()), ("--checkpoint", checkpoint.as_deref())];
+    let outputs = common.into_iter().chain(task.outputs.iter().map(|(flag, path)| (*flag, Some(&**path))));
+    let outputs: Vec<_> = outputs.filter_map(|(flag, path)| Some((flag.into(), path?.into()))).collect();
+    refuse_overwriting(&task.files_read(run), &outputs)
 }
 
 impl<'a> Results<'a> {
     /// Opens every file that the run writes, so that a bad path or a foreign checkpoint is refused at the start.
     pub fn open(task: Task, run: &'a Run) -> Result<Self> {
         let (out, shard) = (run.options.out.as_deref(), run.options.shard);
-        refuse_overwriting(&task, run)?;
-        let head = |shard| {
-            task.fingerprint_for_part().map(|fingerprint| PartHead { job: task.job.into(), fingerprint, shard })
-        };
-        let head = shard.map(head).transpose()?;
+        check_outputs(&task, run)?;
+        let head = shard.map(|shard| shard::head(&task, shard)).transpose()?;
+        // A server keeps its own account of what is done.
+        if run.supervision.watch.is_none() && shard::is_done(&task, run)? {
+            return Err(Error::AlreadyDone);
+        }
+        let has_other_outputs = run.options.stats.is_some() || !task.outputs.is_empty();
+        let destination = || Ok(Destination::open(out)?.outliving_reader(has_other_outputs));
         let stats = run.options.stats.as_deref().map(|path| Destination::open(Some(path))).transpose()?;
         let output = match &run.options.checkpoint {
-            None => Output::Plain(Destination::open(out)?),
+            None => Output::Plain(destination()?),
             Some(path) => {
-                let fingerprint = task.fingerprint_for_checkpoint(shard)?;
+                let fingerprint = |recognition| task.fingerprint_for_checkpoint(shard, recognition);
+                let fingerprints = [fingerprint(Recognition::Current)?, fingerprint(Recognition::Version1)?];
                 if task.writes_as_it_goes && out.map(replaced_file).transpose()?.flatten().is_none() {
                     let job = task.job;
                     return Err(Error::Usage(format!("{job} writes as it goes, so --checkpoint needs -o FILE")));
                 }
-                Output::Resumable(Box::new(Resumable::open(path, out, fingerprint)?))
+                Output::Resumable(Box::new(Resumable::open(path, out, fingerprints, destination)?))
             }
         };
         let is_on_terminal = matches!(&output, Output::Plain(destination) if destination.is_terminal());
@@ -243,9 +224,7 @@ impl<'a> Results<'a> {
         self.run.progress.end();
         warn_of_flaws(&self.task, self.run);
         if let Some(written) = self.part {
-            let is_only_shard = self.run.options.shard.is_some_and(|shard| shard.count == 1);
-            self.write_all(&part_tail(&self.task, self.run.stats.totals(), is_only_shard).closing(written))
-                .map_err(Error::writing)?;
+            self.write_all(&shard::closing(&self.task, self.run, written)?).map_err(Error::writing)?;
         }
         // A full disk must show before any old file is replaced.
         if let (Some(stats), Some(path)) = (&mut self.stats, &self.run.options.stats) {

@@ -4,6 +4,7 @@ use super::{Priority, Progress, RunOptions, Stats, Watch};
 use crate::error::{Error, Result};
 use crate::pipeline::engine::{Backend, Engine};
 use crate::stop::Stop;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicI64;
 use std::time::Instant;
@@ -26,6 +27,8 @@ pub struct Run {
     pub engine: Arc<Engine>,
     pub options: RunOptions,
     pub supervision: Supervision,
+    /// Files that the caller has read for this run, such as a job file. No output may overwrite them.
+    pub other_inputs: Vec<(String, PathBuf)>,
     pub progress: Progress,
     pub stats: Stats,
     pub stop: Stop,
@@ -41,7 +44,8 @@ impl Run {
             source: std::io::Error::other(cause),
         })?;
         let progress = supervision.watch.clone().map_or_else(|| Progress::new(options.quiet), Progress::watched);
-        Ok(Self { engine, options, stop: supervision.stop.clone(), supervision, progress, stats: Stats::new(), pool })
+        let (stop, stats) = (supervision.stop.clone(), Stats::new());
+        Ok(Self { engine, options, stop, supervision, other_inputs: Vec::new(), progress, stats, pool })
     }
 
     pub fn backend(&self) -> Result<&Backend> {

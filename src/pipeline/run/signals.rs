@@ -3,7 +3,6 @@
 use crate::error::{Error, Result};
 use crate::stop::Stop;
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
-use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::SeqCst};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -15,7 +14,7 @@ static STOP: LazyLock<Stop> = LazyLock::new(Stop::default);
 static RECEIVED: AtomicI32 = AtomicI32::new(0);
 static WANTS_GRACE: AtomicBool = AtomicBool::new(false);
 /// The process ends on a signal only under this lock.
-static TEMPORARY_FILES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+static EXIT: Mutex<()> = Mutex::new(());
 
 /// Calls `handle` on a thread of its own for each of these signals. They belong to the program, never to the library.
 pub fn watch(wanted: &[i32], handle: impl FnMut(i32) + Send + 'static) -> Result<()> {
@@ -41,8 +40,7 @@ pub fn install() -> Result<()> {
 /// Ends the process as the signal would have, so that shells and schedulers see why.
 pub fn exit_if_received() {
     if let signal @ 1.. = RECEIVED.load(SeqCst) {
-        let files = postpone_exit();
-        files.iter().for_each(|path| _ = std::fs::remove_file(path));
+        let _others_have_finished = postpone_exit();
         let _ = signal_hook::low_level::emulate_default_handler(signal);
     }
 }
@@ -55,11 +53,7 @@ pub fn want_grace(wanted: bool) {
     WANTS_GRACE.store(wanted, SeqCst);
 }
 
-/// Also gives the files that are removed on a signal.
-pub fn postpone_exit() -> MutexGuard<'static, Vec<PathBuf>> {
-    TEMPORARY_FILES.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-pub fn forget_temporary(path: &Path) {
-    postpone_exit().retain(|known| known != path);
+/// While this is held, no signal ends the process.
+pub fn postpone_exit() -> MutexGuard<'static, ()> {
+    EXIT.lock().unwrap_or_else(PoisonError::into_inner)
 }

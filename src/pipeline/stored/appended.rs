@@ -1,8 +1,10 @@
 //! A file that only grows, so that a checkpoint can stand for its content by a length and a checksum.
 
+use super::lock::lock;
 use crate::error::{Error, Result};
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 /// Keeps the wait for the disk short when a signal asks for a checkpoint.
@@ -48,12 +50,10 @@ impl Appended {
     }
 
     /// Opens or creates the file for this process alone, and drops what follows `extent`.
-    pub fn reopen(path: &Path, extent: Extent) -> Result<Self> {
-        let file = File::options().read(true).append(true).create(true).open(path).map_err(Error::io("write", path))?;
-        // Some cluster file systems have no locks.
-        if let Err(TryLockError::WouldBlock) = file.try_lock() {
-            return Err(Error::Input(format!("another run is writing {}; wait for it to end", path.display())));
-        }
+    pub fn reopen(path: &Path, extent: Extent, mode: u32) -> Result<Self> {
+        let file = File::options().read(true).append(true).create(true).mode(mode).open(path);
+        let file = file.map_err(Error::io("write", path))?;
+        lock(&file, path)?;
         file.set_len(extent.len).map_err(Error::io("write", path))?;
         Ok(Self { sync_at: extent.len + MOST_UNSYNCED, ..Self::new(file, extent) })
     }

@@ -9,6 +9,7 @@ use crate::pipeline::run::{Run, signals};
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 const KIND: Kind = Kind { name: "checkpoint", version: 1 };
@@ -31,7 +32,8 @@ impl Checkpoint {
     }
 
     /// The head and the job's state, which is empty if the job had not got anywhere.
-    pub fn load(&self, wanted: &Fingerprint) -> Result<Option<(Head, Vec<u8>)>> {
+    /// `in_version_1` is the same fingerprint as the first release made it.
+    pub fn load(&self, wanted: &Fingerprint, in_version_1: &Fingerprint) -> Result<Option<(Head, Vec<u8>)>> {
         let mut file = match File::open(&self.path) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
             other => other.map_err(Error::io("read", &self.path))?,
@@ -42,9 +44,9 @@ impl Checkpoint {
         KIND.body(&bytes).map_err(|rest| self.refusal(&rest))?;
         file.read_to_end(&mut bytes).map_err(Error::io("read", &self.path))?;
         let (head, state) = parse(&bytes).ok_or_else(|| self.damaged())?;
-        match head.fingerprint.difference(wanted) {
+        match head.fingerprint.difference(wanted).filter(|_| head.fingerprint != *in_version_1) {
             Some(names) => Err(self.refusal(&format!("is from a run that differs in {names}"))),
-            None => Ok(Some((head, state.to_vec()))),
+            None => Ok(Some((Head { fingerprint: wanted.clone(), ..head }, state.to_vec()))),
         }
     }
 
@@ -67,17 +69,18 @@ impl Checkpoint {
     }
 
     /// Whatever fails, the file is the old one or the new one.
-    pub fn save(&self, head: &Head, state: &[u8]) -> Result<()> {
+    pub fn save(&self, head: &Head, state: &[u8], mode: u32) -> Result<()> {
         let (_finish_first, draft) = (signals::postpone_exit(), self.draft());
-        let saved = write(&draft, head, state).and_then(|()| fs::rename(&draft, &self.path));
+        let saved = write(&draft, head, state, mode).and_then(|()| fs::rename(&draft, &self.path));
         saved.inspect_err(|_| _ = fs::remove_file(&draft)).map_err(Error::io("write the checkpoint", &self.path))?;
         sync_folder(&self.path);
         Ok(())
     }
 }
 
-fn write(path: &Path, head: &Head, state: &[u8]) -> io::Result<()> {
-    let (mut file, mut extent) = (File::create(path)?, Extent::default());
+fn write(path: &Path, head: &Head, state: &[u8], mode: u32) -> io::Result<()> {
+    let mut file = File::options().write(true).create(true).truncate(true).mode(mode).open(path)?;
+    let mut extent = Extent::default();
     for part in [KIND.first_line().as_bytes(), &encode(head), state] {
         extent.extend(part);
         file.write_all(part)?;

@@ -5,6 +5,7 @@ mod checkpoint;
 mod fingerprint;
 mod frames;
 mod later_options;
+mod lock;
 mod part;
 
 pub use appended::{Appended, Extent};
@@ -12,4 +13,5 @@ pub use checkpoint::{Checkpoint, Head as CheckpointHead};
 pub use fingerprint::Fingerprint;
 pub use frames::{decode, encode, frame, paths, read_frame};
 pub use later_options::LaterOptions;
-pub use part::{Head as PartHead, Part, Tail as PartTail};
+pub use lock::CheckpointLock;
+pub use part::{Head as PartHead, Notes as PartNotes, Part, Tail as PartTail};

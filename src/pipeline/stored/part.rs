@@ -1,16 +1,17 @@
 //! The file that a shard writes.
 //!
-//! After its first line come frames: a [`Head`], the job's own, and a [`Tail`]. It ends with the tail's offset and a
-//! CRC-32 of all before.
+//! After its first line come frames: a [`Head`], the job's own, a [`Tail`], and [`Notes`] unless the first release
+//! wrote it. It ends with the tail's offset and a CRC-32 of all before.
 
 use super::appended::Extent;
 use super::fingerprint::Fingerprint;
 use super::frames::{Kind, frame, read_frame, read_frame_bytes};
 use crate::error::{Error, Result};
-use crate::input::{Flaws, Shard, Stamp, Stretches};
+use crate::input::{EmptyRecord, Flaws, Shard, Stamp, Stretches};
 use crate::pipeline::batch::Totals;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::ops::Range;
@@ -38,6 +39,19 @@ pub struct Tail {
     pub flaws: Vec<(String, bool, Flaws)>,
 }
 
+/// Stored as JSON, so that fields can be added.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Notes {
+    /// For each input's role, a checksum that survives copying better than the one in the head.
+    pub identities: BTreeMap<String, u32>,
+    /// The files that the shard read, which the merge must not overwrite.
+    #[serde(with = "super::frames::paths")]
+    pub inputs: Vec<PathBuf>,
+    /// By role.
+    pub first_empty: BTreeMap<String, EmptyRecord>,
+}
+
 impl Head {
     pub fn opening(&self) -> Vec<u8> {
         [KIND.first_line().into_bytes(), frame(self)].concat()
@@ -46,8 +60,8 @@ impl Head {
 
 impl Tail {
     /// What follows the bytes written so far.
-    pub fn closing(&self, mut written: Extent) -> Vec<u8> {
-        let mut bytes = frame(self);
+    pub fn closing(&self, notes: &Notes, mut written: Extent) -> Vec<u8> {
+        let mut bytes = [frame(self), frame(&serde_json::json!(notes).to_string())].concat();
         bytes.extend(written.len.to_le_bytes());
         written.extend(&bytes);
         bytes.extend(written.checksum.to_le_bytes());
@@ -58,6 +72,7 @@ impl Tail {
 pub struct Part {
     pub head: Head,
     pub tail: Tail,
+    pub notes: Notes,
     /// For each stretch, the number of its first record in the shard and in the whole database.
     pub numbering: Vec<(u64, u64)>,
     frames: BufReader<Window>,
@@ -102,13 +117,16 @@ impl Part {
                 return Err(io::ErrorKind::InvalidData.into());
             }
             let mut frames = BufReader::with_capacity(buffer, window(head_at..tail_at));
-            let (head, tail): (Head, Tail) = (read_frame(&mut frames)?, read_frame(&mut window(tail_at..footer_at))?);
+            let mut end = window(tail_at..footer_at);
+            let (head, tail): (Head, Tail) = (read_frame(&mut frames)?, read_frame(&mut end)?);
+            let notes = if end.unread.is_empty() { "{}".into() } else { read_frame::<String>(&mut end)? };
+            let notes = serde_json::from_str(&notes)?;
             let counts = tail.stretches.values().copied().chain([tail.records, 1 << 46]);
             if !head.shard.is_sound() || !counts.is_sorted() || tail.totals.residues.max(tail.totals.records) > 1 << 46
             {
                 return Err(io::ErrorKind::InvalidData.into());
             }
-            Ok(Self { head, tail, numbering: Vec::new(), frames })
+            Ok(Self { head, tail, notes, numbering: Vec::new(), frames })
         };
         read().map_err(|cause| explain(path, cause))
     }
