@@ -59,6 +59,7 @@ are_both_idle() { [ "$(sinfo --noheader --format='%D %t' 2>/dev/null)" = "2 idle
 # A checkpoint after each tiny batch makes a shard last some seconds.
 write_job() {
   for _ in $(seq 1000); do cat "$project/examples/data/proteins.fa"; done >db.fa
+  printf '>other\nMKVLAWGHEDCWYFPNQRST\n' >other.fa
   cat >job.toml <<JOB
 command = "search"
 query = "$project/examples/data/queries.fa"
@@ -78,17 +79,23 @@ check() {
 }
 
 with_the_script() {
-  "$project/examples/cluster/slurm-array.sh" job.toml 3 array.tsv >/dev/null
+  # The parts of an earlier job with other queries must not be taken for this one's.
+  mkdir -p array.tsv.parts/of-3
+  for shard in 1 2 3; do
+    seqsweep search -q other.fa -d other.fa --backend cpu --quiet --shard $shard/3 -o array.tsv.parts/of-3/$shard.part
+  done
+  merge=$("$project/examples/cluster/slurm-array.sh" job.toml 3 array.tsv --comment=given)
+  scontrol show job "$merge" | grep -q Comment=given
   wait_for [ -e array.tsv.parts/of-3/2.checkpoint ]
   scontrol requeue "$(squeue --noheader --name=seqsweep --format=%F | head -n 1)_2"
   wait_for [ -e array.tsv ]
   check array.tsv array.tsv.parts/of-3/2.log
 }
 
-workflow() { snakemake -s "$project/examples/cluster/Snakefile" --config job=job.toml shards=2 "$@"; }
+workflow() { snakemake -s "$project/examples/cluster/Snakefile" --config job=job.toml shards=2 mem_mb=1000 "$@"; }
 
 with_snakemake_on_slurm() {
-  workflow out=slurm.tsv --executor slurm --jobs 2 --set-threads shard=1 merge=1 --slurm-no-account \
+  workflow gpus=0 out=slurm.tsv --executor slurm --jobs 2 --set-threads shard=1 merge=1 --slurm-no-account \
     --slurm-status-command squeue --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2 \
     >snakemake.log 2>&1 &
   local snakemake=$!
@@ -101,6 +108,9 @@ with_snakemake_on_slurm() {
 with_snakemake_alone() {
   workflow out=local.tsv --cores 2 >snakemake.log 2>&1
   cmp single.tsv local.tsv
+  grep -q "resources:.*gpu=1" snakemake.log
+  touch db.fa
+  workflow out=local.tsv --dry-run 2>&1 | grep "Updated input files: .*db.fa" >/dev/null
   echo "ok: local.tsv equals a single run's output"
 }
 
