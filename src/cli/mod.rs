@@ -15,6 +15,7 @@ use crate::error::Result;
 use crate::jobs::{JOBS, JobKind};
 use crate::pipeline::{say, signals};
 use clap::{FromArgMatches, Subcommand};
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 const LONG_VERSION: &str = concat!(
@@ -44,8 +45,8 @@ fn program() -> clap::Command {
         .arg_required_else_help(true)
 }
 
-fn start() -> Result<()> {
-    let matches = program().get_matches();
+fn start(arguments: Vec<OsString>) -> Result<()> {
+    let matches = program().get_matches_from(arguments);
     let (name, flags) = matches.subcommand().expect("a command is required");
     // A server has its own answers to signals.
     if name == "serve" {
@@ -66,13 +67,18 @@ fn start() -> Result<()> {
 
 /// The entry point of the `seqsweep` binary.
 pub fn main() -> ExitCode {
-    let outcome = start();
+    run_command(std::env::args_os().collect()).into()
+}
+
+/// Gives the exit code. The first argument is the program's name.
+pub fn run_command(arguments: Vec<OsString>) -> u8 {
+    let outcome = start(arguments);
     signals::exit_if_received();
     match outcome {
         Err(error) if !error.is_closed_pipe() => {
             say(format_args!("error: {error}"));
-            error.exit_code().into()
+            error.exit_code()
         }
-        _ => ExitCode::SUCCESS,
+        _ => 0,
     }
 }

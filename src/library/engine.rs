@@ -1,9 +1,10 @@
 //! Devices that stay open between jobs.
 
+use super::sinks::RowSink;
 use super::{Database, Error, Input, Job, Rows};
 use crate::error::Result;
 use crate::options::{Keys, Settings};
-use crate::pipeline::{self, EngineOptions, ResidentDatabase, Run, RunOptions, Supervision, Watch};
+use crate::pipeline::{self, EngineOptions, ResidentDatabase, Run, RunOptions};
 use std::fmt;
 use std::sync::Arc;
 
@@ -24,17 +25,28 @@ impl Engine {
     ///
     /// One that does not fit is read from its files by every job.
     pub fn load(&self, database: Input) -> Result<Database, Error> {
-        let load = || {
+        self.start_loading(database)?.last().expect("it gives a database or an error")
+    }
+
+    /// As [`Self::load`], on threads of its own, so that it can be cancelled. The database is the one row.
+    pub fn start_loading(&self, database: Input) -> Result<Rows<Database>, Error> {
+        let engine = self.0.clone();
+        let load = move |sink: &RowSink<Database>, supervision| {
             if let Some(loaded) = database.resident() {
-                return Ok(loaded.clone());
+                return sink.send(vec![loaded.clone()], 1);
             }
-            let supervision = Supervision { watch: Some(Arc::new(Watch::new())), ..Supervision::default() };
-            let (files, run) = (database.list("db")?, Run::new(self.0.clone(), RunOptions::default(), supervision)?);
+            let (files, run) = (database.list("db")?, Run::new(engine, RunOptions::default(), supervision)?);
             run.backend()?;
-            let budget = ResidentDatabase::usual_budget(&self.0);
-            Ok(Database(Arc::new(ResidentDatabase::load(&files, budget, &std::env::temp_dir(), &run)?)))
+            let budget = ResidentDatabase::usual_budget(&run.engine);
+            let loaded = ResidentDatabase::load(&files, budget, &std::env::temp_dir(), &run)?;
+            sink.send(vec![Database(loaded.into())], 1)
         };
-        load().map_err(Error)
+        Rows::start(load).map_err(Error)
+    }
+
+    /// Whether it has opened a GPU. A process that is forked from then on cannot use one.
+    pub fn uses_gpu(&self) -> bool {
+        self.0.backend().is_some_and(|backend| backend.is_gpu())
     }
 
     /// As [`Job::start`], on these devices. The job cannot set a key of [`EngineOptions`].

@@ -8,7 +8,7 @@ use crate::align::AlignOptions;
 use crate::error::{Error as Inner, Result};
 use crate::jobs::JobKind;
 use crate::locate::LocateOptions;
-use crate::options::{Keys, Kind, Settings, changed_keys, words_of};
+use crate::options::{Key, Keys, Kind, Settings, changed_keys, words_of};
 use crate::pipeline::{Database, Engine, EngineOptions, Run, RunOptions};
 use crate::search::SearchOptions;
 use crate::{align, locate, search};
@@ -102,6 +102,10 @@ impl Job<Count> {
     }
 }
 
+fn is_reserved(key: &Key) -> bool {
+    RESERVED.contains(&&*key.name) || key.kind == Kind::Input
+}
+
 fn files_of(database: Option<&Input>) -> Result<Vec<crate::input::InputFile>> {
     database.expect("the job has a database").list("db")
 }
@@ -140,18 +144,27 @@ impl<Row> Job<Row> {
         self.with(key, None)
     }
 
-    fn with(mut self, key: &str, words: Option<Vec<OsString>>) -> Self {
+    pub(super) fn with(mut self, key: &str, words: Option<Vec<OsString>>) -> Self {
         self.settings.retain(|(known, _)| known != key);
         self.settings.push((key.into(), words));
         self
     }
 
+    pub(super) fn kind(&self) -> &'static JobKind {
+        JobKind::named(self.command).expect("the library names only jobs")
+    }
+
+    /// Besides those of the engine, and those that mean nothing without a reserved one or an input.
+    pub(super) fn settable_keys(&self) -> Keys {
+        let keys = (self.kind().keys)().and::<RunOptions>();
+        keys.only(|key| !is_reserved(key) && !["pattern", "checkpoint-every"].contains(&&*key.name))
+    }
+
     fn checked_settings(&self) -> Result<Settings> {
-        let job = JobKind::named(self.command).expect("the library names only jobs");
-        let mut settings = Settings::new((job.keys)().and::<RunOptions>().and::<EngineOptions>());
+        let mut settings = Settings::new((self.kind().keys)().and::<RunOptions>().and::<EngineOptions>());
         for (name, words) in &self.settings {
             let key = settings.keys.find(name);
-            if RESERVED.contains(&&**name) || key.is_some_and(|key| key.kind == Kind::Input) {
+            if key.is_some_and(is_reserved) {
                 return Err(Inner::Usage(format!("`{name}` cannot be set in the library")));
             }
             if words.is_none() && key.is_some_and(|key| key.kind != Kind::Switch && key.note("x-bare").is_none()) {

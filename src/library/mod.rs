@@ -1,5 +1,6 @@
 //! The public surface. A job runs on its own thread, and its sink sends owned rows to the caller's iterator.
 
+pub mod bindings;
 mod engine;
 mod error;
 mod input;

@@ -1,10 +1,13 @@
-//! The typed rows.
+//! The typed rows. Their comments are the Python module's docstrings too.
+
+use schemars::JsonSchema;
+use serde::Serialize;
 
 /// One alignment.
 ///
 /// Positions count from 1 and include both ends. On the minus strand the start is above the end. An empty alignment
 /// has 0 for its positions, and no letters.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Hit {
     /// The first word of the query's header.
@@ -15,7 +18,7 @@ pub struct Hit {
     pub query_len: u64,
     /// The first aligned position of the query.
     pub query_start: u64,
-    /// The last.
+    /// The last aligned position of the query.
     pub query_end: u64,
     /// 1 to 3, or -1 to -3 on the minus strand; 0 for a protein.
     pub query_frame: i8,
@@ -29,15 +32,15 @@ pub struct Hit {
     pub subject_len: u64,
     /// The first aligned position of the subject.
     pub subject_start: u64,
-    /// The last.
+    /// The last aligned position of the subject.
     pub subject_end: u64,
-    /// As [`Self::query_frame`].
+    /// As `query_frame`.
     pub subject_frame: i8,
     /// The optimal raw score.
     pub score: i64,
     /// Unrounded. `None` if the scoring has no statistics.
     pub evalue: Option<f64>,
-    /// Likewise.
+    /// Unrounded, and absent where the E-value is.
     pub bit_score: Option<f64>,
     /// Columns of the alignment, gaps included.
     pub length: u64,
@@ -51,12 +54,12 @@ pub struct Hit {
     pub cigar: String,
     /// The query's aligned letters, with `-` for gaps.
     pub query_letters: String,
-    /// The subject's.
+    /// The subject's aligned letters.
     pub subject_letters: String,
 }
 
 /// One occurrence of a pattern.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Match {
     /// The first word of the record's header.
@@ -65,11 +68,11 @@ pub struct Match {
     pub pattern_name: String,
     /// The pattern, with any PAM.
     pub pattern: String,
-    /// Always [`Strand::Plus`] in a protein.
+    /// Plus or minus; always plus in a protein.
     pub strand: Strand,
     /// The first position, from 1, on the forward strand.
     pub start: u64,
-    /// The last.
+    /// The last position.
     pub end: u64,
     /// The letters, as they read on the match's strand.
     pub matched: String,
@@ -77,21 +80,23 @@ pub struct Match {
     pub mismatches: u32,
     /// With the key `flank`, the residues before the match.
     pub before: String,
-    /// And those after it.
+    /// With the key `flank`, the residues after the match.
     pub after: String,
 }
 
 /// The strand of a [`Match`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub enum Strand {
     /// The record as it is written.
+    #[serde(rename = "+")]
     Plus,
     /// Its reverse complement.
+    #[serde(rename = "-")]
     Minus,
 }
 
 /// How often a pattern occurs.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Count {
     /// The pattern's name, or else the pattern.

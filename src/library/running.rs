@@ -36,6 +36,11 @@ impl Control {
         self.watch.fraction()
     }
 
+    /// A few words on the present pass, such as its queries and its rate. Their wording may change.
+    pub fn stage(&self) -> String {
+        self.watch.stage()
+    }
+
     /// The notes and warnings so far, which the command line prints to standard error. Their wording may change.
     pub fn messages(&self) -> Vec<String> {
         self.watch.messages()

@@ -22,7 +22,8 @@ impl<Row> RowSink<Row> {
         Self { channel, waiting: Mutex::default() }
     }
 
-    fn send(&self, rows: Vec<Row>, least: usize) -> Result<()> {
+    /// Passes rows on once `least` of them are waiting.
+    pub fn send(&self, rows: Vec<Row>, least: usize) -> Result<()> {
         let mut waiting = self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
         waiting.extend(rows);
         if waiting.len() < least {
