@@ -59,8 +59,8 @@ fn sam_clips_and_marks_the_best_row_as_primary() {
     sandbox.write("reads.fa", ">@r1\nCCGGACGUACGUACGG\n>r2\nNNN\n").write("refs.fa", format!("{THREE}>*(odd)\nTT\n"));
     let text = on_both(&sandbox, "reads.fa refs.fa --outfmt sam --strand plus");
     let lines: Vec<_> = text.lines().map(|line| line.replace('\t', " ")).collect();
-    assert_eq!(lines[1..5], ["@SQ SN:x LN:18", "@SQ SN:y LN:17", "@SQ SN:z LN:20", "@SQ SN:__odd_ LN:2"]);
-    assert_eq!(lines[6], "_r1 256 x 1 255 4S12M * 0 0 CCGGACGTACGTACGG * AS:i:24 NM:i:0");
+    assert_eq!(lines[1..5], ["@SQ SN:x LN:18", "@SQ SN:y LN:17", "@SQ SN:z LN:20", "@SQ SN:__odd_ LN:2 DS:*(odd)"]);
+    assert_eq!(lines[6], "_r1 256 x 1 255 4S12M * 0 0 * * AS:i:24 NM:i:0");
     assert_eq!(lines[8], "_r1 0 z 1 255 2S14M * 0 0 CCGGACGTACGTACGG * AS:i:28 NM:i:0");
     assert_eq!(lines[10], "r2 4 * 0 0 * * 0 0 NNN * AS:i:0");
 }

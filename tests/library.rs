@@ -140,7 +140,7 @@ fn typed_options_are_the_keys_and_get_their_checks() {
     let search = || Job::search(Input::file(example("queries.fa")), Input::file(example("proteins.fa")));
     let mut options = SearchOptions::default();
     (options.top, options.evalue, options.scoring.matrix) =
-        (Some(Limit::Count(2)), f64::INFINITY, Some("PAM70".into()));
+        (Some(Limit::Count(2)), Some(f64::INFINITY), Some("PAM70".into()));
     let by_key = rows(search().set("top", 2).set("evalue", "inf").set("matrix", "PAM70")).unwrap();
     assert!(by_key.len() > 2 && rows(search().options(&options)).unwrap() == by_key);
     options.scoring.matched = Some(1);

@@ -40,7 +40,7 @@ fn bad_flags_are_wrong_usage() {
         ("--matrix BLOSUM61", "BLOSUM62"),
         ("--gapopen -11", "minus sign"),
         ("--outfmt 5", "--outfmt"),
-        ("--comp-based-stats 2", "--comp-based-stats"),
+        ("--comp-based-stats 3", "--comp-based-stats"),
     ] {
         let said = error_of(&mut sandbox.seqsweep(&format!("search -q q.fa -d db.fa {flags}")), 2);
         assert!(said.contains(named), "{said}");

@@ -193,6 +193,7 @@ fn the_minus_strand_follows_blast_in_tables_and_sam_in_sam() {
     let output = |format| sandbox.search_every_way("-q q.fq -d db.fa", format);
     assert_eq!(output("6 qstart qend sstart send sstrand cigar"), "3\t32\t36\t6\tminus\t14M1D16M\n");
     assert!(output("pairwise").contains("Strand=Plus/Minus\n\nQuery  3   TGAGTCCTAAGCTA-CGGTACCTGCATGGTC  32\n"));
+    assert_eq!(output("paf").replace('\t', " "), "read 32 2 32 - chr 41 5 36 30 31 255 NM:i:1 AS:i:53 cg:Z:16M1D14M\n");
     let sam = output("sam");
     let lines: Vec<_> = rows(&sam).iter().filter(|row| row[0] != "@PG").map(|row| row.join(" ")).collect();
     assert_eq!(

@@ -171,7 +171,11 @@ impl<T: Send> Round<'_, T> {
                     }
                     None => subject.frame = MINUS,
                 }
-                sink.hit(shared, &mut items, &Hit { query, subject, score, evalue, bits, alignment, is_primary });
+                sink.hit(
+                    shared,
+                    &mut items,
+                    &Hit { query, subject, score, evalue, bits, alignment, is_primary, covered: None },
+                );
             }
             items
         };

@@ -45,8 +45,12 @@ impl<T: Send> Aligning<'_, T> {
         }
         self.warn_at_start(&records);
 
-        let context =
-            Context { scheme: &align.scheme, sequence_type: align.sequence_type, database: inputs.subjects().paths() };
+        let context = Context {
+            scheme: &align.scheme,
+            sequence_type: align.sequence_type,
+            translated: [false; 2],
+            database: inputs.subjects().paths(),
+        };
         let state = match resumed {
             Some(state) if state.plot.suits(plot.as_ref()) => state,
             Some(_) => return Err(results.damaged()),
@@ -109,7 +113,7 @@ impl<T: Send> Aligning<'_, T> {
         let Self { align, inputs, sink, run } = *self;
         let has_header_pass =
             align.options.pairs == PairChoice::Zip && sink.is_some_and(|sink| sink.needs().references);
-        if align.plot.is_some() || inputs.b.is_none() {
+        if align.plot.is_some() || inputs.b.is_none() || sink.is_some_and(|sink| sink.needs().references) {
             inputs.a.spool(run.engine.threads, &run.stop)?;
         }
         if align.plot.is_some() || has_header_pass {
@@ -165,11 +169,18 @@ impl<T: Send> Aligning<'_, T> {
 
     fn write_head(&self, context: &Context, held: &[Record], results: &mut Results) -> Result<()> {
         let (Some(sink), files) = (self.sink, self.inputs.subjects()) else { return Ok(()) };
-        let mut head = sink.references(&mut |take| match self.align.options.pairs {
-            PairChoice::All => held.iter().try_for_each(take),
-            PairChoice::Zip => {
-                files.sequences(&self.run.stop)?.try_for_each(|sequence| take(&record(&sequence?, files)))
-            }
+        let mut head = sink.references(
+            &mut |take| match self.align.options.pairs {
+                PairChoice::All => held.iter().try_for_each(take),
+                PairChoice::Zip => {
+                    files.sequences(&self.run.stop)?.try_for_each(|sequence| take(&record(&sequence?, files)))
+                }
+            },
+            &self.run.progress,
+        )?;
+        let queries = &self.inputs.a;
+        sink.check_queries(&mut |take| {
+            queries.sequences(&self.run.stop)?.try_for_each(|query| take(&record(&query?, queries)))
         })?;
         sink.head(context, &mut head);
         sink.deliver(head, results)

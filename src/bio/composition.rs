@@ -1,8 +1,10 @@
-//! Composition-based statistics (Schäffer et al., Nucleic Acids Res 29:2994, 2001).
+//! The correction of protein scores for biased composition.
 //!
-//! Between sequences of biased composition, a point of score means less than the tabulated statistics assume. The
-//! scores are scaled down until it means the same, and the pair is scored again, with the subject's repeats masked.
+//! Between sequences of biased composition, a point of score means less than the tabulated statistics assume. So the
+//! pair is scored again, with the subject's repeats masked and with a matrix of its own: one that is scaled down
+//! (Schäffer et al., Nucleic Acids Res 29:2994, 2001), or one that is adjusted (Altschul et al., FEBS J 272:5101, 2005).
 
+use super::adjustment::{Adjuster, Shares};
 use super::alphabet::{AMINO_ACIDS, SequenceType, code};
 use super::low_complexity::Seg;
 use super::matrix::Matrix;
@@ -10,10 +12,9 @@ use super::scoring::Scoring;
 
 /// Corrected scores count in these parts of a point.
 pub const PARTS: i32 = 32;
+/// The most points that a correction adds. Searches look this far below their thresholds, and need look no further.
+pub const MOST_GAIN: i32 = 8;
 const LEAST_RATIO: f64 = 0.5;
-
-/// Shares of the twenty amino acids.
-type Shares = [f64; 20];
 
 /// What the statistics assume (Robinson and Robinson, PNAS 88:8880, 1991), in the order of [`AMINO_ACIDS`].
 const BACKGROUND: Shares = [
@@ -21,11 +22,35 @@ const BACKGROUND: Shares = [
     0.02243, 0.03856, 0.05203, 0.07120, 0.05841, 0.01330, 0.03216, 0.06441,
 ];
 
-fn shares_of(residues: &[u8]) -> Shares {
-    let mut counts = [0u32; 32];
-    residues.iter().for_each(|&code| counts[usize::from(code & 31)] += 1);
-    let total: u32 = AMINO_ACIDS.iter().map(|&code| counts[usize::from(code)]).sum();
-    AMINO_ACIDS.map(|code| f64::from(counts[usize::from(code)]) / f64::from(total.max(1)))
+struct Composition {
+    shares: Shares,
+    /// Of the residues that are among the twenty.
+    len: f64,
+}
+
+impl Composition {
+    fn of(residues: &[u8]) -> Self {
+        let mut counts = [0u32; 32];
+        residues.iter().for_each(|&code| counts[usize::from(code & 31)] += 1);
+        let total: u32 = AMINO_ACIDS.iter().map(|&code| counts[usize::from(code)]).sum();
+        let shares = AMINO_ACIDS.map(|code| f64::from(counts[usize::from(code)]) / f64::from(total.max(1)));
+        Self { shares, len: total.into() }
+    }
+
+    /// With pseudocounts, since a short sequence says little of its composition.
+    fn smoothed(&self) -> Shares {
+        const PSEUDOCOUNTS: f64 = 20.0;
+        std::array::from_fn(|at| {
+            (self.len * self.shares[at] + PSEUDOCOUNTS * BACKGROUND[at]) / (self.len + PSEUDOCOUNTS)
+        })
+    }
+
+    /// Whether it has over 50 residues, and two letters make up over 40% of them.
+    fn is_dominated(&self) -> bool {
+        let mut shares = self.shares;
+        shares.sort_by(f64::total_cmp);
+        self.len > 50.0 && shares[18] + shares[19] > 0.4
+    }
 }
 
 /// The positive root of E[exp(lambda * score)] = 1 for random pairs, or 0 if they do not lose on average.
@@ -54,7 +79,7 @@ fn lambda(matrix: &Matrix, query: &Shares, subject: &Shares) -> f64 {
 
 /// For letters at their usual frequencies.
 pub fn ungapped_lambda(matrix: &Matrix, kind: SequenceType) -> f64 {
-    let shares = if kind == SequenceType::Dna { shares_of(&b"ACGT".map(code)) } else { BACKGROUND };
+    let shares = if kind == SequenceType::Dna { Composition::of(&b"ACGT".map(code)).shares } else { BACKGROUND };
     lambda(matrix, &shares, &shares)
 }
 
@@ -64,46 +89,142 @@ pub fn with_repeats_masked(subject: &[u8]) -> Vec<u8> {
     masked
 }
 
+/// The values of `--comp-based-stats`, as BLAST numbers them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    Scaling = 1,
+    /// Adjusts the matrix, or scales it for a pair whose compositions and lengths are far apart.
+    Adjustment = 2,
+}
+
+impl Method {
+    pub fn most_gain(self) -> i32 {
+        if self == Self::Adjustment { MOST_GAIN } else { 0 }
+    }
+}
+
 pub struct Correction<'a> {
     scoring: &'a Scoring,
     usual_lambda: f64,
+    /// A profile has no target frequencies to adjust.
+    adjuster: Option<Adjuster>,
 }
 
 impl<'a> Correction<'a> {
-    pub fn new(scoring: &'a Scoring) -> Self {
-        Self { scoring, usual_lambda: lambda(&scoring.matrix, &BACKGROUND, &BACKGROUND) }
+    pub fn new(scoring: &'a Scoring, method: Method) -> Self {
+        let usual_lambda = lambda(&scoring.matrix, &BACKGROUND, &BACKGROUND);
+        let adjusts = method == Method::Adjustment && scoring.matrix.profile().is_none();
+        Self {
+            scoring,
+            usual_lambda,
+            adjuster: adjusts.then(|| Adjuster::new(&scoring.matrix, usual_lambda, &BACKGROUND)),
+        }
+    }
+
+    /// The pair's own scheme in [`PARTS`], with the gaps as they were. `None` if it is the usual one.
+    pub fn scheme(&self, query: &[u8], subject: &[u8]) -> Option<Scoring> {
+        let (query, subject) = (Composition::of(query), Composition::of(subject));
+        let adjuster = self.adjuster.as_ref().filter(|_| suits_adjustment(&query, &subject));
+        let adjusted = adjuster.and_then(|adjuster| adjuster.adjust(&query.smoothed(), &subject.smoothed(), PARTS));
+        let scaled = || Some(self.ratio(&query.shares, &subject.shares)).filter(|&ratio| ratio < 1.0);
+        adjusted.map(|matrix| self.with_gaps(matrix)).or_else(|| scaled().map(|ratio| self.scaled(ratio)))
     }
 
     /// What scores between these two are worth: from a half to 1.
-    pub fn ratio(&self, query: &[u8], masked_subject: &[u8]) -> f64 {
-        let own = lambda(&self.scoring.matrix, &shares_of(query), &shares_of(masked_subject));
+    fn ratio(&self, query: &Shares, subject: &Shares) -> f64 {
+        let own = lambda(&self.scoring.matrix, query, subject);
         if own >= self.usual_lambda { 1.0 } else { (own / self.usual_lambda).max(LEAST_RATIO) }
     }
 
     /// The scheme in [`PARTS`], with the matrix scaled and the gaps as they were.
     pub fn scaled(&self, ratio: f64) -> Scoring {
-        let Scoring { matrix, gap_open, gap_extend } = self.scoring;
-        let matrix = matrix.map(|score| (f64::from(score) * f64::from(PARTS) * ratio).round() as i16);
-        Scoring { matrix, gap_open: gap_open * PARTS, gap_extend: gap_extend * PARTS }
+        self.with_gaps(self.scoring.matrix.map(|score| (f64::from(score) * f64::from(PARTS) * ratio).round() as i16))
     }
+
+    fn with_gaps(&self, matrix: Matrix) -> Scoring {
+        Scoring { matrix, gap_open: self.scoring.gap_open * PARTS, gap_extend: self.scoring.gap_extend * PARTS }
+    }
+}
+
+/// Adjusting costs sensitivity where a short sequence meets a long one of another bias, as a domain meets its protein.
+fn suits_adjustment(query: &Composition, subject: &Composition) -> bool {
+    const LENGTH_RATIO: f64 = 3.0;
+    const DISTANCE: f64 = 0.16;
+    /// Of 70 degrees, between the two ways in which the compositions depart from the usual one.
+    const COSINE: f64 = 0.342_020_143;
+    if query.len.max(subject.len) <= LENGTH_RATIO * query.len.min(subject.len)
+        || query.is_dominated()
+        || subject.is_dominated()
+    {
+        return true;
+    }
+    let (a, b) = (distance(&query.shares, &BACKGROUND), distance(&subject.shares, &BACKGROUND));
+    let apart = distance(&query.shares, &subject.shares);
+    apart <= DISTANCE || a * a + b * b - apart * apart >= 2.0 * a * b * COSINE
+}
+
+/// The root of the Jensen-Shannon divergence.
+fn distance(a: &Shares, b: &Shares) -> f64 {
+    let term = |own: f64, other: f64| if own > 0.0 { own * libm::log(2.0 * own / (own + other)) } else { 0.0 };
+    (a.iter().zip(b).map(|(&a, &b)| term(a, b) + term(b, a)).sum::<f64>() / 2.0).max(0.0).sqrt()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn blosum62() -> Scoring {
+        Scoring { matrix: Matrix::built_in("BLOSUM62").unwrap().0, gap_open: 11, gap_extend: 1 }
+    }
+
+    fn composition(text: &str) -> Composition {
+        Composition::of(&text.bytes().map(code).collect::<Vec<_>>())
+    }
+
     #[test]
     fn only_a_shared_bias_lowers_the_ratio() {
-        let scoring = Scoring { matrix: Matrix::built_in("BLOSUM62").unwrap().0, gap_open: 11, gap_extend: 1 };
-        let correction = Correction::new(&scoring);
+        let scoring = blosum62();
+        let correction = Correction::new(&scoring, Method::Scaling);
         assert!((correction.usual_lambda - 0.3176).abs() < 1e-4);
-        let ratio = |a: &[u8], b: &[u8]| {
-            let [a, b] = [a, b].map(|text| text.iter().map(|&letter| code(letter)).collect::<Vec<_>>());
-            correction.ratio(&a, &b)
-        };
-        assert_eq!(ratio(b"EEKKQL", b"EKKEQL"), LEAST_RATIO);
-        assert_eq!(ratio(b"EEKKQD", b"LLVIFA"), 1.0);
-        let mild = ratio(b"ARNDCQEGHILKMFPSTWYVEKEK", b"ARNDCQEGHILKMFPSTWYVEKEK");
+        let ratio = |a, b| correction.ratio(&composition(a).shares, &composition(b).shares);
+        assert_eq!(ratio("EEKKQL", "EKKEQL"), LEAST_RATIO);
+        assert_eq!(ratio("EEKKQD", "LLVIFA"), 1.0);
+        let mild = ratio("ARNDCQEGHILKMFPSTWYVEKEK", "ARNDCQEGHILKMFPSTWYVEKEK");
         assert!(mild > 0.7 && mild < 1.0, "{mild}");
+    }
+
+    #[test]
+    fn an_adjusted_matrix_has_the_usual_lambda_for_its_own_compositions() {
+        let (scoring, random) = (blosum62(), &mut fastrand::Rng::with_seed(1));
+        let correction = Correction::new(&scoring, Method::Adjustment);
+        for round in 0..200 {
+            let mut biased = || {
+                let kinds = random.usize(3..=20);
+                let residues: Vec<_> =
+                    (0..random.usize(10..400)).map(|_| AMINO_ACIDS[(round + random.usize(..kinds)) % 20]).collect();
+                Composition::of(&residues).smoothed()
+            };
+            let (rows, columns) = (biased(), biased());
+            let matrix = correction.adjuster.as_ref().unwrap().adjust(&rows, &columns, PARTS).unwrap();
+            let (mut total, mut entropy) = (0.0, 0.0);
+            for ((&a, row), (&b, column)) in AMINO_ACIDS
+                .iter()
+                .zip(rows)
+                .flat_map(|row| AMINO_ACIDS.iter().zip(columns).map(move |column| (row, column)))
+            {
+                let nats = correction.usual_lambda * f64::from(matrix.score(a, b)) / f64::from(PARTS);
+                total += row * column * nats.exp();
+                entropy += row * column * nats.exp() * nats;
+            }
+            assert!((total - 1.0).abs() < 0.005 && (entropy - 0.44).abs() < 0.01, "{round}: {total}, {entropy}");
+        }
+    }
+
+    #[test]
+    fn a_short_sequence_and_a_long_one_of_another_bias_are_only_scaled() {
+        let (short, long) = (composition("LIVFAMLIVWYGAC"), composition(&"DEKRNQSTHPG".repeat(9)));
+        assert!(!suits_adjustment(&short, &long));
+        assert!(suits_adjustment(&composition(&"LIVFAMLIVWYGAC".repeat(4)), &long));
+        assert!(suits_adjustment(&short, &composition(&"DEKEKQSEKPG".repeat(9))));
     }
 }

@@ -1,5 +1,6 @@
 //! Alphabets, matrices, gap costs and statistics. Nothing here knows about files, threads or devices.
 
+mod adjustment;
 pub mod alphabet;
 pub mod composition;
 pub mod low_complexity;

@@ -73,7 +73,7 @@ impl Statistics {
             let [mismatched, gap_open, gap_extend] = [mismatched, gap_open, gap_extend].map(|n| f64::from(n) / scale);
             let fits = |given: f64, listed: f64| given == listed || (given > listed && line.ends_with('+'));
             // With these, odd scores are too rare for the theory to hold.
-            let step = scale * if reward == 2.0 { 2.0 } else { 1.0 };
+            let step = if reward == 2.0 || (reward, penalty) == (3.0, -4.0) { 2.0 } else { 1.0 };
             let edges = Edges::Shortened { length: Line { slope: alpha / lambda, intercept: beta }, step };
             (scale.fract() == 0.0 && mismatched == penalty && fits(gap_open, open) && fits(gap_extend, extend))
                 .then_some(Self { lambda: lambda / scale, k, edges })
@@ -165,6 +165,22 @@ mod tests {
             |scheme: [i32; 4]| Statistics::for_bases(scheme[0], scheme[1], scheme[2], scheme[3]).map(|s| s.lambda);
         let schemes = [[2, -3, 5, 2], [4, -6, 10, 4], [1, -2, 5, 2], [2, -3, 1, 1], [0, 0, 5, 2], [3, -3, 5, 2]];
         assert_eq!(schemes.map(lambda), [Some(0.625), Some(0.3125), Some(1.3327), None, None, None]);
+    }
+
+    #[test]
+    fn odd_scores_count_as_the_even_one_below_only_where_blastn_says_so() {
+        let is_rounded = |[matched, mismatched, open, extend]: [i32; 4]| {
+            let statistics = Statistics::for_bases(matched, mismatched, open, extend).unwrap();
+            let evalue =
+                |score| statistics.evalue(score, Space { query: 500, subject: 500, letters: 1 << 20, records: 9 });
+            evalue(41.0) == evalue(40.0)
+        };
+        assert_eq!(
+            [[2, -3, 5, 2], [3, -4, 6, 3], [3, -2, 5, 5], [1, -2, 2, 2]].map(is_rounded),
+            [true, true, false, false]
+        );
+        let Edges::Shortened { length, .. } = Statistics::for_bases(1, -4, 2, 1).unwrap().edges else { panic!() };
+        assert_eq!(length.slope, 1.2 / 1.35);
     }
 
     #[test]

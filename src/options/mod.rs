@@ -28,4 +28,4 @@ pub use scoring::ScoringOptions;
 pub use settings::Settings;
 pub use toml_file::{Entry, TomlFile};
 pub(crate) use values::text_value;
-pub use values::{Limit, Seconds, Size, number, optional_text, parse_text};
+pub use values::{Limit, Seconds, Size, optional_number, optional_text, parse_text};

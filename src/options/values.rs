@@ -53,11 +53,18 @@ pub mod optional_text {
 }
 
 /// For `#[serde(with)]`, on a number that may be infinite, which JSON has no form for.
-pub mod number {
-    pub use super::parse_text as deserialize;
+pub mod optional_number {
+    use super::{Deserialize, Deserializer, parse_text};
 
-    pub fn serialize<S: serde::Serializer>(number: &f64, serializer: S) -> Result<S::Ok, S::Error> {
-        if number.is_finite() { serializer.serialize_f64(*number) } else { serializer.collect_str(number) }
+    pub fn serialize<S: serde::Serializer>(number: &Option<f64>, serializer: S) -> Result<S::Ok, S::Error> {
+        match number {
+            Some(number) if !number.is_finite() => serializer.collect_str(number),
+            other => serde::Serialize::serialize(other, serializer),
+        }
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Option<f64>, D::Error> {
+        Option::<serde_json::Value>::deserialize(from)?.map(parse_text).transpose().map_err(serde::de::Error::custom)
     }
 }
 

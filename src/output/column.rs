@@ -39,6 +39,7 @@ columns! {
     PercentPositive "ppos" "% positives" true,
     Gaps "gaps" "gaps" true,
     QueryCover "qcovhsp" "% query coverage per hsp" true,
+    QueryCoverBySubject "qcovs" "% query coverage per subject" true,
     SubjectCover "scovhsp" "% subject coverage per hsp" true,
     SubjectStrand "sstrand" "subject strand" false,
     QueryFrame "qframe" "query frame" false,

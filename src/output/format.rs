@@ -2,6 +2,7 @@
 
 use super::column::Column;
 use super::fasta::Fasta;
+use super::paf::Paf;
 use super::pairwise::Pairwise;
 use super::sam::Sam;
 use super::sink::HitSink;
@@ -19,6 +20,7 @@ pub enum Format {
     /// BLAST's 0.
     Pairwise,
     Fasta,
+    Paf,
     Sam,
 }
 
@@ -35,8 +37,9 @@ impl std::str::FromStr for Format {
             }
             ["0" | "pairwise"] => Ok(Self::Pairwise),
             ["fasta"] => Ok(Self::Fasta),
+            ["paf"] => Ok(Self::Paf),
             ["sam"] => Ok(Self::Sam),
-            _ => Err("expected 6, 7 or jsonl, each with optional column names, or pairwise, fasta or sam".into()),
+            _ => Err("expected 6, 7 or jsonl, each with optional column names, or pairwise, fasta, paf or sam".into()),
         }
     }
 }
@@ -50,6 +53,7 @@ impl std::fmt::Display for Format {
             Self::JsonLines(columns) => ("jsonl", &columns[..]),
             Self::Pairwise => ("pairwise", &[][..]),
             Self::Fasta => ("fasta", &[][..]),
+            Self::Paf => ("paf", &[][..]),
             Self::Sam => ("sam", &[][..]),
         };
         f.write_str(name)?;
@@ -76,6 +80,7 @@ impl Format {
             Self::JsonLines(columns) => Box::new(JsonLines { columns }),
             Self::Pairwise => Box::new(Pairwise),
             Self::Fasta => Box::new(Fasta),
+            Self::Paf => Box::new(Paf),
             Self::Sam => Box::new(Sam),
         }
     }

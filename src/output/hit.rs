@@ -4,7 +4,8 @@ use super::{number, text};
 use crate::bio::alphabet::{SequenceType, decode};
 use crate::bio::nucleotide::ReadingFrame;
 use crate::bio::scoring::Scheme;
-use crate::pairwise::{Alignment, Counts, Op};
+use crate::input::Sequence;
+use crate::pairwise::{Alignment, Counts};
 use std::borrow::Cow;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -26,6 +27,12 @@ pub struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
+    /// `files` are those that the sequence was read from.
+    pub fn of(Sequence { index, file, title, residues }: &'a Sequence, files: &'a [PathBuf]) -> Self {
+        let (file, len) = (&files[*file as usize], residues.len() as u64);
+        Self { title, index: *index, file, len, residues, offset: 0, frame: ReadingFrame::default() }
+    }
+
     pub fn id(&self) -> Cow<'a, [u8]> {
         text::id(self.title, self.index)
     }
@@ -59,6 +66,8 @@ pub struct Hit<'a> {
     pub alignment: Option<&'a Alignment>,
     /// Whether it is the query's best. Only a sink that needs references can rely on this.
     pub is_primary: bool,
+    /// Letters of the query that the rows of this pair cover together, if there may be several.
+    pub covered: Option<usize>,
 }
 
 impl<'a> Hit<'a> {
@@ -82,11 +91,7 @@ impl<'a> Hit<'a> {
     pub fn push_cigar(&self, out: &mut Vec<u8>) {
         for run in &self.path().ops {
             number::integer(out, run.len);
-            out.push(match run.op {
-                Op::Pair => b'M',
-                Op::Insertion => b'I',
-                Op::Deletion => b'D',
-            });
+            out.push(run.op.letter());
         }
     }
 }
@@ -102,6 +107,8 @@ pub struct Context<'a> {
     pub scheme: &'a Scheme,
     /// Of the letters that are aligned.
     pub sequence_type: SequenceType,
+    /// Whether the query, and the subject, are DNA that is aligned as protein.
+    pub translated: [bool; 2],
     /// The files that the subjects come from.
     pub database: &'a [PathBuf],
 }

@@ -5,6 +5,7 @@ mod fasta;
 mod format;
 mod hit;
 pub mod number;
+mod paf;
 mod pairwise;
 mod sam;
 mod sink;

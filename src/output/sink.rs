@@ -2,7 +2,7 @@
 
 use super::hit::{Context, Hit, Record};
 use crate::error::Result;
-use crate::pipeline::Sink;
+use crate::pipeline::{Progress, Sink};
 
 /// What a sink makes use of, so that a job can spare the rest.
 #[derive(Clone, Copy, Debug, Default)]
@@ -16,16 +16,21 @@ pub struct Needs {
     pub references: bool,
 }
 
-/// Calls its argument with each subject in turn.
-pub type References<'a> = &'a mut dyn FnMut(&mut dyn FnMut(&Record) -> Result<()>) -> Result<()>;
+/// Calls its argument with each record in turn. A long one may come in parts, each with its offset and the length so far.
+pub type Records<'a> = &'a mut dyn FnMut(&mut dyn FnMut(&Record) -> Result<()>) -> Result<()>;
 
 /// Gets the references, the head, each query followed by its hits, and the tail.
 #[allow(unused_variables)]
 pub trait HitSink: Sink {
     fn needs(&self) -> Needs;
 
+    /// Refuses queries that the format cannot hold. Only a sink that needs references goes through them.
+    fn check_queries(&self, queries: Records) -> Result<()> {
+        Ok(())
+    }
+
     /// Going through them may take a pass over the database.
-    fn references(&self, references: References) -> Result<Vec<Self::Item>> {
+    fn references(&self, references: Records, progress: &Progress) -> Result<Vec<Self::Item>> {
         Ok(Vec::new())
     }
 

@@ -5,6 +5,7 @@ use super::hit::{Context, Hit, Record, letter};
 use super::number;
 use super::sink::{HitSink, Needs};
 use super::text::{self, put};
+use crate::bio::alphabet::SequenceType;
 use crate::pairwise::Counts;
 use crate::pipeline::TextSink;
 use std::cell::LazyCell;
@@ -72,7 +73,15 @@ fn needs_of(columns: &[Column]) -> Needs {
 }
 
 fn comments(context: &Context, out: &mut Vec<u8>, columns: &[Column], query: &Record, hits: u64) {
-    put!(out, "# seqsweep {}\n# Query: ", env!("CARGO_PKG_VERSION"));
+    // Parsers tell the format, and how to read its positions, by this name.
+    let program = match (context.sequence_type, context.translated) {
+        (SequenceType::Dna, _) => "BLASTN",
+        (_, [false, false]) => "BLASTP",
+        (_, [true, false]) => "BLASTX",
+        (_, [false, true]) => "TBLASTN",
+        (_, [true, true]) => "TBLASTX",
+    };
+    put!(out, "# {program} seqsweep-{}\n# Query: ", env!("CARGO_PKG_VERSION"));
     text::push_field(out, &text::title(query.title, query.index));
     put!(out, "\n# Database:");
     context.push_database(out);
@@ -131,6 +140,10 @@ fn field(
         SubjectStart => number::integer(out, subject.positions(&hit.path().subject).0),
         SubjectEnd => number::integer(out, subject.positions(&hit.path().subject).1),
         QueryCover => number::integer(out, query.percent_covered(&hit.path().query)),
+        QueryCoverBySubject => {
+            let covered = hit.covered.unwrap_or(hit.path().query.len() * query.frame.unit());
+            number::integer(out, number::whole_percent(covered, query.len as usize))
+        }
         SubjectCover => number::integer(out, subject.percent_covered(&hit.path().subject)),
         Score => number::integer(out, hit.score),
         QueryLength => number::integer(out, query.len),

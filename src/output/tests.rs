@@ -12,7 +12,12 @@ fn printed(format: &str, title: &[u8], query: &str, subject: &str) -> String {
     let alignment = reference::align(&query, &subject, &scoring, Ends::Local);
     let scheme = Scheme { scoring, name: "BLOSUM62".into(), statistics: None };
     let sink = format.parse::<Format>().unwrap().sink();
-    let context = Context { scheme: &scheme, sequence_type: SequenceType::Protein, database: &["db".into()] };
+    let context = Context {
+        scheme: &scheme,
+        sequence_type: SequenceType::Protein,
+        translated: [false; 2],
+        database: &["db".into()],
+    };
     let record = Record {
         title: b"q one",
         index: 0,
@@ -32,6 +37,7 @@ fn printed(format: &str, title: &[u8], query: &str, subject: &str) -> String {
         bits: None,
         alignment: Some(&alignment),
         is_primary: true,
+        covered: None,
     };
     let mut out = Vec::new();
     sink.query(&context, &mut out, &query, 1);

@@ -16,6 +16,17 @@ pub enum Op {
     Deletion,
 }
 
+impl Op {
+    /// As in a CIGAR.
+    pub fn letter(self) -> u8 {
+        match self {
+            Self::Pair => b'M',
+            Self::Insertion => b'I',
+            Self::Deletion => b'D',
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Run {
     pub op: Op,
@@ -80,6 +91,37 @@ impl Alignment {
             };
             (op, take(&mut query, Op::Deletion), take(&mut subject, Op::Insertion))
         })
+    }
+
+    /// The first cell and the length of each run of pairs.
+    pub fn pair_runs(&self) -> impl Iterator<Item = ((usize, usize), usize)> {
+        let mut at = (self.query.start, self.subject.start);
+        self.ops.iter().filter_map(move |run| {
+            let (first, len) = (at, run.len as usize);
+            at = (
+                at.0 + if run.op == Op::Deletion { 0 } else { len },
+                at.1 + if run.op == Op::Insertion { 0 } else { len },
+            );
+            (run.op == Op::Pair).then_some((first, len))
+        })
+    }
+
+    /// The middle of its best stretch without gaps, where any alignment near it is most likely to pass.
+    pub fn anchor(&self, query: &[u8], subject: &[u8], scoring: &Scoring) -> (usize, usize) {
+        let mut best = (0, (self.query.start, self.subject.start));
+        for ((row, column), len) in self.pair_runs() {
+            let (mut score, mut start) = (0, 0);
+            for at in 0..len {
+                if score <= 0 {
+                    (score, start) = (0, at);
+                }
+                score += scoring.matrix.score_at(row + at, query[row + at], subject[column + at]);
+                if score > best.0 {
+                    best = (score, (row + (start + at) / 2, column + (start + at) / 2));
+                }
+            }
+        }
+        best.1
     }
 
     /// The score that the columns add up to, given the sequences that the ranges refer to.

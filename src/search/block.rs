@@ -1,9 +1,10 @@
 //! One block of queries from its scan to its last line of output, and the state that a checkpoint holds.
 
-use super::examine::{CONTEXT, Examiner, LONGEST_CORRECTED_WHOLE};
+use super::examine::{CONTEXT, Examiner, LONGEST_CORRECTED_WHOLE, reach_of_unmasking};
 use super::fast::{LONGEST_SEEDED, Table};
 use super::pass::{Candidate, Pass, Quota};
 use super::plan::Search;
+use super::program::Mask;
 use super::reducer::{Probes, Rules, SavedHits, TopHits};
 use super::render::Renderer;
 use super::report::Report;
@@ -84,6 +85,7 @@ impl<'a, T: Send> Block<'a, T> {
         let shared = invitation.filter(|_| saved.is_none()).and_then(|invitation| invitation.accept(&pass));
         let rules = Rules {
             keep: search.keep(),
+            most_gain: search.most_gain(),
             keeps_residues: results.is_part() || search.needs.alignment || search.examines(),
             examiner: search.examines().then(|| Examiner::new(search, run)),
             best_piece_suffices: search.max_hsps == 1 && !search.program.has_dna(),
@@ -118,9 +120,12 @@ impl<'a, T: Send> Block<'a, T> {
         let mut pass = Pass::new(residues, &search.scheme.scoring, thresholds, search.tuning.sweep);
         pass.quotas.fill(Quota { keep: search.keep().count, scores_decide: !search.examines() });
         pass.translation = search.program.translates_database().then_some(&search.reader);
-        if search.corrects {
+        if search.correction.is_some() {
             pass.context = CONTEXT;
             pass.least_piece = if search.program.has_dna() { 0 } else { LONGEST_CORRECTED_WHOLE };
+        }
+        if search.program.mask != Mask::None {
+            pass.context += probes.all.iter().map(reach_of_unmasking).max().unwrap_or(0);
         }
         pass.words = search.seeding.and_then(|rule| Table::new(rule, &search.scheme.scoring.matrix, &pass.queries));
         if pass.words.is_some() {

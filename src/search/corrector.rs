@@ -2,7 +2,6 @@
 
 use super::gpu::{OwnPair, OwnPairScorer};
 use super::hit::Hit;
-use crate::bio::composition::PARTS;
 use crate::error::{Error, Result};
 use crate::pairwise::{Ends, Pair};
 use crate::pipeline::{Backend, Run};
@@ -12,7 +11,7 @@ use std::cmp::Reverse;
 /// With more cells than this for each thread, a GPU is done sooner.
 const GPU_CELLS: usize = 1 << 25;
 
-/// A hit, and the pair whose score becomes its corrected score unless that needs no correction.
+/// A hit with the highest corrected score that it may have, and the pair whose score it gets if that is lower.
 pub type Uncorrected<'a> = (Hit, Option<OwnPair<'a>>);
 
 pub struct Corrector<'a> {
@@ -51,7 +50,8 @@ impl<'a> Corrector<'a> {
         let rest = pairs[scores.len()..].par_iter().with_max_len(1);
         scores.extend(pool.install(|| rest.map(on_cpu).collect::<Result<Vec<_>>>())?);
         for ((hit, _), score) in pairs.into_iter().zip(scores) {
-            hit.detail.as_mut().expect("examined hits have details").corrected = score.min(hit.score * PARTS).into();
+            let detail = hit.detail.as_mut().expect("examined hits have details");
+            detail.corrected = detail.corrected.min(score.into());
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! A hit, and the form in which checkpoints store many of them.
 
 use crate::bio::alphabet::STOP;
-use crate::bio::composition::PARTS;
+use crate::bio::composition::{MOST_GAIN, PARTS};
 use crate::bio::nucleotide::ReadingFrame;
 use crate::error::Result;
 use crate::pairwise::Alignment;
@@ -138,7 +138,7 @@ impl Hit {
     fn is_sound(&self) -> bool {
         let held = self.subject.offset as usize..self.subject.offset as usize + self.subject.residues.len();
         (1..i32::MAX).contains(&self.score)
-            && (0..=i64::from(self.score) * i64::from(PARTS)).contains(&self.brief().corrected)
+            && (0..=(i64::from(self.score) + i64::from(MOST_GAIN)) * i64::from(PARTS)).contains(&self.brief().corrected)
             && (self.subject.offset + 1..1 << 62).contains(&self.subject_len)
             && self.frames().iter().all(|frame| frame.phase < Some(3))
             && self.alignment().is_none_or(|path| path.is_sound() && path.subject == held)

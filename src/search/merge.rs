@@ -3,6 +3,7 @@
 use super::hit::Bundle;
 use super::hit_subjects::for_each_subject;
 use super::plan::{Kinds, Search, Tuning};
+use super::program::MASKED;
 use super::references::for_each_record;
 use super::render::Renderer;
 use super::report::{Report, finish, warn_without_statistics};
@@ -32,8 +33,8 @@ pub fn merge(mut parts: Parts, format: Option<Format>, run: &Run) -> Result<()> 
     let (mut task, mut header) = (Task::new("merge"), Vec::new());
     if let Some(database) = parts.database.as_ref().filter(|_| search.needs.references) {
         header = match parts.require_same_inputs(&Task::new("merge").input("the database", database)) {
-            Ok(()) => sink.references(&mut |take| for_each_record(database, run, take))?,
-            Err(_) => sink.references(&mut |take| for_each_subject(&parts, &database_paths, take))?,
+            Ok(()) => sink.references(&mut |take| for_each_record(database, run, take), &run.progress)?,
+            Err(_) => sink.references(&mut |take| for_each_subject(&parts, &database_paths, take), &run.progress)?,
         };
     } else if search.needs.references {
         // The folder may have been moved since.
@@ -42,7 +43,7 @@ pub fn merge(mut parts: Parts, format: Option<Format>, run: &Run) -> Result<()> 
             Files::open(paths).map_err(|cause| Error::Input(format!("{cause}; SAM's header needs the database")))?;
         task = task.input("the database", &database);
         parts.require_same_inputs(&task)?;
-        header = sink.references(&mut |take| for_each_record(&database, run, take))?;
+        header = sink.references(&mut |take| for_each_record(&database, run, take), &run.progress)?;
     }
     let mut results = parts.results(task, run)?;
     sink.deliver(header, &mut results)?;
@@ -70,7 +71,7 @@ fn read_queries(parts: &mut Parts, files: usize, profile: Option<&Profile>) -> R
     let is_sound = |query: &Sequence| {
         (query.file as usize) < files
             && profile.is_none_or(|profile| profile.residues == query.residues)
-            && query.residues.iter().all(|code| (1..=STOP).contains(code))
+            && query.residues.iter().all(|code| (1..=STOP).contains(&(code & !MASKED)))
     };
     if queries.is_empty() || !queries.iter().all(is_sound) {
         return Err(parts.list[0].damaged());

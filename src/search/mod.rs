@@ -19,6 +19,7 @@ mod listing;
 mod merge;
 mod options;
 mod pass;
+mod paths;
 mod plan;
 mod program;
 mod queries;
@@ -37,6 +38,7 @@ mod stored;
 mod tally;
 mod thresholds;
 mod translator;
+mod xdrop;
 
 pub use check::check;
 pub use fast::{Preset, check as check_fast};

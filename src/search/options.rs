@@ -27,18 +27,20 @@ pub enum Mode {
 #[serde(default, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct SearchOptions {
-    /// Alignments to keep for each query, or `all` (default: 100; all if either side is DNA)
+    /// Alignments to keep for each query, or `all` (default: 100; all with DNA or --max-subjects)
     #[schemars(extend("x-short" = "k"))]
     pub top: Option<Limit>,
+    /// Subjects to keep for each query, with all their alignments, or `all` (default: all)
+    pub max_subjects: Option<Limit>,
     /// Also keep every hit that ties with the last
     pub keep_ties: bool,
     /// Alignments for each pair of sequences, or `all` (default: 1; all if either side is DNA)
     pub max_hsps: Option<Limit>,
-    /// Leave out hits with a higher E-value; `inf` keeps all
-    #[serde(with = "crate::options::number")]
-    #[schemars(with = "f64", range(min = 0))]
+    /// Leave out hits with a higher E-value; `inf` keeps all (default: 1e-3)
+    #[serde(with = "crate::options::optional_number")]
+    #[schemars(with = "Option<f64>", range(min = 0))]
     #[schemars(extend("x-short" = "e", "x-value" = "E", "x-expected" = "a number such as 1e-5, or `inf`"))]
-    pub evalue: f64,
+    pub evalue: Option<f64>,
     /// Leave out hits with a lower raw score
     #[schemars(range(min = 1), extend("x-value" = "SCORE"))]
     pub min_score: i32,
@@ -51,13 +53,14 @@ pub struct SearchOptions {
     /// Leave out alignments that cover less of the subject
     #[schemars(range(min = 0, max = 100), extend("x-value" = "PERCENT", "x-expected" = PERCENT))]
     pub subject_cover: Option<f64>,
-    /// Leave out subjects that have the query's ID and length
+    /// Leave out subjects that have the query's ID and sequence
     pub no_self_hits: bool,
     /// Leave out a hit if its stretch of the query lies within those of N better hits
     #[schemars(range(min = 1))]
     pub cull: Option<usize>,
-    /// 1 corrects E-values and bit scores for biased composition, 0 does not (default: 1 for proteins)
-    #[schemars(range(max = 1), extend("x-value" = "MODE"))]
+    /// How E-values and bit scores are corrected for biased composition: 0 not at all, 1 by scaling the matrix, 2 by
+    /// adjusting it (default: 2 for proteins)
+    #[schemars(range(max = 2), extend("x-value" = "MODE"))]
     pub comp_based_stats: Option<u8>,
     /// What to hide of each query; alone, its stretches of low complexity
     #[schemars(extend("x-value" = "WHAT", "x-bare" = "low-complexity"))]
@@ -95,9 +98,10 @@ impl Default for SearchOptions {
     fn default() -> Self {
         Self {
             top: None,
+            max_subjects: None,
             keep_ties: false,
             max_hsps: None,
-            evalue: 1e-3,
+            evalue: None,
             min_score: 1,
             id: None,
             query_cover: None,

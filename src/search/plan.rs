@@ -7,6 +7,7 @@ use super::program::{Mask, Program, Reader};
 use super::store::Keep;
 use super::thresholds::Significance;
 use crate::bio::alphabet::SequenceType;
+use crate::bio::composition::Method;
 use crate::bio::matrix::Matrix;
 use crate::bio::nucleotide::{GeneticCode, Strands};
 use crate::bio::profile::Profile;
@@ -18,6 +19,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 const USUAL_TOP: usize = 100;
+const USUAL_EVALUE: f64 = 1e-3;
 
 /// The options that change a search's speed and memory, and never its results.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
@@ -53,7 +55,6 @@ impl Filters {
 
 /// A search that can run.
 pub struct Search {
-    /// With the defaults that depend on the inputs filled in.
     pub options: SearchOptions,
     pub tuning: Tuning,
     /// Of the sink.
@@ -63,8 +64,9 @@ pub struct Search {
     pub scheme: Scheme,
     /// The one query's scores, which the scheme's matrix is made from.
     pub profile: Option<Profile>,
-    /// Whether scores are corrected for composition. Only for proteins with statistics.
-    pub corrects: bool,
+    /// For composition. Only for proteins with statistics.
+    pub correction: Option<Method>,
+    pub evalue: f64,
     /// `usize::MAX` for all hits, here and in `max_hsps`.
     pub top: usize,
     pub max_hsps: usize,
@@ -83,7 +85,7 @@ pub struct Kinds {
 impl Search {
     /// `scheme` is given by a merge, which must not read a matrix file again.
     pub fn new(
-        mut options: SearchOptions,
+        options: SearchOptions,
         Kinds { query, database, profile }: Kinds,
         scheme: Option<Scheme>,
         tuning: Tuning,
@@ -98,6 +100,12 @@ impl Search {
         })?;
         let kind = program.aligned_type();
         let mut scheme = scheme.map_or_else(|| options.scoring.resolve(kind), Ok)?;
+        if let (Some(..f64::INFINITY), Scheme { name, scoring, statistics: None }) = (options.evalue, &scheme) {
+            let (open, extend) = (scoring.gap_open, scoring.gap_extend);
+            return Err(Error::Usage(format!(
+                "-e needs E-values, and no statistics are known for {name} with gaps {open}/{extend}; use --min-score"
+            )));
+        }
         if let Some(profile) = &profile {
             scheme.scoring.matrix = Matrix::of_profile(&profile.rows);
         }
@@ -107,35 +115,69 @@ impl Search {
         let seeding = (options.mode == Mode::Fast && profile.is_none()).then(seeding).transpose()?;
 
         let unless_dna = |count| if program.has_dna() { Limit::All } else { Limit::Count(count) };
-        let top = options.top.get_or_insert(unless_dna(USUAL_TOP)).count();
-        let max_hsps = options.max_hsps.get_or_insert(unless_dna(1)).count();
-        let corrects =
-            kind == SequenceType::Protein && options.comp_based_stats != Some(0) && scheme.statistics.is_some();
-        (options.query_type, options.db_type, options.comp_based_stats) =
-            (Some(query), Some(database), Some(corrects.into()));
+        let top = options
+            .top
+            .unwrap_or(if options.max_subjects.is_some() { Limit::All } else { unless_dna(USUAL_TOP) })
+            .count();
+        let max_hsps = options.max_hsps.unwrap_or(unless_dna(1)).count();
+        let method = [None, Some(Method::Scaling), Some(Method::Adjustment)]
+            [usize::from(options.comp_based_stats.unwrap_or(2).min(2))];
+        let correction = method.filter(|_| kind == SequenceType::Protein && scheme.statistics.is_some());
+        let evalue = options.evalue.unwrap_or(USUAL_EVALUE);
         let [identity, query_cover, subject_cover] =
             [options.id, options.query_cover, options.subject_cover].map(Option::unwrap_or_default);
         let filters = Filters { identity, query_cover, subject_cover, no_self_hits: options.no_self_hits };
-        Ok(Self { options, tuning, needs, program, reader, scheme, profile, corrects, top, max_hsps, filters, seeding })
+        Ok(Self {
+            options,
+            tuning,
+            needs,
+            program,
+            reader,
+            scheme,
+            profile,
+            correction,
+            evalue,
+            top,
+            max_hsps,
+            filters,
+            seeding,
+        })
     }
 
     /// One hit more than is printed tells whether the list was cut short. A better hit may cull any number of those
     /// that are held, and then lower ones move up.
     pub fn keep(&self) -> Keep {
+        let most = if self.max_hsps == 1 { self.top.min(self.max_subjects()) } else { self.top };
         Keep {
-            count: if self.options.cull.is_some() { usize::MAX } else { self.top.saturating_add(1) },
+            count: if self.options.cull.is_some() { usize::MAX } else { most.saturating_add(1) },
             ties: self.options.keep_ties,
         }
     }
 
+    /// What the correction may add to a raw score.
+    pub fn most_gain(&self) -> i32 {
+        self.correction.map_or(0, Method::most_gain)
+    }
+
+    pub fn max_subjects(&self) -> usize {
+        self.options.max_subjects.map_or(usize::MAX, Limit::count)
+    }
+
     /// Whether it takes more than a pair's score to know its hits and their ranks.
     pub fn examines(&self) -> bool {
-        self.corrects || self.options.keep_ties || self.filters.no_self_hits || !self.has_one_plain_alignment()
+        self.correction.is_some()
+            || self.options.keep_ties
+            || self.filters.no_self_hits
+            || !self.has_one_plain_alignment()
     }
 
     /// Whether each hit is the best alignment of the query as it is, which nothing needs before it is printed.
     pub fn has_one_plain_alignment(&self) -> bool {
-        !self.program.has_dna() && self.max_hsps == 1 && !self.filters.need_alignment() && self.options.cull.is_none()
+        !self.program.has_dna()
+            && self.program.mask == Mask::None
+            && self.max_hsps == 1
+            && !self.filters.need_alignment()
+            && self.options.cull.is_none()
     }
 
     pub fn suggests_mask(&self) -> bool {
@@ -143,14 +185,15 @@ impl Search {
     }
 
     pub fn significance(&self) -> Option<Significance> {
-        let statistics = self.scheme.statistics.filter(|_| self.options.evalue.is_finite())?;
+        let statistics = self.scheme.statistics.filter(|_| self.evalue.is_finite())?;
         let best_column = self.scheme.scoring.matrix.highest();
         Some(Significance {
             statistics,
-            cutoff: self.options.evalue,
+            cutoff: self.evalue,
             best_column,
             fixed_letters: self.options.dbsize,
             unit: self.program.units()[1],
+            most_gain: self.most_gain(),
         })
     }
 }
@@ -169,8 +212,8 @@ fn refuse_conflicts(options: &SearchOptions, program: Program, has_profile: bool
         "--strand needs DNA, and both sides are protein"
     } else if options.gencode != 1 && !options.translate {
         "--gencode needs --translate"
-    } else if options.comp_based_stats == Some(1) && program.aligned_type() == SequenceType::Dna {
-        "--comp-based-stats 1 is for proteins, and both sides are DNA"
+    } else if options.comp_based_stats > Some(0) && program.aligned_type() == SequenceType::Dna {
+        "--comp-based-stats is for proteins, and both sides are DNA"
     } else if options.mode == Mode::Exact && has_words {
         "--preset, --word-size and --word-threshold need --mode fast"
     } else if options.mask != Mask::None && has_profile {

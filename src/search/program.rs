@@ -7,6 +7,7 @@ use crate::input::LOWER_CASE;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 /// What is hidden of a query.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -35,7 +36,27 @@ pub struct Program {
 /// One reading frame of a query, as the kernels see it. Never empty.
 pub struct Probe<'a> {
     pub frame: ReadingFrame,
+    /// With X or N for what is masked. These decide what is found.
     pub residues: Cow<'a, [u8]>,
+    /// The query's own, if any is masked.
+    pub real: Option<Vec<u8>>,
+    /// Its corrected score against itself, once that has been needed.
+    pub own_corrected: OnceLock<i64>,
+}
+
+impl Probe<'_> {
+    /// What alignments are shown and judged with.
+    pub fn letters(&self) -> &[u8] {
+        self.real.as_deref().unwrap_or(&self.residues)
+    }
+}
+
+/// Added to the code of a query's letter that is masked.
+pub const MASKED: u8 = LOWER_CASE;
+
+pub fn unmasked(query: &[u8]) -> Cow<'_, [u8]> {
+    let is_masked = query.iter().fold(0, |all, code| all | code) & MASKED != 0;
+    if is_masked { query.iter().map(|code| code & !MASKED).collect() } else { query.into() }
 }
 
 /// A program with its genetic code.
@@ -85,12 +106,11 @@ impl Program {
         if self.aligned_type() == SequenceType::Dna { dust(residues) } else { Seg::FOR_QUERIES.find(residues) }
     }
 
-    /// Masks a query as it was read. One that is translated gets its repeats masked afterwards, frame by frame.
-    pub fn mask(&self, residues: &mut [u8]) {
-        let unknown = code(if self.query == SequenceType::Dna { b'N' } else { b'X' });
-        residues.iter_mut().filter(|code| **code & LOWER_CASE != 0).for_each(|code| *code = unknown);
+    /// Marks what is masked of a query as it was read. One that is translated has its repeats masked frame by frame.
+    pub fn mark_masked(&self, residues: &mut [u8]) {
         if self.mask == Mask::LowComplexity && self.query == self.aligned_type() {
-            self.low_complexity(residues).into_iter().for_each(|range| residues[range].fill(unknown));
+            let repeats = self.low_complexity(residues);
+            repeats.into_iter().for_each(|range| residues[range].iter_mut().for_each(|code| *code |= MASKED));
         }
     }
 }
@@ -102,14 +122,25 @@ impl Reader {
         code.as_ref().is_none_or(Option::is_some).then_some(Self { program, code: code.flatten() })
     }
 
+    /// The query may have [`MASKED`] codes.
     pub fn probes<'a>(&self, query: &'a [u8]) -> Vec<Probe<'a>> {
+        let (real, unknown) =
+            (unmasked(query), code(if self.program.query == SequenceType::Dna { b'N' } else { b'X' }));
+        let hide = |&code: &u8| if code & MASKED == 0 { code } else { unknown };
+        let hidden = matches!(real, Cow::Owned(_)).then(|| query.iter().map(hide).collect::<Vec<_>>());
         let probe = |frame: ReadingFrame| {
-            let (mut residues, _) = self.read(query, 0, query.len(), frame);
+            let read = |letters| self.read(letters, 0, query.len(), frame).0;
+            let (mut residues, mut real) = match &hidden {
+                Some(hidden) => (Cow::Owned(read(hidden).into_owned()), Some(read(&real).into_owned())),
+                None => (self.read(query, 0, query.len(), frame).0, None),
+            };
             if self.program.mask == Mask::LowComplexity && frame.phase.is_some() {
-                let repeats = self.program.low_complexity(&residues);
-                repeats.into_iter().for_each(|range| residues.to_mut()[range].fill(code(b'X')));
+                for range in self.program.low_complexity(&residues) {
+                    real.get_or_insert_with(|| residues.to_vec());
+                    residues.to_mut()[range].fill(code(b'X'));
+                }
             }
-            Probe { frame, residues }
+            Probe { frame, residues, real, own_corrected: OnceLock::new() }
         };
         self.program.query_frames().into_iter().map(probe).filter(|probe| !probe.residues.is_empty()).collect()
     }

@@ -90,10 +90,10 @@ impl Queries {
 
 /// Refuses a query that is past a limit, and masks the others.
 pub fn admit(mut query: Sequence, search: &Search) -> Result<Sequence> {
-    search.program.mask(&mut query.residues);
+    search.program.mark_masked(&mut query.residues);
     let could_overflow = |residues: &[u8]| search.scheme.scoring.perfect_score(residues) > HIGHEST_SCORE;
     if query.residues.len() as i64 * i64::from(search.scheme.scoring.matrix.highest()) > HIGHEST_SCORE
-        && search.reader.probes(&query.residues).iter().any(|probe| could_overflow(&probe.residues))
+        && search.reader.probes(&query.residues).iter().any(|probe| could_overflow(probe.letters()))
     {
         return Err(Error::Input(format!(
             "query {} could score above {HIGHEST_SCORE}; use smaller scores",

@@ -39,6 +39,8 @@ impl Probes<'_> {
 pub struct Rules<'a> {
     pub keep: Keep,
     pub keeps_residues: bool,
+    /// What the correction may add to a raw score.
+    pub most_gain: i32,
     /// Without one, a pair's best piece is its hit.
     pub examiner: Option<Examiner<'a>>,
     /// Whether no more than the first best piece of a cut record, and its neighbour, can matter.
@@ -176,8 +178,8 @@ impl<'a> TopHits<'a> {
         self.unfinished.entry(key).or_default().push(hit);
     }
 
-    /// Each query's highest scores go first. A corrected score is never above the raw one, so those that fall below the
-    /// rising threshold need no look.
+    /// Each query's highest scores go first. The threshold allows for the most that a correction adds, so
+    /// those that fall below it as it rises need no look.
     fn examine_waiting(&mut self, batch: &Batch, results: &mut Results) -> Result<()> {
         let mut waiting = std::mem::take(&mut self.waiting);
         waiting.sort_unstable_by_key(|candidate| (self.owner(candidate), candidate.piece, Reverse(candidate.score)));
@@ -251,7 +253,7 @@ impl<'a> TopHits<'a> {
     fn trim(&mut self, query: u32, only_later: bool) {
         if let Some(last) = self.store.trim(query, self.rules.keep) {
             let needed = last as u64 + u64::from(only_later && !self.rules.keep.ties);
-            let score = needed.div_ceil(PARTS as u64).try_into().unwrap_or(i32::MAX);
+            let score = needed.div_ceil(PARTS as u64).try_into().unwrap_or(i32::MAX) - self.rules.most_gain;
             self.probes.of(query).for_each(|probe| self.pass.thresholds.raise(probe, score));
         }
     }

@@ -14,14 +14,12 @@ pub fn for_each_record(database: &Files, run: &Run, take: &mut dyn FnMut(&Record
             if place > 0 || !parsed.continues {
                 (title, len) = (parsed.titles[record.title_range()].to_vec(), 0);
             }
-            len += u64::from(record.len);
-            if len == 0 || (parsed.unfinished && place + 1 == parsed.records.len()) {
-                continue;
-            }
+            let (offset, residues) = (len as usize, &Vec::from_iter(parsed.codes(record.range())));
             let index = parsed.start.records + place as u64 - u64::from(parsed.continues);
-            let reference =
-                Record { title: &title, index, file, len, residues: &[], offset: 0, frame: Default::default() };
-            take(&reference)?;
+            len += u64::from(record.len);
+            if !residues.is_empty() {
+                take(&Record { title: &title, index, file, len, residues, offset, frame: Default::default() })?;
+            }
         }
     }
     Ok(())

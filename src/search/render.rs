@@ -11,6 +11,7 @@ use crate::input::Sequence;
 use crate::output::{self, Context, Record};
 use crate::pairwise::{Alignment, Ends, Pair};
 use crate::pipeline::{Run, Totals};
+use std::borrow::Cow;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -19,10 +20,19 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 /// A query while its hits are printed.
 pub struct Shown<'a> {
     pub query: &'a Sequence,
+    /// Its letters, none of them masked.
+    pub letters: Cow<'a, [u8]>,
     /// Each with its stretches of low complexity, once they have been needed.
     pub probes: Vec<(Probe<'a>, OnceLock<Vec<Range<usize>>>)>,
     /// Counts the hits that lie mostly in those.
     pub in_repeats: &'a AtomicU64,
+}
+
+/// What a row owes to the query's other rows.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub is_primary: bool,
+    pub covered: Option<usize>,
 }
 
 pub struct Renderer<'a> {
@@ -42,7 +52,12 @@ impl<'a> Renderer<'a> {
         database: &'a [PathBuf],
         totals: Totals,
     ) -> Self {
-        let context = Context { scheme: &search.scheme, sequence_type: search.program.aligned_type(), database };
+        let context = Context {
+            scheme: &search.scheme,
+            sequence_type: search.program.aligned_type(),
+            translated: search.program.units().map(|unit| unit > 1),
+            database,
+        };
         let size = Totals { residues: search.options.dbsize.unwrap_or(totals.residues), ..totals };
         Self { search, run, context, query_paths, size }
     }
@@ -54,8 +69,8 @@ impl<'a> Renderer<'a> {
         Some(self.search.scheme.statistics?.evalue(score, space))
     }
 
-    pub fn query_record<'b>(&'b self, query: &'b Sequence) -> Record<'b> {
-        let Sequence { index, file, title, residues } = query;
+    pub fn query_record<'b>(&'b self, Shown { query, letters: residues, .. }: &'b Shown) -> Record<'b> {
+        let Sequence { index, file, title, .. } = query;
         let (file, len) = (&self.query_paths[*file as usize], residues.len() as u64);
         Record { title, index: *index, file, len, residues, offset: 0, frame: ReadingFrame::default() }
     }
@@ -65,7 +80,7 @@ impl<'a> Renderer<'a> {
         &self,
         shown: &Shown,
         hit: &Hit,
-        is_primary: bool,
+        Place { is_primary, covered }: Place,
         traced: Option<Alignment>,
         take: &mut dyn FnMut(&output::Hit),
     ) -> Result<()> {
@@ -90,7 +105,7 @@ impl<'a> Renderer<'a> {
             shown.in_repeats.fetch_add(u64::from(2 * covered > aligned.len()), Relaxed);
         }
 
-        let mut query = Record { residues: &probe.residues, frame: query_frame, ..self.query_record(shown.query) };
+        let mut query = Record { residues: probe.letters(), frame: query_frame, ..self.query_record(shown) };
         let mut subject = Record {
             title: &subject.title,
             index: subject.index,
@@ -107,7 +122,7 @@ impl<'a> Renderer<'a> {
             other_strand = reverse_complement(subject.residues);
             let offset = len.checked_sub(subject.offset + other_strand.len()).ok_or_else(damaged)?;
             subject = Record { residues: &other_strand, offset, frame: query_frame, ..subject };
-            query = self.query_record(shown.query);
+            query = self.query_record(shown);
             if let Some(path) = &mut alignment {
                 (path.query, path.subject) =
                     (query_frame.forward(&path.query, query_len), query_frame.forward(&path.subject, len));
@@ -118,7 +133,7 @@ impl<'a> Renderer<'a> {
         let brief = hit.brief();
         let bits = self.search.scheme.statistics.map(|statistics| statistics.bits(brief.points()));
         let (evalue, alignment) = (self.evalue(shown.query, brief.points(), hit.subject_len), alignment.as_ref());
-        take(&output::Hit { query, subject, score: hit.score, evalue, bits, alignment, is_primary });
+        take(&output::Hit { query, subject, score: hit.score, evalue, bits, alignment, is_primary, covered });
         Ok(())
     }
 

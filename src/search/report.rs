@@ -1,8 +1,9 @@
 //! Traces and prints the hits, in parallel and in order.
 
-use super::listing::listed;
+use super::listing::{by_subject, listed};
 use super::plan::Search;
-use super::render::{Renderer, Shown};
+use super::program::unmasked;
+use super::render::{Place, Renderer, Shown};
 use super::store::{Ranked, Store};
 use super::tally::Tally;
 use crate::bio::scoring::Scheme;
@@ -27,9 +28,8 @@ pub struct Report<'a, T> {
 
 enum Line<'a> {
     Head,
-    Query(&'a Sequence, u64),
-    /// With whether it is the query's first.
-    Hit(Arc<Shown<'a>>, Ranked<'a>, bool),
+    Query(Arc<Shown<'a>>, u64),
+    Hit(Arc<Shown<'a>>, Ranked<'a>, Place),
 }
 
 impl<T: Send> Report<'_, T> {
@@ -72,16 +72,17 @@ impl<T: Send> Report<'_, T> {
                 .into_iter()
                 .map(|probe| (probe, OnceLock::new()))
                 .collect();
-            let shown = Arc::new(Shown { query, probes, in_repeats: &in_repeats[place] });
+            let shown =
+                Arc::new(Shown { query, letters: unmasked(&query.residues), probes, in_repeats: &in_repeats[place] });
             rows.push(self.count(&shown, store.ranked(place)?, &mut tally)?);
-            push(Line::Query(query, rows[place]))?;
-            let mut is_first = true;
-            for hit in listed(self.renderer.search, store.ranked(place)?) {
-                if let (hit, true) = hit?
-                    && self.passes(query, &hit)
-                {
-                    push(Line::Hit(shown.clone(), hit, std::mem::take(&mut is_first)))?;
-                }
+            push(Line::Query(shown.clone(), rows[place]))?;
+            let printed = listed(self.renderer.search, store.ranked(place)?).filter_map(|hit| match hit {
+                Ok((hit, is_listed)) => (is_listed && self.passes(query, &hit)).then_some(Ok(hit)),
+                Err(error) => Some(Err(error)),
+            });
+            for (row, hit) in by_subject(self.renderer.search, printed)?.enumerate() {
+                let (hit, covered) = hit?;
+                push(Line::Hit(shown.clone(), hit, Place { is_primary: row == 0, covered }))?;
             }
             self.renderer.run.progress.advance(place as u64 + 1, 0);
         }
@@ -117,7 +118,7 @@ impl<T: Send> Report<'_, T> {
     }
 
     fn passes(&self, query: &Sequence, hit: &Ranked) -> bool {
-        let (hit, cutoff) = (hit.brief(), self.renderer.search.options.evalue);
+        let (hit, cutoff) = (hit.brief(), self.renderer.search.evalue);
         cutoff.is_infinite()
             || self.renderer.evalue(query, hit.points(), hit.subject_len).is_none_or(|evalue| evalue <= cutoff)
     }
@@ -125,17 +126,17 @@ impl<T: Send> Report<'_, T> {
     /// The best match is taken to be a copy of the query inside a typical protein.
     fn is_too_short(&self, Shown { query, probes, .. }: &Shown) -> bool {
         const TYPICAL_SUBJECT: usize = 350;
-        let scores = probes.iter().map(|(probe, _)| self.renderer.search.scheme.scoring.perfect_score(&probe.residues));
+        let scores = probes.iter().map(|(probe, _)| self.renderer.search.scheme.scoring.perfect_score(probe.letters()));
         let subject_len = TYPICAL_SUBJECT.max(query.residues.len()) as u64 * self.renderer.search.program.units()[1];
         let best = self.renderer.evalue(query, scores.max().unwrap_or(0) as f64, subject_len);
-        best.is_some_and(|evalue| evalue > self.renderer.search.options.evalue)
+        best.is_some_and(|evalue| evalue > self.renderer.search.evalue)
     }
 
     /// Each line's alignment, or none at all if the CPU would be quicker.
     fn trace_on_gpu(&self, lines: &[Line], aligner: &mut Option<Aligner>) -> Result<Vec<Option<Alignment>>> {
         let (Run { engine, pool, stop, .. }, scoring) = (self.renderer.run, &self.renderer.search.scheme.scoring);
         let hits = (0..).zip(lines).filter_map(|(place, line)| match line {
-            Line::Hit(shown, hit, _) => Some((place, &shown.query.residues[..], *hit)),
+            Line::Hit(shown, hit, _) => Some((place, &shown.letters[..], *hit)),
             _ => None,
         });
         let cells: f64 = hits.clone().map(|(_, query, hit)| query.len() as f64 * hit.brief().subject_len as f64).sum();
@@ -163,9 +164,8 @@ impl<T: Send> Report<'_, T> {
         match line {
             Line::Head => sink.head(context, &mut out),
             Line::Query(query, hits) => sink.query(context, &mut out, &renderer.query_record(query), *hits),
-            Line::Hit(shown, hit, is_first) => {
-                renderer
-                    .with_row(shown, &*hit.load()?, *is_first, traced, &mut |row| sink.hit(context, &mut out, row))?
+            Line::Hit(shown, hit, place) => {
+                renderer.with_row(shown, &*hit.load()?, *place, traced, &mut |row| sink.hit(context, &mut out, row))?
             }
         }
         Ok(out)
@@ -198,13 +198,13 @@ pub fn warn_without_statistics(search: &Search, run: &Run) {
     let Scheme { name, scoring, statistics: None } = &search.scheme else { return };
     let (open, extend) = (scoring.gap_open, scoring.gap_extend);
     run.progress.warn(format_args!(
-            "no statistics are known for {name} with gaps {open}/{extend}: E-values and bit scores are NA, and -e is ignored"
-        ));
+        "no statistics are known for {name} with gaps {open}/{extend}: E-values and bit scores are NA"
+    ));
 }
 
 fn advise(search: &Search, tally: &Tally, run: &Run) {
     if let Some(which) = tally.too_short.subject_of(["is", "are"]) {
-        let cutoff = search.options.evalue;
+        let cutoff = search.evalue;
         run.progress.warn(format_args!(
             "{which} too short to pass -e {cutoff:e} even with a perfect match; raise -e, or use `seqsweep locate`"
         ));

@@ -29,7 +29,7 @@ pub struct Request {
     /// Database sequences; several files act as one
     #[schemars(extend("x-short" = "d", "x-required" = true))]
     pub db: Vec<InputFile>,
-    /// 6 (a table), 7 (with comments) or jsonl, each with optional column names; or pairwise, fasta or sam
+    /// 6 (a table), 7 (with comments) or jsonl, each with optional column names; or pairwise, fasta, paf or sam
     pub outfmt: Format,
     #[serde(flatten)]
     pub options: SearchOptions,

@@ -9,7 +9,7 @@ use super::shared_sweep::SweepInvitation;
 use super::stored;
 use crate::error::{Error, Result};
 use crate::input::Files;
-use crate::output::{Format, HitSink};
+use crate::output::{Format, HitSink, Record};
 use crate::pipeline::{Database, Results, Run};
 use std::io::Write;
 
@@ -26,6 +26,15 @@ impl<T: Send> Searching<'_, T> {
     pub fn run(&self, format: &Format, mut invitation: Option<SweepInvitation>) -> Result<()> {
         let Self { search, queries: query_files, database, sink, run } = *self;
         let mut results = Results::open(stored::task(search, format, query_files, &database.files), run)?;
+        if search.needs.references {
+            query_files.spool(run.engine.threads, &run.stop)?;
+            sink.check_queries(&mut |take| {
+                query_files
+                    .sequences(&run.stop)?
+                    .no_longer_than(LONGEST_QUERY)
+                    .try_for_each(|query| take(&Record::of(&query?, query_files.paths())))
+            })?;
+        }
         let sequences =
             query_files.sequences(&run.stop)?.no_longer_than(LONGEST_QUERY).map(|query| admit(query?, search));
         let mut queries = run.stats.time("read_queries", || Queries::read(sequences))?;
@@ -46,7 +55,7 @@ impl<T: Send> Searching<'_, T> {
             results.write_all(&plan).map_err(Error::writing)?;
         }
         if lists_references && resumed.is_none() {
-            let header = sink.references(&mut |take| for_each_record(&database.files, run, take))?;
+            let header = sink.references(&mut |take| for_each_record(&database.files, run, take), &run.progress)?;
             sink.deliver(header, &mut results)?;
         }
         let State { mut tally, block: mut saved } = resumed.unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use super::options::SearchOptions;
 use super::plan::{Filters, Search};
-use super::program::Program;
+use super::program::{Mask, Program};
 use crate::bio::profile::Profile;
 use crate::bio::scoring::Scheme;
 use crate::input::Files;
@@ -24,18 +24,31 @@ pub fn task(search: &Search, format: &Format, queries: &Files, database: &Files)
         .setting("the scoring", (&search.scheme.scoring, &search.scheme.name))
         .setting("the types, strands or masking", search.program)
         .setting("--pssm", &search.profile)
-        .setting("--comp-based-stats", search.corrects)
+        .setting("--comp-based-stats", search.correction.is_some())
         .setting("the filters", (search.filters, options.cull))
         .setting("--keep-ties", options.keep_ties)
         .setting("--max-hsps", search.max_hsps as u64)
         .setting("--top", search.top as u64)
-        .setting("--evalue", options.evalue)
+        .setting("--evalue", search.evalue)
         .setting("--min-score", options.min_score)
         .setting("--dbsize", options.dbsize)
         .setting("--outfmt", format.to_string())
         .input("the queries", queries)
         .shared_out("the database", database);
+    let task = rules(search).fold(task, |task, (name, revision)| task.rules(name, revision));
     search.seeding.iter().fold(task, |task, seeding| task.setting("--mode or its settings", seeding))
+}
+
+/// The rules that apply to this search, of those that have changed since version 1.
+fn rules(search: &Search) -> impl Iterator<Item = (&'static str, u8)> {
+    let rules = [
+        search.correction.map(|method| ("the correction for composition", method as u8)),
+        (search.max_hsps > 1).then_some(("several alignments of a pair", 1)),
+        (search.program.mask != Mask::None).then_some(("masking", 1)),
+        search.filters.no_self_hits.then_some(("self hits", 1)),
+        search.needs.references.then_some(("SAM", 1)),
+    ];
+    rules.into_iter().flatten()
 }
 
 /// A part's first frame.
@@ -77,8 +90,9 @@ pub fn plan(search: &Search, format: &Format, queries: &Files, database: &Files,
         database_paths: database.paths().into(),
         database_places: database.paths().iter().map(place).collect(),
     };
-    let Search { ref options, program, corrects, top, max_hsps, filters, .. } = *search;
-    let SearchOptions { keep_ties, evalue, min_score, cull, dbsize, .. } = *options;
+    let Search { ref options, program, evalue, top, max_hsps, filters, .. } = *search;
+    let SearchOptions { keep_ties, min_score, cull, dbsize, .. } = *options;
+    let corrects = search.correction.is_some();
     let (scheme, profile, format) = (search.scheme.clone(), search.profile.clone(), format.to_string());
     let plan = Plan {
         program,
@@ -105,7 +119,7 @@ impl Plan {
             top: Some(Limit::of(self.top)),
             keep_ties: self.keep_ties,
             max_hsps: Some(Limit::of(self.max_hsps)),
-            evalue: self.evalue,
+            evalue: self.scheme.statistics.and(Some(self.evalue)),
             min_score: self.min_score,
             id: Some(self.filters.identity),
             query_cover: Some(self.filters.query_cover),

@@ -16,6 +16,8 @@ pub struct Significance {
     pub fixed_letters: Option<u64>,
     /// Letters of the database for each residue that is aligned.
     pub unit: u64,
+    /// What the correction for composition may add to a score.
+    pub most_gain: i32,
 }
 
 impl Significance {
@@ -42,7 +44,7 @@ impl Significance {
                 high = middle
             }
         }
-        low
+        low - self.most_gain
     }
 }
 
@@ -133,7 +135,8 @@ mod tests {
             let best_column = matrix.highest();
             let statistics = Statistics::tabulated(name, gap_open, gap_extend).unwrap();
             let cutoff = 10f64.powi(random.i32(-60..3));
-            let significance = Significance { statistics, cutoff, best_column, fixed_letters: None, unit: 1 };
+            let significance =
+                Significance { statistics, cutoff, best_column, fixed_letters: None, unit: 1, most_gain: 0 };
             let (query_len, letters) = (3 << random.usize(0..13), 100 << random.u64(0..30));
             let least = significance.least_score(query_len, letters);
             for score in (1..least).rev().step_by(least as usize / 8 + 1) {

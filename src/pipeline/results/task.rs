@@ -49,6 +49,11 @@ impl Task {
         options.0.iter().fold(self, |task, (key, value)| task.setting(&format!("--{key}"), value.to_string()))
     }
 
+    /// For a rule that has changed since a release. A checkpoint from before that is worthless, so its run starts anew.
+    pub fn rules(self, name: &str, revision: u8) -> Self {
+        self.setting(&format!("{}{name}", Fingerprint::RULES), revision)
+    }
+
     /// `role` is for messages: `the database`. What its files are warned of, and whether they changed during the run,
     /// is seen to when the results are published.
     pub fn input(mut self, role: &'static str, files: &Files) -> Self {

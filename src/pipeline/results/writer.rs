@@ -129,6 +129,11 @@ impl<'a> Results<'a> {
         let (run, share) = (self.run, self.share());
         let Some(Resumable { checkpoint, state, .. }) = self.resumable() else { return Ok(None) };
         if state.is_empty() {
+            if checkpoint.path.exists() {
+                let path = checkpoint.path.display();
+                run.progress
+                    .note(format_args!("starting anew, since {path} holds no results that this version would give"));
+            }
             return Ok(None);
         }
         let state: Option<State> = match share {

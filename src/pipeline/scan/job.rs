@@ -5,7 +5,6 @@ use crate::error::{Error, Result};
 use crate::pipeline::batch::{Batch, Layout};
 use crate::pipeline::run::Priority;
 use crate::stop::Stop;
-use crossbeam_channel::Sender;
 
 /// What to compute during one pass over the database.
 pub trait Job: Sync {
@@ -43,7 +42,7 @@ pub trait Worker<Found>: Send {
 
 /// What a worker has during one batch. Its results reach the reducer in the order sent.
 pub struct WorkerContext<'a, Found> {
-    pub(super) channel: &'a Sender<Result<Option<Found>>>,
+    pub(super) deliver: &'a (dyn Fn(Found) -> Result<()> + Sync),
     /// Workers poll this at least every few tenths of a second.
     pub stop: &'a Stop,
     /// The run's threads. Never send from inside the pool: a blocked send there could starve the batch before.
@@ -64,16 +63,17 @@ impl<Found> WorkerContext<'_, Found> {
 
     /// Blocks while the reducer is behind, which bounds the memory of a job with many results.
     pub fn send(&self, found: Found) -> Result<()> {
-        self.channel.send(Ok(Some(found))).map_err(|_| Error::Stopped)
+        (self.deliver)(found)
     }
 }
 
-impl<Found> dyn Worker<Found> + '_ {
+impl<Found: Send> dyn Worker<Found> + '_ {
     /// Scans one batch outside a pipeline and gives all that was found, for checks.
     pub fn collect(&mut self, batch: &Batch, pool: &rayon::ThreadPool) -> Result<Vec<Found>> {
         let (channel, results) = crossbeam_channel::unbounded();
-        self.scan(batch, &WorkerContext { channel: &channel, stop: &Stop::default(), pool, yields_to: None })?;
-        results.try_iter().filter_map(Result::transpose).collect()
+        let deliver = &|found| channel.send(found).map_err(|_| Error::Stopped);
+        self.scan(batch, &WorkerContext { deliver, stop: &Stop::default(), pool, yields_to: None })?;
+        Ok(results.try_iter().collect())
     }
 }
 

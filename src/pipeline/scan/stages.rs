@@ -70,7 +70,8 @@ impl<J: Job> Scan<'_, J> {
                     let work = work.clone();
                     scope.spawn(move || {
                         for (batch, channel) in work {
-                            let context = WorkerContext { channel: &channel, stop, pool: &run.pool, yields_to };
+                            let deliver = &|found| channel.send(Ok(Some(found))).map_err(|_| Error::Stopped);
+                            let context = WorkerContext { deliver, stop, pool: &run.pool, yields_to };
                             context.give_way();
                             let outcome =
                                 stop.check().and_then(|()| run.stats.time("compute", || worker.scan(&batch, &context)));

@@ -32,6 +32,7 @@ impl Checkpoint {
     }
 
     /// The head and the job's state, which is empty if the job had not got anywhere.
+    /// `None` also for a checkpoint whose results follow rules that have changed since.
     /// `in_version_1` is the same fingerprint as the first release made it.
     pub fn load(&self, wanted: &Fingerprint, in_version_1: &Fingerprint) -> Result<Option<(Head, Vec<u8>)>> {
         let mut file = match File::open(&self.path) {
@@ -45,6 +46,7 @@ impl Checkpoint {
         file.read_to_end(&mut bytes).map_err(Error::io("read", &self.path))?;
         let (head, state) = parse(&bytes).ok_or_else(|| self.damaged())?;
         match head.fingerprint.difference(wanted).filter(|_| head.fingerprint != *in_version_1) {
+            Some(_) if [wanted, in_version_1].iter().any(|new| head.fingerprint.is_outdated_form_of(new)) => Ok(None),
             Some(names) => Err(self.refusal(&format!("is from a run that differs in {names}"))),
             None => Ok(Some((Head { fingerprint: wanted.clone(), ..head }, state.to_vec()))),
         }
