@@ -77,7 +77,8 @@ impl Request {
     /// Runs the job into the sink of its format. `resident` stands in for the database that it names.
     pub fn print(self, resident: Option<Database>, run: &Run) -> Result<()> {
         match self {
-            Self::Search(request) => {
+            Self::Search(mut request) => {
+                request.outfmt = request.outfmt.with_header(request.header);
                 let sink = request.outfmt.sink();
                 request.run(resident, &*sink, run)
             }

@@ -60,7 +60,7 @@ pub use library::{
     Control, Count, Database, Engine, Error, ErrorKind, Hit, Input, Job, Match, OptionsFor, Rows, Strand,
 };
 pub use locate::{LocateOptions, PamSide, Syntax};
-pub use options::{Limit, MatrixName, ScoringOptions, Size};
+pub use options::{Limit, LocalFile, MatrixName, ScoringOptions, Size, TaxonOptions};
 pub use pairwise::Ends;
 pub use pipeline::{BackendChoice, EngineOptions};
 pub use search::{Mask, Mode, Preset, SearchOptions};

@@ -148,7 +148,7 @@ fn mistakes_are_named() {
         ("- -", 2, "standard input"),
         ("three.fa three.fa --pairs zip --plot p.svg", 2, "--pairs zip"),
         ("three.fa --plot three.fa", 2, "would overwrite A"),
-        ("three.fa --outfmt bam", 2, "or sam; align also has phylip"),
+        ("three.fa --outfmt bam", 2, "; align also has phylip"),
         ("three.fa protein.fa", 1, "--query-type"),
         ("long.fa one.fa --ends global --gapextend 32000", 1, "smaller scores"),
         ("crowd.fa --outfmt phylip", 1, "30000 sequences"),

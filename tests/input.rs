@@ -232,21 +232,57 @@ fn a_truncated_or_corrupt_archive_is_an_error() {
 
 #[test]
 fn other_kinds_of_file_are_named() {
-    let kinds: [(&[u8], &str); 8] = [
+    let kinds: [(&[u8], &str); 7] = [
         (b"", "is empty"),
         (&gzip(b"\n"), "is empty"),
-        (b"LOCUS       X  10 bp\nORIGIN\n", "GenBank"),
-        (&gzip(b"LOCUS       X  10 bp\nORIGIN\n"), "GenBank"),
+        (b"LOCUS       X  10 bp\nORIGIN\n", "cut short"),
         (b"<!DOCTYPE html>\n<title>404</title>", "HTML"),
         (b"\0\0\0\x05\0\0\0\x01\0\0\0\0", "BLAST database"),
         (b"\x6d\x48\xee\x15\xa4\xf8\x4a\x02\0\0", "DIAMOND database"),
-        (b"MKVLAW\n", "no header"),
+        (b"MKVLAW\nWGHED\n", "no header"),
     ];
     kinds.iter().for_each(|(content, kind)| assert_refused(content, &[kind]));
     let sandbox = Sandbox::new();
     sandbox.write("x", CLEAN).write("nr.pin", "");
     assert!(search(&sandbox, "-q x -d .", "6").fails_with(1).contains("is a folder"));
-    assert!(search(&sandbox, "-q x -d nr", "6").fails_with(1).contains("BLAST database"));
+    assert!(search(&sandbox, "-q x -d nr", "6").fails_with(1).contains("nr.phr"));
+}
+
+#[test]
+fn a_query_may_be_one_bare_sequence() {
+    let (sandbox, line) = (Sandbox::new(), "MKVLAWGHEDCWYFPNQRST".repeat(3));
+    sandbox.write("x", CLEAN).write("named", format!(">unnamed_1\n{line}{line}WW"));
+    let expected = search(&sandbox, "-q named -d x", COLUMNS).succeeds();
+    for bare in [
+        format!("{line}{line}WW"),
+        format!("\u{feff}{line}\r\n{line}\r\nww\r\n"),
+        format!("  1 {line}\n 61 {line}\n121 WW"),
+    ] {
+        assert_eq!(search(sandbox.write("bare", bare), "-q bare -d x", COLUMNS).succeeds(), expected);
+    }
+    assert!(search(&sandbox, "-q x -d bare", "6").fails_with(1).contains("no header"));
+}
+
+#[test]
+fn flat_files_read_as_their_fasta() {
+    let genbank = "LOCUS       A1   20 aa   linear\nDEFINITION  first of\n            two.\nACCESSION   AB1 AB2\nVERSION     AB1.3\n\
+        FEATURES             Location/Qualifiers\n     source          1..20\n                     /db_xref=\"taxon:9606\"\n\
+        ORIGIN\n        1 mkvlawghed cwyfpnqrst\n//\n\nLOCUS       plasmid 5 aa\nACCESSION   .\nORIGIN\n        1 wghed\n//";
+    let embl = "ID   X1; SV 2; linear; STD; 10 BP.\nXX\nAC   X1;\nDE   from EMBL\nSQ   Sequence 10 BP;\n     wghedcwyfp        10\n//\n";
+    let uniprot = "ID   B_HUMAN   Reviewed;   14 AA.\nAC   P2; P3;\nAC   P4;\nDE   RecName: Full=Second {ECO:1};\nDE   AltName: Full=No;\n\
+        OX   NCBI_TaxID=9606;\nSQ   SEQUENCE   14 AA;\n     MKVLAWGHEE CWYF\n//\n";
+    for (flat, fasta) in [
+        (genbank, ">AB1.3 first of two\nMKVLAWGHEDCWYFPNQRST\n>plasmid\nWGHED\n"),
+        (embl, ">X1.2 from EMBL\nWGHEDCWYFP\n"),
+        (uniprot, ">sp|P2|B_HUMAN Second\nMKVLAWGHEECWYF\n"),
+    ] {
+        for saved in [flat.into(), gzip(format!("\u{feff}{flat}").replace('\n', "\r\n").as_bytes())] {
+            assert_eq!(against_itself(saved, COLUMNS), against_itself(fasta, COLUMNS), "{flat}");
+        }
+        assert_refused(flat.trim_end().trim_end_matches('/'), &["cut short"]);
+    }
+    assert_refused(genbank.replace("cwy", "c?y"), &["line 10, record 1 (AB1.3)", "`?`"]);
+    assert_refused(embl.replace("//\n", "") + embl, &["line 7", "cut short"]);
 }
 
 /// The records with a random width and line end, perhaps as FASTQ, perhaps compressed in several members.

@@ -163,3 +163,25 @@ fn reciprocal_best_hits_take_their_proteomes_from_flags() {
     assert!(!given.is_empty());
     assert_eq!(given, exchanged.iter().map(|pair| pair.rsplit('\t').collect::<Vec<_>>().join("\t")).collect());
 }
+
+#[test]
+fn flags_and_keys_of_blast_and_diamond_are_answered_with_ours() {
+    let sandbox = with_job("max_target_seqs = 5");
+    for (pasted, advice) in [
+        ("search -query q.fa -db nr -evalue 1e-5", &["-q or --query", "-d or --db", "-e or --evalue"][..]),
+        ("search -task blastn -num_threads 4", &["--preset quick", "--threads"]),
+        ("search --max-target-seqs 5 --taxonlist=2 -p 8", &["--max-subjects", "--taxids", "--threads"]),
+        ("search --perc_identity 90", &["write --id"]),
+        ("blastx -q q.fa", &["search --translate"]),
+        ("run config/job.toml", &["line 4", "--max-subjects"]),
+    ] {
+        let said = sandbox.seqsweep(pasted).fails_with(2);
+        assert!(advice.iter().all(|words| said.contains(words)), "{pasted}: {said}");
+    }
+    assert_eq!(by_flags(&sandbox, "--outfmt 6 qseqid score -k 1"), by_flags(&sandbox, "--outfmt 6,qseqid,score -k 1"));
+    let pair = sandbox
+        .write("two.fa", ">a\nWW\n>b\nWW\n")
+        .seqsweep("align --backend cpu --outfmt 6 qseqid score two.fa")
+        .succeeds();
+    assert_eq!(pair, "a\t22\n");
+}

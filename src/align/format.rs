@@ -14,6 +14,8 @@ pub enum Output {
     },
     Alignments(Format),
     Phylip,
+    /// A square table of percent identity.
+    Identity,
 }
 
 impl std::str::FromStr for Output {
@@ -22,8 +24,13 @@ impl std::str::FromStr for Output {
     fn from_str(text: &str) -> Result<Self, String> {
         match text.trim() {
             "phylip" => Ok(Self::Phylip),
+            "identity" => Ok(Self::Identity),
+            "lca" => Err("lca is for search".into()),
             number @ ("6" | "7") => Ok(Self::Table { has_comments: number == "7" }),
-            _ => text.parse().map(Self::Alignments).map_err(|cause: String| cause + "; align also has phylip"),
+            _ => text
+                .parse()
+                .map(Self::Alignments)
+                .map_err(|cause: String| cause + "; align also has phylip and identity"),
         }
     }
 }
@@ -34,6 +41,7 @@ impl std::fmt::Display for Output {
             Self::Table { has_comments } => f.write_str(if *has_comments { "7" } else { "6" }),
             Self::Alignments(format) => write!(f, "{format}"),
             Self::Phylip => f.write_str("phylip"),
+            Self::Identity => f.write_str("identity"),
         }
     }
 }
@@ -54,7 +62,15 @@ impl Output {
         format!("{self} {columns}").parse().expect("a valid format")
     }
 
-    /// `None` for the distance matrix, which is made of all pairs together.
+    pub fn is_matrix(&self) -> bool {
+        matches!(self, Self::Phylip | Self::Identity)
+    }
+
+    pub fn with_header(self, has_header: bool) -> Self {
+        if let Self::Alignments(format) = self { Self::Alignments(format.with_header(has_header)) } else { self }
+    }
+
+    /// `None` for a matrix, which is made of all pairs together.
     pub fn sink(&self) -> Option<Box<dyn HitSink<Item = u8>>> {
         if let Self::Alignments(format) = self.with_columns(true) { Some(format.sink()) } else { None }
     }

@@ -29,8 +29,8 @@ pub fn merge(mut parts: Parts, output: Option<Output>, plot: Option<PathBuf>, ru
         found.transpose().map_err(|cause| Error::Input(format!("{cause}; merging align's parts reads its input again")))
     };
     let inputs = Inputs { a: open(files.next())?.ok_or_else(|| parts.list[0].damaged())?, b: open(files.next())? };
-    if matches!(output, Output::Phylip) && inputs.b.is_some() {
-        return Err(Error::Usage("--outfmt phylip gives the distances within one file, and the job had two".into()));
+    if output.is_matrix() && inputs.b.is_some() {
+        return Err(Error::Usage(format!("--outfmt {output} compares the sequences of one file, and the job had two")));
     }
     let options = AlignOptions {
         pairs,
@@ -41,14 +41,14 @@ pub fn merge(mut parts: Parts, output: Option<Output>, plot: Option<PathBuf>, ru
         ..Default::default()
     };
     let options = later.added_to(options).ok_or_else(|| parts.list[0].damaged())?;
-    if output == Output::Phylip && ends == Ends::Local && options.ends.is_none() {
+    if output.is_matrix() && ends == Ends::Local && options.ends.is_none() {
         return Err(Error::Usage(
             "the shards made local alignments, which give no distances; run them with --outfmt phylip or --ends".into(),
         ));
     }
     let output = output.with_columns(ends == Ends::Local && scheme.statistics.is_some());
     let align = Align { ends, strands: options.strand, options, scheme, sequence_type, output, plot };
-    let task = stored::task(&align, &inputs).of_merge();
+    let task = stored::task(&align, &inputs).of_merge().with_second_pass(align.second_pass(&inputs)?);
     parts.require_same_inputs(&task)?;
     let mut results = parts.results(task, run)?;
     let state = results.resumed()?;

@@ -20,7 +20,7 @@ pub enum PairChoice {
 }
 
 /// How pairs are aligned. Each field is the flag of `seqsweep align` that has its name.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct AlignOptions {

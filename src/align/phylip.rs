@@ -1,4 +1,4 @@
-//! The square distance matrix. During the scan its upper triangle goes to the spill file, row by row.
+//! The square matrix of distances, or of identities. During the scan its upper triangle goes to the spill file, row by row.
 
 use super::distance::{ONE, SATURATED};
 use crate::error::{Error, Result};
@@ -25,7 +25,8 @@ pub fn warn_of_duplicates(records: &[Record], run: &Run) {
     }
 }
 
-pub fn write(records: &[Record], results: &mut Results, run: &Run) -> Result<()> {
+/// Identities are a table with tabs, and with the names in its first row and column.
+pub fn write(records: &[Record], as_identity: bool, results: &mut Results, run: &Run) -> Result<()> {
     let count = records.len();
     let mut triangle = vec![[0; 4]; count * count.saturating_sub(1) / 2];
     results.with_spill(|spill| spill.reader()?.read_exact_at(triangle.as_flattened_mut(), 0))?;
@@ -33,22 +34,25 @@ pub fn write(records: &[Record], results: &mut Results, run: &Run) -> Result<()>
         let (low, high) = (a.min(b), a.max(b));
         if a == b { 0 } else { u32::from_le_bytes(triangle[low * (2 * count - low - 1) / 2 + high - low - 1]) }
     };
+    let push = if as_identity { push_identity } else { push_distance };
     // Left of the diagonal, neighbouring rows read neighbouring entries, so they are written together.
     let render = |rows: &[usize]| {
         let start = |&row: &usize| {
             let mut line = records[row].id().into_owned();
-            line.resize(line.len().max(NAME_WIDTH), b' ');
+            line.resize(line.len().max(if as_identity { 0 } else { NAME_WIDTH }), b' ');
             line.reserve(9 * count + 1);
             line
         };
         let mut lines: Vec<_> = rows.iter().map(start).collect();
         for column in 0..count {
-            rows.iter().zip(&mut lines).for_each(|(&row, line)| push_distance(line, distance(row, column)));
+            rows.iter().zip(&mut lines).for_each(|(&row, line)| push(line, distance(row, column)));
         }
         lines.iter_mut().for_each(|line| line.push(b'\n'));
         lines
     };
-    writeln!(results, "{count:>5}").map_err(Error::writing)?;
+    let names = records.iter().flat_map(|record| [b"\t", &*record.id()].concat());
+    let head: Vec<_> = if as_identity { names.chain([b'\n']).collect() } else { format!("{count:>5}\n").into() };
+    results.write_all(&head).map_err(Error::writing)?;
     for rows in Vec::from_iter(0..count).chunks(ROWS_AT_ONCE) {
         run.stop.check()?;
         let lines: Vec<_> = run.pool.install(|| rows.par_chunks(ROWS_TOGETHER).flat_map_iter(render).collect());
@@ -63,6 +67,11 @@ pub fn write(records: &[Record], results: &mut Results, run: &Run) -> Result<()>
         ));
     }
     Ok(())
+}
+
+fn push_identity(line: &mut Vec<u8>, distance: u32) {
+    line.push(b'\t');
+    number::fixed(line, f64::from(ONE.saturating_sub(distance)) / 1e4, 3);
 }
 
 fn push_distance(line: &mut Vec<u8>, millionths: u32) {

@@ -8,8 +8,9 @@ use crate::bio::nucleotide::Strands;
 use crate::bio::scoring::Scheme;
 use crate::error::{Error, Result};
 use crate::input::{Files, Sequence};
-use crate::output::Record;
+use crate::output::{Record, Sources};
 use crate::pairwise::Ends;
+use crate::pipeline::SecondPass;
 use std::path::PathBuf;
 
 /// Of one sequence.
@@ -55,10 +56,20 @@ impl Align {
             _ => Strands::Plus,
         };
         // Unrelated sequences have short local alignments of high identity, which would pass for small distances.
-        let ends = options.ends.unwrap_or(if *output == Output::Phylip { Ends::Global } else { Ends::Local });
-        let scheme = options.scoring.resolve(sequence_type)?;
+        let ends = options.ends.unwrap_or(if output.is_matrix() { Ends::Global } else { Ends::Local });
+        let scheme = options.scoring.resolve_with_fractions(sequence_type)?;
         let output = output.with_columns(ends == Ends::Local && scheme.statistics.is_some());
         Ok(Self { options, ends, strands, scheme, sequence_type, output, plot })
+    }
+
+    pub fn second_pass(&self, inputs: &Inputs) -> Result<Option<SecondPass>> {
+        let sources = Sources {
+            subjects: Some(inputs.subjects()),
+            taxa: &Default::default(),
+            evalue: f64::INFINITY,
+            lca_within: 0.0,
+        };
+        self.output.sink().map_or(Ok(None), |sink| sink.second_pass(&sources))
     }
 
     pub fn strands_tried(&self) -> usize {

@@ -25,8 +25,10 @@ pub struct Request {
     /// The subjects
     #[schemars(extend("x-position" = 2, "x-value" = "B", "x-requires" = "a"))]
     pub b: Option<InputFile>,
-    /// 6 (a table), 7 (with comments) or jsonl, each with optional column names; or pairwise, fasta, sam or phylip
+    /// 6 (a table), 7 (with comments) or jsonl, each with optional column names; or pairwise, xml, fasta, sam, paf, bed, gff, phylip or identity
     pub outfmt: Output,
+    /// Put the names of the columns above format 6
+    pub header: bool,
     /// Draw a dot plot of one pair, or a heat map of several, as SVG
     pub plot: Option<OutputFile>,
     #[serde(flatten)]
@@ -42,17 +44,20 @@ impl Request {
 
     pub fn run<T: Send>(self, sink: &dyn HitSink<Item = T>, run: &Run) -> Result<()> {
         let (inputs, Opened { align, results, state }) = self.open(run)?;
+        if align.scheme.scale() > 1 {
+            return Err(Error::Usage("a row's score is a whole number, so the gap costs must be whole too".into()));
+        }
         Aligning { align: &align, inputs: &inputs, sink: Some(sink), run }.run(None, results, state)
     }
 
     fn open(self, run: &Run) -> Result<(Inputs, Opened<'_>)> {
         self.refuse_conflicts(run)?;
-        let b = self.b.as_ref().map(|_| Files::of(self.b.as_slice()));
-        let inputs = Inputs { a: Files::of(self.a.as_slice())?, b: b.transpose()? };
-        let Self { options, outfmt, plot, .. } = self;
+        let b = self.b.as_ref().map(|_| Files::of_queries(self.b.as_slice()));
+        let inputs = Inputs { a: Files::of_queries(self.a.as_slice())?, b: b.transpose()? };
+        let Self { options, outfmt, header, plot, .. } = self;
         let sequence_type = options.query_type.map_or_else(|| guess_type(&inputs, run), Ok)?;
         let align = Align::new(options, sequence_type, &outfmt, plot.map(|path| path.0))?;
-        let opened = open(align, &outfmt, &inputs, run)?;
+        let opened = open(Align { output: align.output.clone().with_header(header), ..align }, &outfmt, &inputs, run)?;
         Ok((inputs, opened))
     }
 
@@ -61,15 +66,15 @@ impl Request {
     }
 
     fn refuse_conflicts(&self, run: &Run) -> Result<()> {
-        let is_phylip = matches!(self.outfmt, Output::Phylip);
+        let (is_phylip, is_matrix) = (self.outfmt == Output::Phylip, self.outfmt.is_matrix());
         let conflict = if self.options.pairs == PairChoice::Zip && self.b.is_none() {
             "--pairs zip needs two files"
-        } else if is_phylip && self.b.is_some() {
-            "--outfmt phylip gives the distances within one file; join the two, or choose another format"
+        } else if is_matrix && self.b.is_some() {
+            "--outfmt phylip and identity compare the sequences within one file; join the two, or choose another format"
         } else if self.options.kimura && !is_phylip {
             "--kimura corrects distances, so it needs --outfmt phylip"
-        } else if self.options.identity != Denominator::Columns && !is_phylip && self.plot.is_none() {
-            "--identity is for --outfmt phylip and --plot; in a table, divide the column nident yourself"
+        } else if self.options.identity != Denominator::Columns && !is_matrix && self.plot.is_none() {
+            "--identity is for --outfmt phylip, --outfmt identity and --plot; in a table, divide the column nident yourself"
         } else if self.a.iter().chain(&self.b).filter(|file| file.is_standard_input()).count() > 1 {
             "only one of A and B can be standard input"
         } else if self.plot.as_deref() == Some(Path::new("-")) {

@@ -18,7 +18,7 @@ pub struct Opened<'a> {
 /// `outfmt` is as the user gave it.
 pub fn open<'a>(align: Align, outfmt: &Output, inputs: &Inputs, run: &'a Run) -> Result<Opened<'a>> {
     let open = |align: Align| {
-        let mut results = Results::open(task(&align, inputs), run)?;
+        let mut results = Results::open(task(&align, inputs).with_second_pass(align.second_pass(inputs)?), run)?;
         let state = results.resumed::<State>()?;
         Ok(Opened { align, results, state })
     };

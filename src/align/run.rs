@@ -1,5 +1,6 @@
 //! A job of `align` from its inputs to its summary.
 
+use super::format::Output;
 use super::options::PairChoice;
 use super::partners::Partners;
 use super::pass::{Pass, Subjects};
@@ -116,7 +117,7 @@ impl<T: Send> Aligning<'_, T> {
         if align.plot.is_some() || inputs.b.is_none() || sink.is_some_and(|sink| sink.needs().references) {
             inputs.a.spool(run.engine.threads, &run.stop)?;
         }
-        if align.plot.is_some() || has_header_pass {
+        if align.plot.is_some() || has_header_pass || sink.is_some_and(HitSink::reads_subjects_again) {
             inputs.b.iter().try_for_each(|b| b.spool(run.engine.threads, &run.stop))?;
         }
         Ok(())
@@ -135,7 +136,7 @@ impl<T: Send> Aligning<'_, T> {
             }
             if self.sink.is_none() && held.len() > phylip::MOST_SEQUENCES {
                 return Err(Error::Input(format!(
-                    "{path} has over {} sequences, the limit of --outfmt phylip; use --outfmt \"6 qseqid sseqid pident\"",
+                    "{path} has over {} sequences, the limit of a matrix; use --outfmt \"6 qseqid sseqid pident\"",
                     phylip::MOST_SEQUENCES
                 )));
             }
@@ -188,7 +189,9 @@ impl<T: Send> Aligning<'_, T> {
 
     fn write_tail(&self, held: &[Record], queries: u64, results: &mut Results) -> Result<()> {
         let Some(sink) = self.sink else {
-            return self.run.stats.time("write_matrix", || phylip::write(held, results, self.run));
+            return self.run.stats.time("write_matrix", || {
+                phylip::write(held, self.align.output == Output::Identity, results, self.run)
+            });
         };
         let mut tail = Vec::new();
         sink.tail(&mut tail, queries);

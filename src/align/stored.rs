@@ -1,7 +1,6 @@
 //! What checkpoints and parts hold of a job's settings.
 
 use super::distance::Measure;
-use super::format::Output;
 use super::options::PairChoice;
 use super::plan::{Align, Inputs};
 use crate::bio::alphabet::SequenceType;
@@ -38,7 +37,7 @@ pub fn task(align: &Align, inputs: &Inputs) -> Task {
         .setting("--kimura", align.options.kimura)
         .setting("--plot", align.plot.is_some());
     let task = inputs.b.iter().fold(task, |task, b| task.input("B", b));
-    if matches!(align.output, Output::Phylip) { task } else { task.writes_as_it_goes() }
+    if align.output.is_matrix() { task } else { task.writes_as_it_goes() }
 }
 
 /// A part's first frame.

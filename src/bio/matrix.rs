@@ -105,6 +105,24 @@ impl Matrix {
         Some((Self::parse(text).expect("built-in matrices are well formed"), *gaps))
     }
 
+    /// One of the two default matrices of EMBOSS, after its name in capitals. A letter that it lacks scores 0, as there.
+    pub fn of_emboss(name: &str) -> Option<(&'static str, Self)> {
+        let (name, text, known) = [
+            ("EDNAFULL", include_str!("matrices/EDNAFULL"), "ACGTUSWRYKMBVHDNX"),
+            ("EBLOSUM62", include_str!("matrices/EBLOSUM62"), "ACDEFGHIKLMNPQRSTVWYBZX*"),
+        ]
+        .into_iter()
+        .find(|(known, ..)| known.eq_ignore_ascii_case(name))?;
+        let matrix = Self::parse(text).expect("built-in matrices are well formed");
+        // In DNA, X is read as N.
+        let read = |a: u8| if name == "EDNAFULL" && a == code(b'X') { code(b'N') } else { a };
+        let is_known = |a: u8| known.bytes().any(|letter| code(letter) == a);
+        Some((
+            name,
+            Self::from_fn(|a, b| if is_known(a) && is_known(b) { matrix.score(read(a), read(b)) as i16 } else { 0 }),
+        ))
+    }
+
     /// Reads NCBI's format. A letter that the file lacks scores as X (U as C), or else as the file's lowest entry.
     pub fn parse(text: &str) -> Result<Self, String> {
         let letter = |word: &str, line: usize| match word.as_bytes() {

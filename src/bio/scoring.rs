@@ -12,6 +12,27 @@ pub struct Scheme {
     pub statistics: Option<Statistics>,
 }
 
+/// Follows the matrix in the name of a scheme whose numbers were all multiplied to make them whole.
+const SCALED: &str = ", all scores times ";
+
+impl Scheme {
+    /// The gap costs have been multiplied already.
+    pub fn scaled(self, scale: i16) -> Self {
+        let scoring = Scoring { matrix: self.scoring.matrix.map(|score| score * scale), ..self.scoring };
+        Self { scoring, name: format!("{}{SCALED}{scale}", self.name), statistics: None }
+    }
+
+    /// It is kept in the name, so that checkpoints and parts hold it too.
+    pub fn scale(&self) -> u16 {
+        self.name.rsplit_once(SCALED).and_then(|(_, scale)| scale.parse().ok()).unwrap_or(1)
+    }
+
+    /// A score in the units that the user gave.
+    pub fn points(&self, score: i32) -> f64 {
+        f64::from(score) / f64::from(self.scale())
+    }
+}
+
 /// A gap of length k costs `gap_open + k * gap_extend`. Both are in `0..=32767`.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Scoring {

@@ -7,6 +7,7 @@ mod job;
 mod job_file;
 mod manuals;
 mod merge;
+mod pasted;
 mod remote;
 mod run;
 mod serve;
@@ -45,8 +46,13 @@ fn program() -> clap::Command {
         .arg_required_else_help(true)
 }
 
-fn start(arguments: Vec<OsString>) -> Result<()> {
-    let matches = program().get_matches_from(arguments);
+fn start(mut words: Vec<OsString>) -> Result<()> {
+    pasted::refuse_foreign_command(words.get(1..).unwrap_or_default())?;
+    if let Some(job) = words.get(1).and_then(|name| JobKind::named(name.to_str()?)) {
+        let flags = pasted::translate(job, &words.split_off(2))?;
+        words.extend(flags);
+    }
+    let matches = program().get_matches_from(words);
     let (name, flags) = matches.subcommand().expect("a command is required");
     // A server has its own answers to signals.
     if name == "serve" {

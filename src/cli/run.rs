@@ -1,7 +1,7 @@
 //! `seqsweep run`.
 
 use super::job_file::{JobFile, describe};
-use super::{files, flags, job};
+use super::{files, flags, job, pasted};
 use crate::error::{Error, Result};
 use crate::jobs::JobKind;
 use crate::options::Settings;
@@ -46,7 +46,8 @@ impl Flags {
         for chosen in file.choose(&self.job)? {
             let (name, kind) = (&chosen.name, chosen.kind);
             let in_job = |cause: String| Error::Usage(format!("{}: {cause}", describe(&file.path, name.as_deref())));
-            let matches = job::command(kind).no_binary_name(true).try_get_matches_from(&self.flags);
+            let matches =
+                job::command(kind).no_binary_name(true).try_get_matches_from(pasted::translate(kind, &self.flags)?);
             let matches = matches.map_err(|cause| in_job(in_one_line(&cause)))?;
             only_prints = matches.get_flag("print-config");
             let settings = chosen.under(flags::settings(&job::keys(kind), &matches)?);

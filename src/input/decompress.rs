@@ -2,12 +2,13 @@
 //!
 //! The decoders are called directly because niffler silently stops after the first stream of an xz file.
 
-use super::gzip::Gzip;
+use super::gzip::{self, Members};
 use crate::error::Error;
+use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::AtomicU64;
 
 pub type Reader = Box<dyn Read + Send>;
 
@@ -45,15 +46,15 @@ pub fn peek(mut reader: Reader, len: usize) -> io::Result<(Vec<u8>, Reader)> {
     Ok((head.clone(), Box::new(Cursor::new(head).chain(rest))))
 }
 
-/// Every member of an archive is read. `threads` may change while the reader is in use.
-pub fn decompress(raw: Reader, path: &Path, threads: Arc<AtomicUsize>) -> io::Result<Reader> {
+/// Every member of an archive is read.
+pub fn decompress(raw: Reader, path: &Path) -> io::Result<Reader> {
     /// What `zstd --long=31` needs.
     const LARGEST_WINDOW_LOG: u32 = 31;
     let (head, raw) = peek(raw, 8)?;
     let buffered = |raw: Reader| BufReader::with_capacity(256 << 10, raw);
     let checked = |kind, reader: Reader| Box::new(Archive { reader, kind, path: path.into() }) as Reader;
     let bytes = match Packing::of(&head) {
-        Some(Packing::Gzip) => checked("gzip", Box::new(Gzip::new(Box::new(buffered(raw)), threads))),
+        Some(Packing::Gzip) => checked("gzip", Box::new(Members::new(buffered(raw)))),
         Some(Packing::Xz) => checked("xz", Box::new(liblzma::bufread::XzDecoder::new_multi_decoder(buffered(raw)))),
         Some(Packing::Bzip2) => checked("bzip2", Box::new(bzip2::bufread::MultiBzDecoder::new(buffered(raw)))),
         Some(Packing::Zstd) => {
@@ -63,7 +64,22 @@ pub fn decompress(raw: Reader, path: &Path, threads: Arc<AtomicUsize>) -> io::Re
         }
         Some(Packing::Utf16) | None => raw,
     };
-    Ok(Box::new(encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(false).build(bytes)))
+    Ok(as_utf8(bytes))
+}
+
+/// For a gzip file. `None` if threads would not help. `on_disk` follows the bytes that have been read.
+pub fn inflate_in_parallel(
+    file: &File,
+    path: &Path,
+    threads: usize,
+    on_disk: Arc<AtomicU64>,
+) -> io::Result<Option<Reader>> {
+    let reader = gzip::in_parallel(file, threads, on_disk).map_err(|cause| complaint(cause, "gzip", path))?;
+    Ok(reader.map(|reader| as_utf8(Box::new(Archive { reader: Box::new(reader), kind: "gzip", path: path.into() }))))
+}
+
+fn as_utf8(bytes: Reader) -> Reader {
+    Box::new(encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(false).build(bytes))
 }
 
 /// Puts a decoder's complaints in words for the user.
@@ -75,16 +91,18 @@ struct Archive {
 
 impl Read for Archive {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        self.reader.read(out).map_err(|cause| {
-            if cause.raw_os_error().is_some() {
-                return cause;
-            }
-            let (path, kind) = (self.path.display(), self.kind);
-            io::Error::other(Error::Input(format!(
-                "{path} is a truncated or corrupt {kind} file ({cause}); download or compress it again"
-            )))
-        })
+        self.reader.read(out).map_err(|cause| complaint(cause, self.kind, &self.path))
     }
+}
+
+fn complaint(cause: io::Error, kind: &str, path: &Path) -> io::Error {
+    if cause.raw_os_error().is_some() {
+        return cause;
+    }
+    let path = path.display();
+    io::Error::other(Error::Input(format!(
+        "{path} is a truncated or corrupt {kind} file ({cause}); download or compress it again"
+    )))
 }
 
 /// For `map_err`. Readers in this module pass finished messages on inside an `io::Error`.

@@ -1,22 +1,24 @@
 //! Sequence files that act as one.
 
+use super::blast;
 use super::file::InputFile;
-use super::guess::guess_type;
+use super::guess::{guess_type, has_taxa};
 use super::identity::Recognition;
 use super::mark::{EmptyRecord, Flaws, Mark};
 use super::sequences::Sequences;
 use super::shard::{Shard, Stretches};
-use super::slices::Slicing;
-use super::source::Source;
+use super::source::{ReadOptions, Source};
 use super::sources::Sources;
+use super::stamp::Stamp;
 use super::stream::Stream;
+use super::taxa::Selection;
 use crate::bio::alphabet::SequenceType;
 use crate::error::{Error, Result};
 use crate::stop::Stop;
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, MutexGuard};
 
 /// A clone is another handle to the same files.
@@ -28,39 +30,63 @@ pub struct Files {
 }
 
 impl Files {
+    /// A BLAST database that several of its own files stand for, as after `nr.*`, is taken once.
     pub fn of(inputs: &[InputFile]) -> Result<Self> {
-        let (threads, slicing) = (Arc::<AtomicUsize>::default(), Slicing::default());
-        let source = |input: &InputFile| match input {
-            InputFile::Path(path) => Source::open(path, slicing, threads.clone()),
-            InputFile::Text { name, content } => Ok(Source::of_text(name, content.clone(), slicing, threads.clone())),
-        };
-        let names: Vec<_> = inputs.iter().map(|input| input.name().into()).collect();
-        Ok(Self::new(&names, inputs.iter().map(source).collect::<Result<_>>()?, threads))
+        Self::with(inputs, ReadOptions::default())
     }
 
-    /// `-` is standard input.
+    /// As [`Self::of`], but a file may also be one sequence with no header.
+    pub fn of_queries(inputs: &[InputFile]) -> Result<Self> {
+        Self::with(inputs, ReadOptions { may_be_bare: true, ..ReadOptions::default() })
+    }
+
+    /// For files that an earlier run has read. `-` is standard input.
     pub fn open(paths: &[PathBuf]) -> Result<Self> {
-        Self::open_with(paths, Slicing::default())
-    }
-
-    pub(super) fn open_with(paths: &[PathBuf], slicing: Slicing) -> Result<Self> {
-        let threads = Arc::<AtomicUsize>::default();
-        let sources = paths.iter().map(|path| Source::open(path, slicing, threads.clone())).collect::<Result<_>>()?;
-        Ok(Self::new(paths, sources, threads))
+        Self::of_queries(&paths.iter().cloned().map(InputFile::Path).collect::<Vec<_>>())
     }
 
     /// The content of a file that is already in memory. `name` is for messages.
     pub fn of_text(name: &Path, text: Vec<u8>) -> Self {
-        Self::of_text_with(name, text, Slicing::default())
+        Self::of(&[InputFile::Text { name: name.into(), content: text.into() }]).expect("text needs no opening")
     }
 
-    pub(super) fn of_text_with(name: &Path, text: Vec<u8>, slicing: Slicing) -> Self {
-        let threads = Arc::<AtomicUsize>::default();
-        Self::new(&[name.into()], [Source::of_text(name, text.into(), slicing, threads.clone())].into(), threads)
+    pub(super) fn with(inputs: &[InputFile], options: ReadOptions) -> Result<Self> {
+        let (mut paths, mut list, mut databases) = (Vec::new(), Vec::new(), Vec::new());
+        for input in inputs {
+            let names = input.path().filter(|path| path.is_file()).map(blast::find).transpose()?.unwrap_or_default();
+            if names.iter().any(|name| databases.contains(name)) {
+                continue;
+            }
+            databases.extend(names);
+            paths.push(input.name().into());
+            list.push(match input {
+                InputFile::Path(path) => Source::open(path, options.clone())?,
+                InputFile::Text { name, content } => Source::of_text(name, content.clone(), options.clone()),
+            });
+        }
+        Ok(Self { paths: paths.into(), sources: Sources::new(list.into(), options.threads), known_type: None })
     }
 
-    fn new(paths: &[PathBuf], sources: Arc<[Source]>, threads: Arc<AtomicUsize>) -> Self {
-        Self { paths: paths.into(), sources: Sources::new(sources, threads), known_type: None }
+    pub fn is_blast_database(path: &Path) -> bool {
+        blast::find(path).is_ok_and(|names| !names.is_empty())
+    }
+
+    /// Streams then give only the records that pass, with their taxa. Refuses to filter files that have no taxa.
+    pub fn selecting(mut self, selection: Selection) -> Result<Self> {
+        if selection.subtrees.is_some() && !has_taxa(&self.sources, &selection)? {
+            let advice = match selection.map {
+                Some(_) => "none of its IDs is in the --taxon-map",
+                None => "its titles have no OX= or TaxID=, so give a --taxon-map",
+            };
+            return Err(Error::Input(format!("{} has no taxa to filter by: {advice}", self.paths[0].display())));
+        }
+        self.sources.rules.selection = Some(selection.into());
+        Ok(self)
+    }
+
+    /// Differs between selections that could give different records or taxa.
+    pub fn selection_checksum(&self) -> Option<impl serde::Serialize + use<>> {
+        self.sources.rules.selection.as_ref().map(|selection| selection.checksum())
     }
 
     /// Gives each file the name that results call it by.
@@ -69,8 +95,9 @@ impl Files {
     }
 
     /// Streams then add [`super::LOWER_CASE`] to the codes of lower-case letters.
-    pub fn keeping_case(self) -> Self {
-        Self { sources: Sources { keeps_case: true, ..self.sources }, ..self }
+    pub fn keeping_case(mut self) -> Self {
+        self.sources.rules.keeps_case = true;
+        self
     }
 
     /// Spares [`Self::guess_type`] the look at files that it has seen before.
@@ -84,7 +111,7 @@ impl Files {
 
     /// Where those that are files lie, whatever results call them.
     pub fn places(&self) -> impl Iterator<Item = &Path> {
-        self.sources.list.iter().filter(|source| source.is_file()).map(|source| &*source.path)
+        self.sources.list.iter().flat_map(Source::places)
     }
 
     /// Bytes on disk, if known. Progress is measured in these.
@@ -120,6 +147,12 @@ impl Files {
     /// Those that a shard has met. A resumed shard puts back the ones that its earlier runs met.
     pub fn stretches(&self) -> MutexGuard<'_, Stretches> {
         self.sources.stretches()
+    }
+
+    /// Changes when any of the files is written to or replaced. `None` if one is a pipe, or is gone.
+    pub fn stamps(&self) -> Option<Vec<Stamp>> {
+        let stamps: Option<Vec<_>> = self.places().map(|path| path.metadata().map(Stamp::from).ok()).collect();
+        stamps.filter(|_| !self.sources.list.iter().any(Source::is_pipe))
     }
 
     pub fn check_unchanged(&self) -> Result<()> {

@@ -1,112 +1,108 @@
-//! Gzip of any number of members. Those that are BGZF blocks say how long they are, and are inflated in parallel.
-//!
-//! noodles-bgzf's parallel reader is no use here: it takes a truncated file for a whole one.
+//! Gzip of any number of members, BGZF included. A large file is inflated on many threads by rapidgzip.
 
-use flate2::bufread::{GzDecoder, MultiGzDecoder};
-use std::collections::VecDeque;
-use std::io::{self, BufRead, Cursor, Read};
+use flate2::bufread::GzDecoder;
+use rapidgzip_core::{Decoder, DecoderReader, ReadAt};
+use std::fs::File;
+use std::io::{self, BufRead, Read};
+use std::os::unix::fs::FileExt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::thread::JoinHandle;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-const BLOCK_HEADER: usize = 18;
-const LARGEST_BLOCK_TEXT: usize = 64 << 10;
-const BLOCKS_A_THREAD: usize = 32;
+/// With fewer threads or a smaller file, guessing where blocks start costs more than it gains.
+const LEAST_THREADS: usize = 2;
+const LEAST_BYTES: u64 = 4 << 20;
+const MOST_THREADS: usize = 32;
+const LARGEST_BGZF_BLOCK: u64 = 64 << 10;
+const NO_END_MARKER: &str = "BGZF's end marker is missing";
 
-/// A source with some bytes put back in front of it.
-type Rewound = io::Chain<Cursor<Vec<u8>>, Box<dyn BufRead + Send>>;
-
-enum Next {
-    Member(Box<dyn BufRead + Send>),
-    /// Inside a member that is no BGZF block.
-    Plain(Box<GzDecoder<Rewound>>),
-    End,
+/// `None` if the file should be read by [`Members`]. `on_disk` follows the bytes that have been read.
+pub fn in_parallel(file: &File, threads: usize, on_disk: Arc<AtomicU64>) -> io::Result<Option<DecoderReader>> {
+    let len = file.metadata()?.len();
+    if threads < LEAST_THREADS || len < LEAST_BYTES {
+        return Ok(None);
+    }
+    let mut end = vec![0; LARGEST_BGZF_BLOCK as usize];
+    file.read_exact_at(&mut end, len - LARGEST_BGZF_BLOCK)?;
+    let has_no_text = end.ends_with(&[0; 4]);
+    match ((0..end.len()).any(|start| bgzf_block_len(&end[start..]) == Some(end.len() - start)), has_no_text) {
+        // The library takes BGZF that was cut between two blocks for a whole file.
+        (true, false) => return Err(io::Error::other(NO_END_MARKER)),
+        // And it refuses padding.
+        (false, true) => return Ok(None),
+        _ => {}
+    }
+    let threads = threads.min(MOST_THREADS);
+    let decoder = Decoder::builder().decoder_threads(threads).build()?;
+    let reader =
+        decoder.reader(Counted { file: file.try_clone()?, on_disk, len, total: 0.into() }).map_err(io::Error::other)?;
+    // It would start with a few threads and try more, which takes as long as a short search.
+    reader.request_workers(threads).map_err(io::Error::other)?;
+    Ok(Some(reader))
 }
 
-pub struct Gzip {
-    next: Next,
-    threads: Arc<AtomicUsize>,
-    inflating: VecDeque<JoinHandle<io::Result<Vec<u8>>>>,
-    inflated: Cursor<Vec<u8>>,
-    /// The last member was a BGZF block with text. BGZF ends with an empty one.
-    expects_block: bool,
+fn bgzf_block_len(start: &[u8]) -> Option<usize> {
+    match *start {
+        [0x1f, 0x8b, 8, 4, _, _, _, _, _, _, 6, 0, b'B', b'C', 2, 0, low, high, ..] => {
+            Some(usize::from(u16::from_le_bytes([low, high])) + 1)
+        }
+        _ => None,
+    }
 }
 
-impl Gzip {
-    pub fn new(source: Box<dyn BufRead + Send>, threads: Arc<AtomicUsize>) -> Self {
-        let (inflating, inflated) = Default::default();
-        Self { next: Next::Member(source), threads, inflating, inflated, expects_block: false }
+struct Counted {
+    file: File,
+    len: u64,
+    total: AtomicU64,
+    on_disk: Arc<AtomicU64>,
+}
+
+impl ReadAt for Counted {
+    fn len(&self) -> io::Result<u64> {
+        Ok(self.len)
     }
 
-    /// Sets a thread to work on the next BGZF blocks, and gives what follows them.
-    fn start_blocks(&mut self, mut source: Box<dyn BufRead + Send>) -> io::Result<Next> {
-        let (mut blocks, mut count) = (Vec::new(), 0);
-        let next = loop {
-            if count == BLOCKS_A_THREAD {
-                break Next::Member(source);
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = FileExt::read_at(&self.file, buffer, offset)? as u64;
+        // Some bytes are read twice, and some far ahead.
+        self.on_disk.fetch_max((offset + len).min(self.total.fetch_add(len, Relaxed) + len), Relaxed);
+        Ok(len as usize)
+    }
+}
+
+/// Reads member after member, on the calling thread.
+pub struct Members<R> {
+    /// `None` after the last.
+    member: Option<GzDecoder<R>>,
+    has_text: bool,
+}
+
+impl<R: BufRead> Members<R> {
+    pub fn new(source: R) -> Self {
+        Self { member: Some(GzDecoder::new(source)), has_text: false }
+    }
+}
+
+impl<R: BufRead> Read for Members<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = self.member.as_mut().filter(|_| !out.is_empty()) {
+            if let len @ 1.. = member.read(out)? {
+                self.has_text = true;
+                return Ok(len);
             }
+            let is_bgzf =
+                member.header().and_then(|header| header.extra()).is_some_and(|extra| extra.starts_with(b"BC"));
+            let (mut source, had_text) =
+                (self.member.take().expect("it was just read").into_inner(), std::mem::take(&mut self.has_text));
             // As gzip itself does, allow the zeros with which tapes and some transfers pad a file.
             while let zeros @ 1.. = source.fill_buf()?.iter().take_while(|&&byte| byte == 0).count() {
                 source.consume(zeros);
             }
-            let mut header = Vec::new();
-            source.by_ref().take(BLOCK_HEADER as u64).read_to_end(&mut header)?;
-            match header[..] {
-                [0x1f, 0x8b, 8, 4, _, _, _, _, _, _, 6, 0, b'B', b'C', 2, 0, low, high] => {
-                    let (start, len) = (blocks.len(), usize::from(u16::from_le_bytes([low, high])) + 1);
-                    blocks.extend(header);
-                    blocks.resize(start + len.max(BLOCK_HEADER), 0);
-                    source.read_exact(&mut blocks[start + BLOCK_HEADER..])?;
-                    self.expects_block = !blocks.ends_with(&[0; 4]);
-                    count += 1;
-                }
-                _ if self.expects_block => return Err(io::Error::other("BGZF's end marker is missing")),
-                [] => break Next::End,
-                _ => break Next::Plain(Box::new(GzDecoder::new(Cursor::new(header).chain(source)))),
+            if !source.fill_buf()?.is_empty() {
+                self.member = Some(GzDecoder::new(source));
+            } else if is_bgzf && had_text {
+                return Err(io::Error::other(NO_END_MARKER));
             }
-        };
-        if count > 0 {
-            self.inflating.push_back(std::thread::Builder::new().spawn(move || inflate(&blocks, count))?);
         }
-        Ok(next)
-    }
-}
-
-fn inflate(blocks: &[u8], count: usize) -> io::Result<Vec<u8>> {
-    let most = count * LARGEST_BLOCK_TEXT;
-    let mut text = Vec::with_capacity(most + 1);
-    if MultiGzDecoder::new(blocks).take(most as u64 + 1).read_to_end(&mut text)? > most {
-        return Err(io::Error::other("a BGZF block is too large"));
-    }
-    Ok(text)
-}
-
-impl Read for Gzip {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        loop {
-            let len = self.inflated.read(out)?;
-            if len > 0 || out.is_empty() {
-                return Ok(len);
-            }
-            self.next = match std::mem::replace(&mut self.next, Next::End) {
-                Next::Member(source) if self.inflating.len() <= self.threads.load(Relaxed) => {
-                    self.start_blocks(source)?
-                }
-                next if !self.inflating.is_empty() => {
-                    let oldest = self.inflating.pop_front().expect("it is not empty");
-                    self.inflated = Cursor::new(oldest.join().expect("inflating does not panic")?);
-                    next
-                }
-                Next::Plain(mut member) => match member.read(out) {
-                    // A member is longer than the header that was put back.
-                    Ok(0) => Next::Member(member.into_inner().into_inner().1),
-                    outcome => {
-                        self.next = Next::Plain(member);
-                        return outcome;
-                    }
-                },
-                _ => return Ok(0),
-            };
-        }
+        Ok(0)
     }
 }

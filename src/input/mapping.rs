@@ -52,8 +52,10 @@ impl Mapping {
         self.read(|text| text[range].iter().step_by(MAPPED_BY_A_FAULT).fold(0, |all, byte| all | byte)).map(drop)
     }
 
-    /// Unmaps pages that were read, which keeps the resident size flat and spreads the cost over the producers.
-    pub fn release(&self, range: Range<usize>) {
+    /// For a reader that has come to `range`: unmaps earlier pages, which keeps the resident size flat and spreads
+    /// the cost over the producers.
+    pub fn release_behind(&self, range: Range<usize>) {
+        let Some(range) = spent_by(range).filter(|spent| spent.start < self.len()) else { return };
         let len = range.end.min(self.len()) - range.start;
         // SAFETY: the mapping is shared and read-only, so a later read finds the same bytes in the file.
         let _ = unsafe { self.0.unchecked_advise_range(UncheckedAdvice::DontNeed, range.start, len) };
@@ -88,4 +90,12 @@ extern "C" fn on_bus_error(_: libc::c_int, info: *mut libc::siginfo_t, _: *mut l
             libc::sigaction(libc::SIGBUS, previous, std::ptr::null_mut());
         }
     }
+}
+
+/// Giving up pages interrupts every thread, so it is done seldom. It lags, since earlier slices are still being read,
+/// and covers each page twice, for the sake of any that lag further.
+pub(super) fn spent_by(slice: Range<usize>) -> Option<Range<usize>> {
+    const STEP: usize = 16 << 20;
+    let (before, after) = (slice.start / STEP, slice.end / STEP);
+    (after > before.max(1)).then(|| before.saturating_sub(2) * STEP..(after - 1) * STEP)
 }

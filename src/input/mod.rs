@@ -1,14 +1,17 @@
 //! Sequence files in, encoded records out, in order.
 //!
 //! ```text
-//! source ─► mapping ──────────────────► slices ─► tidy ─► parse ─► stream
-//!        └► decompress ─► text ─► fastq ┘         (in parallel)    (in order)
+//! source ─┬► mapping ───────────────────────────┬► slices ─► tidy ─► parse ─┬► taxa ─► stream
+//!         ├► decompress ─► fastq or flat_file ──┘       (in parallel)       │        (in order)
+//!         └► blast ─────────────────────────────────────────────────────────┘
 //! ```
 
+mod blast;
 mod decompress;
 mod fastq;
 mod file;
 mod files;
+mod flat_file;
 mod format;
 mod guess;
 mod gzip;
@@ -26,12 +29,14 @@ mod source;
 mod sources;
 mod stamp;
 mod stream;
+mod taxa;
 #[cfg(test)]
 mod tests;
 mod text;
 mod tidy;
 #[cfg(target_arch = "x86_64")]
 mod tidy_vector;
+pub mod title;
 
 pub use file::InputFile;
 pub use files::Files;
@@ -43,4 +48,5 @@ pub use sequences::Sequence;
 pub use shard::{Shard, Stretches};
 pub use stamp::Stamp;
 pub use stream::Stream;
+pub use taxa::{Selection, Subtrees, TaxonMap, Taxonomy};
 pub use text::read_text;

@@ -1,6 +1,7 @@
 //! The records of one slice, on their way from a producer to a batch.
 
 use super::mark::Mark;
+use super::taxa::Selection;
 use crate::bio::alphabet::{PAD, STOP, WORD};
 use crossbeam_channel::Sender;
 use std::ops::Range;
@@ -38,6 +39,8 @@ pub struct Parsed {
     /// The greatest length among `records`, and the sum of all.
     pub(super) longest: u32,
     pub(super) residues: u64,
+    /// The places in `records` of those that a filter leaves out, in order. The stream makes them empty.
+    pub(super) excluded: Vec<usize>,
     pub(super) producer: Option<Sender<Chore>>,
     /// Why parsing ended early, in the last entry of `records` and on line `lines`.
     pub(super) fault: Option<Fault>,
@@ -51,6 +54,19 @@ impl Parsed {
             Some(producer) => _ = producer.send((self, Box::new(work))),
             None => work(&self),
         }
+    }
+
+    /// Applies a selection to the records from `first` on, and keeps only the titles of those that pass.
+    pub(super) fn select(&mut self, selection: &Selection, first: usize) {
+        let (mut titles, mut workspace) = (Vec::new(), Default::default());
+        for (place, record) in self.records.iter_mut().enumerate().skip(first) {
+            let start = titles.len() as u32;
+            if !selection.admit(&self.titles[record.title_range()], &mut titles, &mut workspace) {
+                self.excluded.push(place);
+            }
+            record.title = (start, titles.len() as u32);
+        }
+        self.titles = Arc::new(titles);
     }
 
     /// Sets the counts that follow from `records`.

@@ -2,10 +2,8 @@
 //!
 //! Copying from another core's cache, or from memory, would add half to the cost of reading a database.
 
-use super::parse::parse;
 use super::parsed::{Chore, Parsed};
-use super::slices::Slice;
-use super::tidy::Form;
+use super::slices::{Rules, Slice};
 use crossbeam_channel::{Receiver, Sender, select_biased, unbounded};
 use std::io;
 use std::sync::Arc;
@@ -16,7 +14,7 @@ const MOST_SPARES: usize = 4;
 pub(super) type Work = (Slice, Sender<io::Result<Parsed>>);
 
 /// Ends when no slice is wanted any more, and all that it parsed are dropped.
-pub(super) fn produce(slices: Receiver<Work>, form: Form, keeps_case: bool) {
+pub(super) fn produce(slices: Receiver<Work>, rules: Rules) {
     let (to_self, chores) = unbounded::<Chore>();
     let mut spares = Vec::new();
     loop {
@@ -29,9 +27,8 @@ pub(super) fn produce(slices: Receiver<Work>, form: Form, keeps_case: bool) {
             recv(slices) -> work => {
                 let Ok((slice, done)) = work else { break };
                 let spare = spares.pop().unwrap_or_default();
-                let parsed = slice.read(|text| parse(text, slice.inside, form, keeps_case, spare));
-                let (unfinished, producer) = (slice.unfinished, Some(to_self.clone()));
-                if done.send(parsed.map(|parsed| Parsed { unfinished, producer, ..parsed })).is_err() {
+                let (parsed, producer) = (slice.parse(&rules, spare), Some(to_self.clone()));
+                if done.send(parsed.map(|parsed| Parsed { producer, ..parsed })).is_err() {
                     break;
                 }
             }

@@ -1,8 +1,11 @@
 //! Cuts one file's text into slices that producers can parse on their own.
 
+use super::blast::Span;
 use super::mapping::Mapping;
-use super::parse::LONGEST_HEADER;
-use super::tidy::{BOM, Line, is_line_end};
+use super::parse::{LONGEST_HEADER, parse};
+use super::parsed::Parsed;
+use super::taxa::Selection;
+use super::tidy::{BOM, Form, Line, is_line_end};
 use memchr::{memchr_iter, memchr2, memrchr2};
 use std::io::{self, Read};
 use std::ops::Range;
@@ -43,13 +46,21 @@ pub struct Slice {
 }
 
 pub enum Text {
-    /// `spent` is earlier text whose pages the reader of this slice gives up.
     Mapped {
         mapping: Arc<Mapping>,
         range: Range<usize>,
-        spent: Option<Range<usize>>,
     },
     Owned(Vec<u8>),
+    /// `start` and `end` count records instead of bytes.
+    Blast(Span),
+}
+
+/// What decides how slices become records.
+#[derive(Clone)]
+pub struct Rules {
+    pub form: Form,
+    pub keeps_case: bool,
+    pub selection: Option<Arc<Selection>>,
 }
 
 impl Slice {
@@ -57,7 +68,8 @@ impl Slice {
     pub fn peek<T>(&self, reader: impl FnOnce(&[u8]) -> T) -> io::Result<T> {
         match &self.text {
             Text::Owned(text) => Ok(reader(text)),
-            Text::Mapped { mapping, range, .. } => mapping.read(|text| reader(&text[range.clone()])),
+            Text::Mapped { mapping, range } => mapping.read(|text| reader(&text[range.clone()])),
+            Text::Blast(span) => Ok(reader(&span.as_fasta()?)),
         }
     }
 
@@ -65,26 +77,38 @@ impl Slice {
     pub fn split_off(&mut self, at: usize) -> Self {
         let text = match &mut self.text {
             Text::Owned(text) => Text::Owned(text.split_off(at)),
-            Text::Mapped { mapping, range, .. } => {
+            Text::Mapped { mapping, range } => {
                 let rest = range.start + at..range.end;
                 range.end = rest.start;
-                Text::Mapped { mapping: mapping.clone(), range: rest, spent: None }
+                Text::Mapped { mapping: mapping.clone(), range: rest }
             }
+            Text::Blast(_) => unreachable!("a BLAST database is shared out by its index"),
         };
         let rest = Self { text, inside: None, start: self.start + at as u64, ..*self };
         (self.end, self.unfinished) = (rest.start, false);
         rest
     }
 
+    /// All of it, as FASTA.
     pub fn read<T>(&self, reader: impl FnOnce(&[u8]) -> T) -> io::Result<T> {
-        match &self.text {
-            Text::Owned(text) => Ok(reader(text)),
-            Text::Mapped { mapping, range, spent } => {
-                spent.iter().for_each(|spent| mapping.release(spent.clone()));
-                mapping.populate(range.clone())?;
-                mapping.read(|text| reader(&text[range.clone()]))
-            }
+        if let Text::Mapped { mapping, range } = &self.text {
+            mapping.release_behind(range.clone());
+            mapping.populate(range.clone())?;
         }
+        self.peek(reader)
+    }
+
+    /// The letters overwrite `spare`.
+    pub fn parse(&self, rules: &Rules, spare: Vec<u8>) -> io::Result<Parsed> {
+        if let Text::Blast(span) = &self.text {
+            return span.decode(rules.selection.as_deref(), spare);
+        }
+        let mut parsed = self.read(|text| parse(text, self.inside, rules.form, rules.keeps_case, spare))?;
+        parsed.unfinished = self.unfinished;
+        if let Some(selection) = rules.selection.as_ref().filter(|_| parsed.fault.is_none()) {
+            parsed.select(selection, parsed.continues.into());
+        }
+        Ok(parsed)
     }
 }
 
@@ -125,7 +149,7 @@ impl Slices {
                 let start = (self.offset as usize).min(mapping.len());
                 let cut = mapping.read(|text| find_cut(&text[start..], inside, nominal, window))?;
                 let end = cut.map_or(mapping.len(), |(at, _)| start + at);
-                let text = Text::Mapped { mapping: mapping.clone(), range: start..end, spent: spent_by(start..end) };
+                let text = Text::Mapped { mapping: mapping.clone(), range: start..end };
                 (text, end - start, cut, end as u64)
             }
             Supply::Streamed { reader, ahead, on_disk } => {
@@ -158,14 +182,6 @@ impl Iterator for Slices {
     fn next(&mut self) -> Option<Self::Item> {
         self.supply.take().map(|supply| self.take(supply))
     }
-}
-
-/// Giving up pages interrupts every thread, so it is done seldom. It lags, since earlier slices are still being read,
-/// and covers each page twice, for the sake of any that lag further.
-pub(super) fn spent_by(slice: Range<usize>) -> Option<Range<usize>> {
-    const STEP: usize = 16 << 20;
-    let (before, after) = (slice.start / STEP, slice.end / STEP);
-    (after > before.max(1)).then(|| before.saturating_sub(2) * STEP..(after - 1) * STEP)
 }
 
 /// A cut soon after `nominal`: at a header if one is near, and never inside a header, a BOM or a CRLF.

@@ -1,17 +1,20 @@
 //! One input: a file, a pipe or text in memory.
 
-use super::decompress::{Packing, Reader, decompress, peek, read_error};
+use super::blast::{self, BlastDatabase};
+use super::decompress::{Packing, Reader, decompress, inflate_in_parallel, peek, read_error};
 use super::fastq::AsFasta;
-use super::format::{BLAST_ADVICE, Format, HEAD, recognise};
+use super::flat_file::FlatAsFasta;
+use super::format::{Format, HEAD, recognise};
 use super::identity::{Identity, Recognition, identity};
 use super::mapping::Mapping;
 use super::shard::{Shard, Share, record_start};
-use super::slices::{Slice, SliceSupply, Slices, Slicing, Supply};
+use super::slices::{Slice, SliceSupply, Slices, Slicing, Supply, Text};
 use super::stamp::Stamp;
+use crate::bio::alphabet::SequenceType;
 use crate::error::{Error, Result};
 use crate::stop::Stop;
 use std::fs::{File, Metadata};
-use std::io::{self, Cursor, Read, Write};
+use std::io::{self, BufReader, Cursor, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -19,8 +22,17 @@ use std::sync::{Arc, Mutex, MutexGuard};
 pub struct Source {
     pub path: PathBuf,
     kind: Kind,
-    slicing: Slicing,
-    threads: Arc<AtomicUsize>,
+    options: ReadOptions,
+}
+
+/// What all sources of one list have in common.
+#[derive(Clone, Default)]
+pub struct ReadOptions {
+    pub slicing: Slicing,
+    /// For decompression. It is 0 until a stream starts.
+    pub threads: Arc<AtomicUsize>,
+    /// Queries may be a sequence with no header.
+    pub may_be_bare: bool,
 }
 
 enum Kind {
@@ -33,6 +45,7 @@ enum Kind {
     },
     Pipe(Mutex<Pipe>),
     Text(Arc<[u8]>),
+    Blast(BlastDatabase),
 }
 
 enum Pipe {
@@ -64,13 +77,11 @@ fn claim_standard_input() -> Result<()> {
 
 /// Refuses what a name alone gives away.
 fn inspect(path: &Path) -> Result<Metadata> {
-    const BLAST_ENDINGS: [&str; 10] = ["pin", "phr", "psq", "pal", "pdb", "nin", "nhr", "nsq", "nal", "ndb"];
     let refuse = |rest: &str| Err(Error::Input(format!("{} {rest}", path.display())));
     let beside = |ending: &str| Path::new(&format!("{}.{ending}", path.display())).exists();
     match path.metadata() {
         Ok(found) if found.is_dir() => refuse("is a folder; name the files in it, such as FOLDER/*.fasta"),
         Ok(found) => Ok(found),
-        Err(_) if BLAST_ENDINGS.into_iter().any(beside) => refuse(&format!("names a BLAST database; {BLAST_ADVICE}")),
         Err(_) if beside("dmnd") => refuse("names a DIAMOND database; export its sequences with `diamond getseq`"),
         Err(cause) => Err(Error::io("open", path)(cause)),
     }
@@ -78,8 +89,11 @@ fn inspect(path: &Path) -> Result<Metadata> {
 
 impl Source {
     /// Refuses now what can be refused without decompressing or waiting, rather than hours into a scan.
-    pub fn open(path: &Path, slicing: Slicing, threads: Arc<AtomicUsize>) -> Result<Self> {
-        let pipe = |state| Self { path: path.into(), kind: Kind::Pipe(Mutex::new(state)), slicing, threads };
+    pub fn open(path: &Path, options: ReadOptions) -> Result<Self> {
+        if let names @ [_, ..] = &blast::find(path)?[..] {
+            return Ok(Self { path: path.into(), kind: Kind::Blast(BlastDatabase::open(names)?), options });
+        }
+        let pipe = |state| Self { path: path.into(), kind: Kind::Pipe(Mutex::new(state)), options };
         if path == Path::new("-") {
             claim_standard_input()?;
             return Ok(Self { path: "standard input".into(), ..pipe(Pipe::StandardInput) });
@@ -96,14 +110,15 @@ impl Source {
         Ok(Self { kind: Kind::File { stamp: found.into(), packing, is_plain_fasta }, ..source })
     }
 
-    pub fn of_text(path: &Path, text: Arc<[u8]>, slicing: Slicing, threads: Arc<AtomicUsize>) -> Self {
-        Self { path: path.into(), kind: Kind::Text(text), slicing, threads }
+    pub fn of_text(path: &Path, text: Arc<[u8]>, options: ReadOptions) -> Self {
+        Self { path: path.into(), kind: Kind::Text(text), options }
     }
 
     pub fn bytes(&self) -> Option<u64> {
         match &self.kind {
             Kind::File { stamp, .. } => Some(stamp.len),
             Kind::Text(text) => Some(text.len() as u64),
+            Kind::Blast(database) => Some(database.text_size()),
             Kind::Pipe(_) => None,
         }
     }
@@ -113,12 +128,22 @@ impl Source {
         match &self.kind {
             Kind::File { packing, .. } => packing.is_none(),
             Kind::Text(text) => Packing::of(text).is_none(),
+            Kind::Blast(_) => true,
             Kind::Pipe(_) => false,
         }
     }
 
-    pub fn is_file(&self) -> bool {
-        matches!(self.kind, Kind::File { .. })
+    /// The files that it reads.
+    pub fn places(&self) -> Vec<&Path> {
+        match &self.kind {
+            Kind::File { .. } => vec![&self.path],
+            Kind::Blast(database) => database.files().collect(),
+            Kind::Pipe(_) | Kind::Text(_) => Vec::new(),
+        }
+    }
+
+    pub fn stated_type(&self) -> Option<SequenceType> {
+        if let Kind::Blast(database) = &self.kind { Some(database.sequence_type) } else { None }
     }
 
     pub fn is_pipe(&self) -> bool {
@@ -130,21 +155,20 @@ impl Source {
     }
 
     pub fn check_unchanged(&self) -> Result<()> {
-        match &self.kind {
-            Kind::File { stamp, .. } if self.path.metadata().map(Stamp::from).ok() != Some(*stamp) => {
-                let path = self.path.display();
-                Err(Error::Input(format!(
-                    "{path} changed while it was being read; run again when nothing writes to it"
-                )))
-            }
-            _ => Ok(()),
-        }
+        let changed = match &self.kind {
+            Kind::File { stamp, .. } if self.path.metadata().map(Stamp::from).ok() != Some(*stamp) => Some(&*self.path),
+            Kind::Blast(database) => database.changed_file(),
+            _ => None,
+        };
+        let Some(path) = changed.map(Path::display) else { return Ok(()) };
+        Err(Error::Input(format!("{path} changed while it was being read; run again when nothing writes to it")))
     }
 
     /// `None` for a pipe.
     pub fn identity(&self, recognition: Recognition) -> Result<Option<Identity>> {
         match &self.kind {
             Kind::Pipe(_) => Ok(None),
+            Kind::Blast(database) => database.identity().map(Some).map_err(|cause| self.explain(cause)),
             Kind::Text(text) => Ok(Some((text.len() as u64, (0, 0), crc32fast::hash(text)))),
             Kind::File { stamp, .. } => {
                 let file = File::open(&self.path).map_err(Error::io("open", &self.path))?;
@@ -161,6 +185,7 @@ impl Source {
     /// The text from `offset` on, which is 0 or the start of a record.
     pub fn slices(&self, offset: u64) -> Result<SliceSupply> {
         let opened = match &self.kind {
+            Kind::Blast(database) => Ok(self.spans(database, offset, [0, 1])),
             Kind::Text(text) => self.streamed(Box::new(Cursor::new(text.clone())), offset),
             Kind::File { .. } => {
                 self.check_unchanged()?;
@@ -187,8 +212,11 @@ impl Source {
     /// The shard's share of [`Self::slices`]. `file` is this file's place among the others.
     pub fn share(&self, offset: u64, shard: Shard, file: u32) -> Result<SliceSupply> {
         let (first, shards) = (shard.first_stretch(file), u64::from(shard.count));
+        if let Kind::Blast(database) = &self.kind {
+            return Ok(self.spans(database, offset, [first, shards]));
+        }
         let Kind::File { stamp, is_plain_fasta: true, .. } = self.kind else {
-            return Ok(Box::new(Share::new(self.slices(offset)?, self.slicing.stretch, first, Some(shards))));
+            return Ok(Box::new(Share::new(self.slices(offset)?, self.options.slicing.stretch, first, Some(shards))));
         };
         let size = stamp.len.div_ceil(shards);
         let (start, end) = (first * size, stamp.len.min((first + 1) * size));
@@ -244,16 +272,23 @@ impl Source {
     }
 
     fn recognise(&self, head: &[u8]) -> Result<(Format, usize)> {
-        recognise(head).map_err(|rest| Error::Input(format!("{} {rest}", self.path.display())))
+        recognise(head, self.options.may_be_bare)
+            .map_err(|rest| Error::Input(format!("{} {rest}", self.path.display())))
     }
 
     /// Some file systems cannot map, and some schedulers limit the address space.
     fn mapped_if_possible(&self, mut file: File, offset: u64) -> io::Result<SliceSupply> {
         if let Ok(mapping) = Mapping::new(&file)
-            && let Ok((Format::Fasta, first_header)) = mapping.read(recognise)?
+            && let Ok((Format::Fasta, first_header)) = mapping.read(|text| recognise(text, false))?
         {
             let supply = Supply::Mapped(Arc::new(mapping));
-            return Ok(Box::new(Slices::new(supply, self.slicing, first_header as u64, offset)));
+            return Ok(Box::new(Slices::new(supply, self.options.slicing, first_header as u64, offset)));
+        }
+        let (threads, on_disk) = (self.options.threads.load(Relaxed), Arc::<AtomicU64>::default());
+        if matches!(self.kind, Kind::File { packing: Some(Packing::Gzip), .. })
+            && let Some(text) = inflate_in_parallel(&file, &self.path, threads, on_disk.clone())?
+        {
+            return self.sliced(text, on_disk, offset);
         }
         io::Seek::rewind(&mut file)?;
         self.streamed(Box::new(file), offset)
@@ -262,15 +297,41 @@ impl Source {
     fn streamed(&self, raw: Reader, offset: u64) -> io::Result<SliceSupply> {
         let on_disk = Arc::new(AtomicU64::new(0));
         let counted = Box::new(Counted(raw, on_disk.clone()));
-        let (head, text) = peek(decompress(counted, &self.path, self.threads.clone())?, HEAD)?;
-        let (format, first_header) = self.recognise(&head).map_err(io::Error::other)?;
-        let mut reader = match format {
+        self.sliced(decompress(counted, &self.path)?, on_disk, offset)
+    }
+
+    fn sliced(&self, text: Reader, on_disk: Arc<AtomicU64>, offset: u64) -> io::Result<SliceSupply> {
+        let (head, text) = peek(text, HEAD)?;
+        let (format, mut first_header) = self.recognise(&head).map_err(io::Error::other)?;
+        let mut reader: Reader = match format {
             Format::Fasta => text,
             Format::Fastq => Box::new(AsFasta::new(text, self.path.clone())),
+            Format::Bare => Box::new(b">\n".chain(text)),
+            Format::Flat => {
+                let (head, fasta) = peek(Box::new(FlatAsFasta::new(BufReader::new(text), self.path.clone())), HEAD)?;
+                first_header = self.recognise(&head).map_err(io::Error::other)?.1;
+                fasta
+            }
         };
         io::copy(&mut reader.by_ref().take(offset), &mut io::sink())?;
         let supply = Supply::Streamed { reader, ahead: Vec::new(), on_disk };
-        Ok(Box::new(Slices::new(supply, self.slicing, first_header as u64, offset)))
+        Ok(Box::new(Slices::new(supply, self.options.slicing, first_header as u64, offset)))
+    }
+
+    /// `share` has the number of one share, and the number of all.
+    fn spans(&self, database: &BlastDatabase, from: u64, share: [u64; 2]) -> SliceSupply {
+        let size = database.text_size() as f64;
+        Box::new(database.spans(from, share, self.options.slicing.bytes).map(move |placed| {
+            placed.map(|placed| Slice {
+                text: Text::Blast(placed.span),
+                inside: None,
+                unfinished: false,
+                start: placed.records.start,
+                end: placed.records.end,
+                stretch: share[0],
+                on_disk: (placed.share_done * size) as u64,
+            })
+        }))
     }
 }
 

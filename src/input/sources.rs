@@ -2,6 +2,7 @@
 
 use super::mark::{EmptyRecord, Mark};
 use super::shard::{Shard, Stretches};
+use super::slices::Rules;
 use super::source::Source;
 use super::tidy::Form;
 use crate::bio::alphabet::SequenceType;
@@ -13,8 +14,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 #[derive(Clone)]
 pub struct Sources {
     pub list: Arc<[Source]>,
-    pub form: Form,
-    pub keeps_case: bool,
+    pub rules: Rules,
     /// For decompression.
     pub threads: Arc<AtomicUsize>,
     pub learnt: Arc<Learnt>,
@@ -42,7 +42,7 @@ pub fn forms() -> Vec<Form> {
 impl Sources {
     pub fn new(list: Arc<[Source]>, threads: Arc<AtomicUsize>) -> Self {
         let form = forms().pop().expect("the scalar form runs anywhere");
-        Self { list, form, keeps_case: false, threads, learnt: Arc::default() }
+        Self { list, rules: Rules { form, keeps_case: false, selection: None }, threads, learnt: Arc::default() }
     }
 
     pub fn stretches(&self) -> MutexGuard<'_, Stretches> {

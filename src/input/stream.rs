@@ -54,6 +54,7 @@ pub struct Stream {
     at: Mark,
     /// The name of the last record, and whether it has had no residues so far.
     open_record: (String, bool),
+    open_is_excluded: bool,
 }
 
 impl Stream {
@@ -64,8 +65,8 @@ impl Stream {
         let size = (threads - threads / 8).min(MOST_PRODUCERS);
         let ((in_order, pending), (producers, work)) = (unbounded(), unbounded());
         for work in std::iter::repeat_n(work, size) {
-            let (form, keeps_case) = (files.form, files.keeps_case);
-            spawn(move || produce(work, form, keeps_case))?;
+            let rules = files.rules.clone();
+            spawn(move || produce(work, rules))?;
         }
         let (dealt, (given, taken)) = (files.clone(), unbounded());
         (0..ROUNDS_AHEAD).for_each(|_| _ = given.send(()));
@@ -75,7 +76,7 @@ impl Stream {
             _ = dealer.in_order.send(end);
         })?;
         let rounds = Rounds { permits: given, size, slices: 0 };
-        Ok(Self { files, pending, rounds, at, open_record: Default::default() })
+        Ok(Self { files, pending, rounds, at, open_record: Default::default(), open_is_excluded: false })
     }
 
     /// Not to be called again after the end or an error.
@@ -102,6 +103,7 @@ impl Stream {
         (parsed.start, parsed.bytes_done) = (self.at, bytes_done);
         (self.at.offset, self.at.bytes) = (text.end, bytes_done);
         self.count(&parsed);
+        self.exclude(&mut parsed);
         let source = &self.files.list[file as usize];
         if source.is_pipe()
             && text.start == 0
@@ -126,6 +128,19 @@ impl Stream {
 
     pub(super) fn path(&self, file: u32) -> &std::path::Path {
         &self.files.list[file as usize].path
+    }
+
+    /// Records that a filter leaves out keep their numbers, as empty ones do. Only here is it known whose a slice's
+    /// first residues are.
+    fn exclude(&mut self, parsed: &mut Parsed) {
+        if parsed.continues && self.open_is_excluded && parsed.excluded.first() != Some(&0) {
+            parsed.excluded.insert(0, 0);
+        }
+        self.open_is_excluded = parsed.excluded.last().is_some_and(|last| last + 1 == parsed.records.len());
+        if !parsed.excluded.is_empty() {
+            parsed.excluded.iter().for_each(|&place| parsed.records[place].len = 0);
+            parsed.count();
+        }
     }
 
     fn count(&mut self, parsed: &Parsed) {

@@ -1,10 +1,12 @@
 //! Seeded comparisons of the whole reader with a plain line-by-line one, at slice sizes of a few bytes.
 
+use super::mapping::spent_by;
 use super::parse::parse;
-use super::slices::{Slicing, spent_by};
+use super::slices::Slicing;
+use super::source::ReadOptions;
 use super::sources::forms;
 use super::tidy::{BOM, Line, Tidy};
-use super::{Files, Flaws, LOWER_CASE, Mark, Shard, read_text};
+use super::{Files, Flaws, InputFile, LOWER_CASE, Mark, Shard, read_text};
 use crate::bio::alphabet::encode;
 use crate::stop::Stop;
 use fastrand::Rng;
@@ -14,6 +16,21 @@ use std::path::Path;
 /// Rounds of each test. Set `SEQSWEEP_FUZZ_ROUNDS` to fuzz for longer.
 fn rounds(usual: u64) -> std::ops::Range<u64> {
     0..std::env::var("SEQSWEEP_FUZZ_ROUNDS").map_or(usual, |text| text.parse().unwrap())
+}
+
+pub fn open_with(paths: &[std::path::PathBuf], slicing: Slicing) -> crate::error::Result<Files> {
+    Files::with(
+        &Vec::from_iter(paths.iter().cloned().map(InputFile::Path)),
+        ReadOptions { slicing, ..Default::default() },
+    )
+}
+
+fn of_text_with(name: &Path, text: Vec<u8>, slicing: Slicing) -> Files {
+    Files::with(
+        &[InputFile::Text { name: name.into(), content: text.into() }],
+        ReadOptions { slicing, ..Default::default() },
+    )
+    .unwrap()
 }
 
 /// Number, title and codes of each record that has residues.
@@ -106,7 +123,7 @@ fn damage(random: &mut Rng, text: &mut Vec<u8>, kept: usize) {
 fn maybe_damaged_fasta(random: &mut Rng) -> Vec<u8> {
     let mut text = untidy_fasta(random);
     if random.bool() {
-        let first_header = super::format::recognise(&text).unwrap().1;
+        let first_header = super::format::recognise(&text, false).unwrap().1;
         damage(random, &mut text, first_header + 1);
     }
     text
@@ -161,7 +178,7 @@ fn records_longer_than_the_parser_s_buffer_stay_whole() {
             letters(random, alphabet, 70_000).chunks(width).for_each(|line| text.extend([line, b"\n"].concat()));
         }
         let slicing = Slicing { bytes: random.usize(20_000..200_000), window: 64, ..Slicing::default() };
-        let files = Files::of_text_with(Path::new("long.fa"), text.clone(), slicing);
+        let files = of_text_with(Path::new("long.fa"), text.clone(), slicing);
         assert!(read(&files).unwrap() == expected(&text).unwrap(), "seed {seed}");
     }
 }
@@ -171,8 +188,8 @@ fn anything_may_lie_at_the_end_of_the_parser_s_buffer() {
     for seed in rounds(40) {
         let random = &mut Rng::with_seed(seed);
         let text: Vec<_> = (0..300).flat_map(|_| [untidy_fasta(random), b"\n".to_vec()].concat()).collect();
-        let mut files = Files::of_text_with(Path::new("x"), text.clone(), Slicing::default());
-        files.sources.form = random.choice(forms()).unwrap();
+        let mut files = of_text_with(Path::new("x"), text.clone(), Slicing::default());
+        files.sources.rules.form = random.choice(forms()).unwrap();
         assert!(read(&files).unwrap() == expected(&text).unwrap(), "seed {seed}");
     }
 }
@@ -231,9 +248,9 @@ fn records_flaws_and_error_lines_do_not_depend_on_slice_borders() {
         let text = maybe_damaged_fasta(random);
         let files = if random.bool() {
             std::fs::write(&file, &text).unwrap();
-            Files::open_with(&[file.path().into()], tiny_slices(random)).unwrap()
+            open_with(&[file.path().into()], tiny_slices(random)).unwrap()
         } else {
-            Files::of_text_with(Path::new("x"), text.clone(), tiny_slices(random))
+            of_text_with(Path::new("x"), text.clone(), tiny_slices(random))
         };
         match (read(&files), expected(&text)) {
             (Err(message), Err(line)) => {
@@ -255,7 +272,7 @@ fn a_stream_restarts_at_any_mark_with_the_same_counts() {
         }
         let slicing = tiny_slices(random);
         let scan = |from: Mark| {
-            let files = Files::open_with(&paths, slicing).unwrap();
+            let files = open_with(&paths, slicing).unwrap();
             let mut stream = files.stream(from, 2).unwrap();
             let slices = std::iter::from_fn(|| stream.next(&Stop::default()).unwrap());
             let slices: Vec<_> = slices.map(|parsed| (parsed.start, parsed.continues, parsed.letters)).collect();
@@ -279,7 +296,7 @@ fn shards_take_each_record_once_and_restart_at_any_mark() {
         }
         let (slicing, count) = (tiny_slices(random), random.choice([1, 2, 3, 7, 40]).unwrap());
         let open = |index| {
-            let files = Files::open_with(&paths, slicing).unwrap();
+            let files = open_with(&paths, slicing).unwrap();
             files.restrict_to(Shard { index, count });
             files
         };
@@ -312,7 +329,7 @@ fn shards_take_each_record_once_and_restart_at_any_mark() {
             joined.extend(records.into_iter().map(|(number, title, codes)| (before + number, title, codes)));
             before += len;
         }
-        assert_eq!((joined, flaws), read(&Files::open_with(&paths, slicing).unwrap()).unwrap(), "seed {seed}");
+        assert_eq!((joined, flaws), read(&open_with(&paths, slicing).unwrap()).unwrap(), "seed {seed}");
     }
 }
 
@@ -331,10 +348,10 @@ fn fastq_reads_as_its_fasta_and_damage_never_panics() {
                 [b"@", &title[..], ending, &wrap(&bases), ending, b"+", ending, &wrap(&qualities), ending].concat(),
             );
         }
-        let files = Files::of_text_with(Path::new("x"), fastq.clone(), tiny_slices(random));
+        let files = of_text_with(Path::new("x"), fastq.clone(), tiny_slices(random));
         assert_eq!(read(&files).ok(), expected(&fasta).ok(), "seed {seed}");
         damage(random, &mut fastq, 0);
-        let _ = read(&Files::of_text_with(Path::new("x"), fastq, tiny_slices(random)));
+        let _ = read(&of_text_with(Path::new("x"), fastq, tiny_slices(random)));
     }
 }
 
@@ -360,7 +377,7 @@ fn any_start_of_a_file_is_read_or_refused() {
         let random = &mut Rng::with_seed(seed);
         let text =
             [random.choice(starts).unwrap(), &letters(random, b">@+;\n\r \0\x1a\x1fAC\xef\xbb\xbf", 40)].concat();
-        let files = Files::of_text_with(Path::new("name"), text, tiny_slices(random));
+        let files = of_text_with(Path::new("name"), text, tiny_slices(random));
         for message in
             [read(&files).err(), files.guess_type().err().map(|error| error.to_string())].into_iter().flatten()
         {
@@ -373,8 +390,7 @@ fn any_start_of_a_file_is_read_or_refused() {
 fn a_file_cut_short_under_its_mapping_is_an_error() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, b">a\nACGT\n".repeat(100_000)).unwrap();
-    let files =
-        Files::open_with(&[file.path().into()], Slicing { bytes: 8192, window: 64, ..Slicing::default() }).unwrap();
+    let files = open_with(&[file.path().into()], Slicing { bytes: 8192, window: 64, ..Slicing::default() }).unwrap();
     let mut sequences = files.sequences(&Stop::default()).unwrap();
     sequences.next().unwrap().unwrap();
     file.as_file().set_len(10).unwrap();
@@ -388,4 +404,60 @@ fn text_comes_decompressed_with_plain_line_ends() {
     std::fs::write(&file, gzip(b"\xef\xbb\xbfa\r\n\r\nb\rc\n\nd")).unwrap();
     assert_eq!(read_text(file.path(), 100).unwrap(), b"a\n\nb\nc\n\nd");
     assert!(read_text(file.path(), 5).unwrap_err().to_string().contains("the limit"));
+}
+
+#[test]
+fn a_filter_gives_the_records_of_its_taxa_wherever_slices_end() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("nodes.dmp"), "1|1|no rank|\n2|1|genus|\n3|2|species|\n4|1|genus|\n").unwrap();
+    std::fs::write(folder.path().join("merged.dmp"), "5|3|\n").unwrap();
+    let taxonomy = super::Taxonomy::read(folder.path(), false).unwrap();
+    for seed in rounds(200) {
+        let random = &mut Rng::with_seed(seed);
+        let record =
+            |taxon| [format!(">r OX={taxon}\n").into_bytes(), letters(random, b"ACDW\n", 700), b"\n".into()].concat();
+        let text = [3, 4, 9, 2, 2, 5, 1, 4, 4, 3, 0].map(record).concat();
+        let (included, excluded, passing): (&[u32], &[u32], &[u8]) =
+            random.choice([(&[2][..], &[][..], &b"235"[..]), (&[1], &[3], b"124"), (&[], &[2], b"0149")]).unwrap();
+        let subtrees = Some(super::Subtrees::new(&taxonomy, included, excluded));
+        let files = of_text_with(Path::new("x"), text.clone(), tiny_slices(random));
+        let (mut found, flaws) = read(&files.selecting(super::Selection { map: None, subtrees }).unwrap()).unwrap();
+        found.iter_mut().for_each(|record| record.1 = super::title::Title::of(&record.1).text.into());
+        let (mut wanted, all_flaws) = expected(&text).unwrap();
+        wanted.retain(|record| passing.contains(record.1.last().unwrap()));
+        assert_eq!((found, flaws), (wanted, all_flaws), "seed {seed}");
+    }
+}
+
+#[test]
+fn large_gzip_on_many_threads_gives_the_text_or_an_error() {
+    let (random, file) = (&mut Rng::with_seed(1), tempfile::NamedTempFile::new().unwrap());
+    let text = [b">a\n".to_vec(), Vec::from_iter((0..8 << 20).map(|_| b'A' + random.u8(..26)))].concat();
+    let unpacked = |bytes: &[u8]| {
+        std::fs::write(&file, bytes).unwrap();
+        let mut copy = tempfile::NamedTempFile::new().unwrap();
+        let copied =
+            Files::open(&[file.path().into()])?.copy_text(0, copy.as_file_mut(), usize::MAX, 4, &Stop::default());
+        copied.map(|_| std::fs::read(&copy).unwrap())
+    };
+    let block = |text: &[u8]| {
+        let mut encoder =
+            flate2::GzBuilder::new().extra(*b"BC\x02\0\0\0").write(Vec::new(), flate2::Compression::fast());
+        encoder.write_all(text).unwrap();
+        let mut block = encoder.finish().unwrap();
+        let size = (block.len() as u16 - 1).to_le_bytes();
+        block[16..18].copy_from_slice(&size);
+        block
+    };
+    let (one, blocks) = (gzip(&text), text.chunks(50_000).flat_map(block).collect::<Vec<_>>());
+    let (members, padded) = (text.chunks(3 << 20).flat_map(gzip).collect(), [&one[..], &[0; 512]].concat());
+    for whole in [&one, &members, &padded, &[blocks.clone(), block(b"")].concat()] {
+        assert!(whole.len() > 4 << 20 && unpacked(whole).unwrap() == text);
+    }
+    let mut flipped = one.clone();
+    flipped[one.len() / 2] ^= 4;
+    for damaged in [&one[..one.len() - 1], &one[..one.len() - 70_000], &flipped, &blocks, &[&one[..], b"more"].concat()]
+    {
+        assert!(unpacked(damaged).map(drop).unwrap_err().to_string().contains("truncated or corrupt"));
+    }
 }

@@ -17,7 +17,7 @@ pub fn read_text(path: &Path, most: usize) -> Result<Vec<u8>> {
 /// As [`read_text`], where `path` is only a name for messages.
 pub fn text_of(raw: Reader, path: &Path, most: usize) -> Result<Vec<u8>> {
     let mut text = Vec::new();
-    decompress(raw, path, Default::default())
+    decompress(raw, path)
         .and_then(|reader| reader.take(most as u64 + 1).read_to_end(&mut text))
         .map_err(read_error(path))?;
     if text.len() > most {

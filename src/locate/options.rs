@@ -4,6 +4,7 @@ use super::rules::{MOST_MISMATCHES, PamSide};
 use super::syntax::Syntax;
 use crate::bio::alphabet::SequenceType;
 use crate::bio::nucleotide::Strands;
+use crate::options::TaxonOptions;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -39,4 +40,7 @@ pub struct LocateOptions {
     /// Also give N residues before and after each match
     #[schemars(range(max = 100_000))]
     pub flank: usize,
+    /// The records of the database that are used.
+    #[serde(flatten)]
+    pub taxa: TaxonOptions,
 }

@@ -60,6 +60,7 @@ impl Request {
             let open = || pattern_file.iter().map(PatternFile::open).collect::<Result<Vec<_>>>();
             let files = run.stats.time("read_patterns", open)?;
             let database = resident.map_or_else(|| Files::of(&db).map(Database::streamed), Ok)?;
+            let database = database.selected(&options.taxa, run)?;
             let rules = rules(&options, options.db_type.map_or_else(|| guess_type(&database.files, run), Ok)?)?;
             let patterns = run.stats.time("read_patterns", || patterns(&pattern, files, &rules, run))?;
             locate(Locate { options, patterns, rules, count, method }, &database, outfmt, sink, run)

@@ -83,6 +83,11 @@ path_value! {
 }
 
 path_value! {
+    /// A file or folder on this machine that a job reads.
+    LocalFile, "input", "FILE"
+}
+
+path_value! {
     /// The name of a built-in matrix, such as `BLOSUM80`, or a file in NCBI's format.
     MatrixName, "matrix", "NAME|FILE"
 }

@@ -1,6 +1,7 @@
 //! The keys of an options struct, read off its schema.
 
 use super::files::AnyPath;
+use super::foreign::{Tool, our_spelling};
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 use serde::Serialize;
@@ -83,6 +84,11 @@ impl Keys {
     /// Says that `name` is none of these, nor of `others`, and suggests one.
     pub fn suggest<'a>(&'a self, name: &str, others: &[&'a str]) -> String {
         let name: String = name.chars().take(100).collect();
+        let foreign =
+            [Tool::Blast, Tool::Diamond].into_iter().find_map(|tool| Some((tool, our_spelling(tool, &name)?)));
+        if let Some((tool, advice)) = foreign.filter(|_| self.find("evalue").is_some()) {
+            return format!("key `{name}`, which is {tool}'s; {advice} (a key is a long flag without its dashes)");
+        }
         let wanted = name.to_lowercase().replace('_', "-");
         let likeness =
             |name| strsim::jaro_winkler(&wanted, name) + strsim::normalized_damerau_levenshtein(&wanted, name);

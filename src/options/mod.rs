@@ -16,16 +16,20 @@
 //! | `x-local` | it is about this machine, so a server's client cannot set it |
 
 mod files;
+mod foreign;
 mod keys;
 mod scoring;
 mod settings;
+mod taxa;
 mod toml_file;
 mod values;
 
-pub use files::{MatrixName, OutputFile};
+pub use files::{LocalFile, MatrixName, OutputFile};
+pub use foreign::{Tool, our_spelling};
 pub use keys::{Heading, Key, Keys, Kind, changed_keys, words_of};
 pub use scoring::ScoringOptions;
 pub use settings::Settings;
+pub use taxa::TaxonOptions;
 pub use toml_file::{Entry, TomlFile};
 pub(crate) use values::text_value;
 pub use values::{Limit, Seconds, Size, optional_number, optional_text, parse_text};

@@ -12,7 +12,7 @@ macro_rules! columns {
 
 columns! {
     QueryId "qseqid" "query id" false,
-    SubjectId "sseqid" "subject id" false,
+    StandardSubjectId "sseqid" "subject id" false,
     PercentIdentical "pident" "% identity" true,
     Length "length" "alignment length" true,
     Mismatches "mismatch" "mismatches" true,
@@ -48,23 +48,45 @@ columns! {
     Cigar "cigar" "CIGAR" true,
     QueryIndex "qindex" "query index" false,
     SubjectIndex "sindex" "subject index" false,
+    SubjectId "sseqid" "subject id" false,
+    AllSubjectIds "sallseqid" "subject ids" false,
+    AllSubjectAccessions "sallacc" "subject accs." false,
+    AllSubjectTitles "salltitles" "subject titles" false,
+    Frames "frames" "query/sbjct frames" false,
+    QueryStrand "qstrand" "query strand" false,
+    QueryGapped "qseq_gapped" "query seq" true,
+    SubjectGapped "sseq_gapped" "subject seq" true,
+    SubjectWhole "full_sseq" "whole subject seq" false,
+    Taxon "staxid" "subject tax id" false,
+    Taxa "staxids" "subject tax ids" false,
+    ScientificName "ssciname" "subject sci name" false,
+    ScientificNames "sscinames" "subject sci names" false,
+    Superkingdom "sskingdom" "subject super kingdom" false,
+    Superkingdoms "sskingdoms" "subject super kingdoms" false,
+    Kingdoms "skingdoms" "subject kingdoms" false,
+    Phyla "sphylums" "subject phylums" false,
     QueryFile "qfile" "query file" false,
     SubjectFile "sfile" "subject file" false,
 }
 
-/// `std` stands for this many columns from the start of the list.
-const STANDARD: usize = 12;
+/// `std` stands for this many columns from the start of the list. As in BLAST, its subject is the accession, while
+/// `sseqid` by name is the long ID. They differ only in a BLAST database with parsed IDs.
+pub(super) const STANDARD: usize = 12;
 
 impl Column {
     /// The columns of these names, or of the default ones if there are none.
     pub(super) fn list(names: &[&str], default: &[&str]) -> Result<Vec<Self>, String> {
         let mut columns = Vec::new();
         for &name in if names.is_empty() { default } else { names } {
-            match COLUMNS.iter().find(|known| known.1 == name) {
+            match COLUMNS.iter().rfind(|known| known.1 == name) {
                 Some(known) => columns.push(known.0),
                 None if name == "std" => columns.extend(COLUMNS[..STANDARD].iter().map(|known| known.0)),
                 None => {
-                    let known: Vec<_> = COLUMNS.iter().map(|known| known.1).collect();
+                    let known: Vec<_> = COLUMNS
+                        .iter()
+                        .filter(|known| known.0 != Self::StandardSubjectId)
+                        .map(|known| known.1)
+                        .collect();
                     return Err(format!("there is no column {name:?}; choose from std {}", known.join(" ")));
                 }
             }
@@ -80,7 +102,20 @@ impl Column {
         COLUMNS[self as usize].2
     }
 
+    /// Whether a second pass fills it in.
+    pub(super) fn is_late(self) -> bool {
+        use Column::*;
+        matches!(
+            self,
+            SubjectWhole | ScientificName | ScientificNames | Superkingdom | Superkingdoms | Kingdoms | Phyla
+        )
+    }
+
     pub(super) fn needs_alignment(self) -> bool {
         COLUMNS[self as usize].3
     }
+}
+
+pub fn is_column(name: &str) -> bool {
+    name == "std" || COLUMNS.iter().any(|known| known.1 == name)
 }

@@ -15,12 +15,12 @@ impl HitSink for Fasta {
         Needs { alignment: true, raw_score: true, ..Needs::default() }
     }
 
-    fn hit(&self, _: &Context, out: &mut Vec<u8>, hit: &Hit) {
+    fn hit(&self, context: &Context, out: &mut Vec<u8>, hit: &Hit) {
         let mut record = |record: &Record, range: &Range<usize>, codes: &mut dyn Iterator<Item = Option<u8>>| {
             let (first, last) = record.positions(range);
             out.push(b'>');
             out.extend_from_slice(&record.id());
-            put!(out, " {first}-{last} score={}\n", hit.score);
+            put!(out, " {first}-{last} score={}\n", context.scheme.points(hit.score));
             out.extend(codes.map(letter).chain([b'\n']));
         };
         record(&hit.query, &hit.path().query, &mut hit.columns().map(|column| column.0));

@@ -1,27 +1,40 @@
 //! The names of the formats, and the sink that each stands for.
 
-use super::column::Column;
+use super::column::{Column, STANDARD};
 use super::fasta::Fasta;
+use super::features::{Bed, Gff};
+use super::lca::Lca;
 use super::paf::Paf;
 use super::pairwise::Pairwise;
 use super::sam::Sam;
+use super::sequences::Sequences;
 use super::sink::HitSink;
-use super::table::{JsonLines, Table};
+use super::table::{Style, Table};
+use super::xml::Xml;
 use crate::options::text_value;
+
+type NewSink = fn() -> Box<dyn HitSink<Item = u8>>;
+
+/// The formats that have no columns: a name, BLAST's number if it has one, and the sink.
+const NAMED: [(&str, &str, NewSink); 10] = [
+    ("pairwise", "0", || Box::new(Pairwise)),
+    ("xml", "5", || Box::new(Xml)),
+    ("fasta", "", || Box::new(Fasta)),
+    ("subjects", "", || Box::new(Sequences { are_whole: true })),
+    ("regions", "", || Box::new(Sequences { are_whole: false })),
+    ("sam", "", || Box::new(Sam)),
+    ("paf", "", || Box::new(Paf)),
+    ("bed", "", || Box::new(Bed)),
+    ("gff", "", || Box::new(Gff)),
+    ("lca", "", || Box::new(Lca)),
+];
 
 /// The value of `--outfmt`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Format {
-    /// BLAST's 6.
-    Table(Vec<Column>),
-    /// BLAST's 7.
-    CommentedTable(Vec<Column>),
-    JsonLines(Vec<Column>),
-    /// BLAST's 0.
-    Pairwise,
-    Fasta,
-    Paf,
-    Sam,
+    /// BLAST's 6 or 7, or JSON Lines.
+    Table(Style, Vec<Column>),
+    Named(&'static str),
 }
 
 impl std::str::FromStr for Format {
@@ -29,38 +42,44 @@ impl std::str::FromStr for Format {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let words: Vec<_> = text.split([' ', '\t', ',']).filter(|word| !word.is_empty()).collect();
-        match words[..] {
-            ["6", ref names @ ..] => Column::list(names, &["std"]).map(Self::Table),
-            ["7", ref names @ ..] => Column::list(names, &["std"]).map(Self::CommentedTable),
-            ["jsonl", ref names @ ..] => {
-                Column::list(names, &["std", "score", "qlen", "slen", "cigar"]).map(Self::JsonLines)
+        let (style, names, default): (_, _, &[&str]) = match words[..] {
+            ["6", "header", ref names @ ..] => (Style::Headed, names, &["std"]),
+            ["6", ref names @ ..] => (Style::Plain, names, &["std"]),
+            ["7", ref names @ ..] => (Style::Commented, names, &["std"]),
+            ["jsonl", ref names @ ..] => (Style::Json, names, &["std", "score", "qlen", "slen", "cigar"]),
+            _ => {
+                let named = NAMED.iter().find(|(name, number, _)| words == [*name] || words == [*number]);
+                let others = || NAMED.map(|(name, ..)| name).join(", ");
+                return (named.map(|(name, ..)| Self::Named(name))).ok_or_else(|| {
+                    format!("expected 6, 7 or jsonl, each with optional column names, or one of {}", others())
+                });
             }
-            ["0" | "pairwise"] => Ok(Self::Pairwise),
-            ["fasta"] => Ok(Self::Fasta),
-            ["paf"] => Ok(Self::Paf),
-            ["sam"] => Ok(Self::Sam),
-            _ => Err("expected 6, 7 or jsonl, each with optional column names, or pairwise, fasta, paf or sam".into()),
-        }
+        };
+        Column::list(names, default).map(|columns| Self::Table(style, columns))
     }
 }
 
-/// The value of `--outfmt` that gives this format. `{:#}` leaves out the columns if they are the usual ones.
+/// The value of `--outfmt` that gives this format. Checkpoints and parts know it by `{}`, which names every column.
+/// `{:#}` is as short as it can be, and tells `std` from its columns.
 impl std::fmt::Display for Format {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let (name, columns) = match self {
-            Self::Table(columns) => ("6", &columns[..]),
-            Self::CommentedTable(columns) => ("7", &columns[..]),
-            Self::JsonLines(columns) => ("jsonl", &columns[..]),
-            Self::Pairwise => ("pairwise", &[][..]),
-            Self::Fasta => ("fasta", &[][..]),
-            Self::Paf => ("paf", &[][..]),
-            Self::Sam => ("sam", &[][..]),
+        let (name, mut columns) = match self {
+            Self::Table(Style::Plain, columns) => ("6", &columns[..]),
+            Self::Table(Style::Headed, columns) => ("6 header", &columns[..]),
+            Self::Table(Style::Commented, columns) => ("7", &columns[..]),
+            Self::Table(Style::Json, columns) => ("jsonl", &columns[..]),
+            Self::Named(name) => (*name, &[][..]),
         };
         f.write_str(name)?;
         if f.alternate() && name.parse().as_ref() == Ok(self) {
             return Ok(());
         }
-        columns.iter().try_for_each(|column| write!(f, " {}", column.name()))
+        while let Some(first) = columns.first() {
+            let is_standard = f.alternate() && columns.get(1) == Some(&Column::StandardSubjectId);
+            write!(f, " {}", if is_standard { "std" } else { first.name() })?;
+            columns = &columns[if is_standard { STANDARD } else { 1 }..];
+        }
+        Ok(())
     }
 }
 
@@ -73,15 +92,18 @@ impl Default for Format {
 }
 
 impl Format {
+    /// Only format 6 has no names for its columns.
+    pub fn with_header(self, has_header: bool) -> Self {
+        match self {
+            Self::Table(Style::Plain, columns) if has_header => Self::Table(Style::Headed, columns),
+            other => other,
+        }
+    }
+
     pub fn sink(&self) -> Box<dyn HitSink<Item = u8>> {
         match self.clone() {
-            Self::Table(columns) => Box::new(Table { columns, has_comments: false }),
-            Self::CommentedTable(columns) => Box::new(Table { columns, has_comments: true }),
-            Self::JsonLines(columns) => Box::new(JsonLines { columns }),
-            Self::Pairwise => Box::new(Pairwise),
-            Self::Fasta => Box::new(Fasta),
-            Self::Paf => Box::new(Paf),
-            Self::Sam => Box::new(Sam),
+            Self::Table(style, columns) => Box::new(Table { columns, style }),
+            Self::Named(name) => NAMED.iter().find(|known| known.0 == name).expect("a name from the list").2(),
         }
     }
 }

@@ -5,6 +5,7 @@ use crate::bio::alphabet::{SequenceType, decode};
 use crate::bio::nucleotide::ReadingFrame;
 use crate::bio::scoring::Scheme;
 use crate::input::Sequence;
+use crate::input::title::{Entry, Title};
 use crate::pairwise::{Alignment, Counts};
 use std::borrow::Cow;
 use std::ops::Range;
@@ -35,6 +36,29 @@ impl<'a> Record<'a> {
 
     pub fn id(&self) -> Cow<'a, [u8]> {
         text::id(self.title, self.index)
+    }
+
+    /// A record of NCBI's nr has one for each of its names.
+    pub fn entries(&self) -> impl Iterator<Item = Entry<'a>> {
+        Title::of(self.title).entries()
+    }
+
+    /// The first entry, if makeblastdb has parsed its ID.
+    pub fn parsed(&self) -> Option<Entry<'a>> {
+        self.entries().next().filter(|entry| !entry.long_id.is_empty())
+    }
+
+    pub fn long_id(&self) -> Cow<'a, [u8]> {
+        self.parsed().map_or_else(|| self.id(), |entry| entry.long_id.into())
+    }
+
+    pub fn accession(&self) -> Cow<'a, [u8]> {
+        self.parsed().map_or_else(|| self.id(), |entry| entry.accession().into())
+    }
+
+    /// What follows the ID in the first entry.
+    pub fn description(&self) -> &'a [u8] {
+        self.entries().next().map_or(&[], |entry| entry.split().1)
     }
 
     fn within(&self, range: &Range<usize>) -> &'a [u8] {
@@ -118,6 +142,37 @@ impl Context<'_> {
     pub fn frame_number(&self, record: &Record) -> i32 {
         let is_dna = self.sequence_type == SequenceType::Dna || record.frame.phase.is_some();
         if is_dna { record.frame.number() } else { 0 }
+    }
+
+    /// What BLAST calls this kind of search.
+    pub fn program(&self) -> &'static str {
+        match (self.sequence_type, self.translated) {
+            (SequenceType::Dna, _) => "BLASTN",
+            (_, [false, false]) => "BLASTP",
+            (_, [true, false]) => "BLASTX",
+            (_, [false, true]) => "TBLASTN",
+            (_, [true, true]) => "TBLASTX",
+        }
+    }
+
+    /// What BLAST shows between the two letters of each column.
+    pub fn midline(&self, hit: &Hit) -> impl Iterator<Item = u8> {
+        let (is_dna, matrix) = (self.sequence_type == SequenceType::Dna, &self.scheme.scoring.matrix);
+        let mut position = hit.path().query.start;
+        hit.columns().map(move |(a, b)| {
+            position += usize::from(a.is_some());
+            match a.zip(b) {
+                Some((a, b)) if matrix.identical(a, b) => {
+                    if is_dna {
+                        b'|'
+                    } else {
+                        decode(a)
+                    }
+                }
+                Some((a, b)) if !is_dna && matrix.score_at(position - 1, a, b) > 0 => b'+',
+                _ => b' ',
+            }
+        })
     }
 
     pub fn counts(&self, hit: &Hit) -> Counts {

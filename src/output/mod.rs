@@ -2,18 +2,25 @@
 
 mod column;
 mod fasta;
+mod features;
 mod format;
 mod hit;
+mod late_columns;
+mod lca;
+mod letters;
 pub mod number;
 mod paf;
 mod pairwise;
 mod sam;
+mod sequences;
 mod sink;
 mod table;
 #[cfg(test)]
 mod tests;
 pub mod text;
+mod xml;
 
+pub use column::is_column;
 pub use format::Format;
 pub use hit::{Context, Hit, Record, letter};
-pub use sink::{HitSink, Needs};
+pub use sink::{HitSink, Needs, Sources};

@@ -29,7 +29,12 @@ impl HitSink for Paf {
         // Translated alignments count in bases, as their positions do.
         let unit = hit.query.frame.unit().max(hit.subject.frame.unit());
         let (identical, columns) = (counts.identical * unit, counts.columns * unit);
-        put!(out, "{identical}\t{columns}\t255\tNM:i:{}\tAS:i:{}", counts.columns - counts.identical, hit.score);
+        put!(
+            out,
+            "{identical}\t{columns}\t255\tNM:i:{}\tAS:i:{}",
+            counts.columns - counts.identical,
+            context.scheme.points(hit.score).floor()
+        );
         if unit == 1 && !path.ops.is_empty() {
             // The CIGAR runs along the subject's forward strand.
             let last = path.ops.len() - 1;

@@ -53,7 +53,7 @@ fn scores(context: &Context, out: &mut Vec<u8>, hit: &Hit) {
             put!(out, " bits ({}),  Expect = ", hit.score);
             number::evalue(out, evalue, 0);
         }
-        None => put!(out, "NA bits ({}),  Expect = NA", hit.score),
+        None => put!(out, "NA bits ({}),  Expect = NA", context.scheme.points(hit.score)),
     }
     let share = |part| format!("{part}/{} ({}%)", counts.columns, number::whole_percent(part, counts.columns));
     put!(out, "\n Identities = {}", share(counts.identical));
@@ -72,19 +72,7 @@ fn scores(context: &Context, out: &mut Vec<u8>, hit: &Hit) {
 }
 
 fn lines(context: &Context, out: &mut Vec<u8>, hit: &Hit) {
-    let is_dna = context.sequence_type == SequenceType::Dna;
-    let matrix = &context.scheme.scoring.matrix;
-    let middle = |position: usize, a: Option<u8>, b: Option<u8>| match a.zip(b) {
-        Some((a, b)) if matrix.identical(a, b) => {
-            if is_dna {
-                b'|'
-            } else {
-                letter(Some(a))
-            }
-        }
-        Some((a, b)) if !is_dna && matrix.score_at(position, a, b) > 0 => b'+',
-        _ => b' ',
-    };
+    let mut midline = context.midline(hit);
     let path = hit.path();
     let last = |record: &Record, range| record.frame.forward(range, record.len as usize).end;
     let width = last(&hit.query, &path.query).max(last(&hit.subject, &path.subject)).to_string().len();
@@ -99,13 +87,9 @@ fn lines(context: &Context, out: &mut Vec<u8>, hit: &Hit) {
     };
     let (mut query_done, mut subject_done) = (path.query.start, path.subject.start);
     for line in hit.columns().collect::<Vec<_>>().chunks(LINE) {
-        let mut position = query_done;
         sequence_line(out, "Query", &hit.query, &mut query_done, line.iter().map(|column| column.0).collect());
         put!(out, "       {:width$}  ", "");
-        for &(a, b) in line {
-            out.push(middle(position, a, b));
-            position += usize::from(a.is_some());
-        }
+        out.extend(midline.by_ref().take(line.len()));
         out.push(b'\n');
         sequence_line(out, "Sbjct", &hit.subject, &mut subject_done, line.iter().map(|column| column.1).collect());
         out.push(b'\n');

@@ -200,7 +200,7 @@ fn row(context: &Context, out: &mut Vec<u8>, hit: &Hit) {
         })),
         false => out.push(b'*'),
     }
-    put!(out, "\t*\tAS:i:{}", hit.score);
+    put!(out, "\t*\tAS:i:{}", context.scheme.points(hit.score).floor());
     if is_mapped {
         // As samtools counts: a base that is wholly unknown equals none.
         let is_unknown = |code: u8| is_dna && matches!(bases(code), 0 | 15);

@@ -1,5 +1,6 @@
 //! Users' text in our output: it stays text, and never changes the shape of a table or of JSON.
 
+use crate::input::title::Title;
 use std::borrow::Cow;
 
 /// `write!` for a `Vec<u8>`, which cannot fail.
@@ -19,7 +20,7 @@ fn is_blank(byte: &u8) -> bool {
 pub fn id(title: &[u8], index: u64) -> Cow<'_, [u8]> {
     // Text that was pasted from a web page has these for blanks.
     const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
-    let mut words = title.split(is_blank).map(|mut word| {
+    let mut words = Title::of(title).text.split(is_blank).map(|mut word| {
         while let Some(rest) = word.strip_prefix(NO_BREAK_SPACE) {
             word = rest;
         }
@@ -33,6 +34,7 @@ pub fn id(title: &[u8], index: u64) -> Cow<'_, [u8]> {
 
 /// A title without the blanks around it, or the generated ID.
 pub fn title(title: &[u8], index: u64) -> Cow<'_, [u8]> {
+    let title = Title::of(title).text;
     match (title.iter().position(|byte| !is_blank(byte)), title.iter().rposition(|byte| !is_blank(byte))) {
         (Some(first), Some(last)) => title[first..=last].into(),
         _ => id(title, index),

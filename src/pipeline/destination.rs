@@ -44,6 +44,14 @@ impl Destination {
         self.writer.get_ref().file.is_terminal()
     }
 
+    /// Makes a file's content last through a power cut.
+    pub(super) fn sync(&mut self) -> Result<()> {
+        self.writer
+            .flush()
+            .and_then(|()| self.target.as_ref().map_or(Ok(()), |_| self.writer.get_ref().file.sync_data()))
+            .map_err(Error::writing)
+    }
+
     pub fn publish(mut self) -> Result<()> {
         self.writer.flush().map_err(Error::writing)?;
         let Some(target) = &self.target else { return Ok(()) };

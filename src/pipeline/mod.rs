@@ -32,7 +32,7 @@ pub use database::{Database, Residency, ResidentDatabase};
 pub use destination::Destination;
 pub use engine::{Backend, BackendChoice, Engine, EngineOptions};
 pub use overwriting::{Protected, refuse_overwriting};
-pub use results::{Parts, Results, Sink, Task, TextSink};
+pub use results::{Draft, Parts, Results, SecondPass, Sink, Task, TextSink};
 pub use run::{Priority, Progress, Run, RunOptions, Supervision, Watch, counted, say, signals};
 pub use scan::{FanOutReceiver, FanOutSender, Job, Reducer, Scan, Worker, WorkerContext, fan_out_channel};
 pub use stored::{Appended, LaterOptions, Part, decode, frame, paths as stored_paths, read_frame};

@@ -30,22 +30,32 @@ pub fn merge(mut parts: Parts, format: Option<Format>, run: &Run) -> Result<()> 
     };
     let (options, kinds, sink) = read().ok_or_else(|| parts.list[0].damaged())?;
     let search = &Search::new(options, kinds, Some(scheme), Tuning::default(), sink.needs())?;
-    let (mut task, mut header) = (Task::new("merge"), Vec::new());
-    if let Some(database) = parts.database.as_ref().filter(|_| search.needs.references) {
-        header = match parts.require_same_inputs(&Task::new("merge").input("the database", database)) {
-            Ok(()) => sink.references(&mut |take| for_each_record(database, run, take), &run.progress)?,
-            Err(_) => sink.references(&mut |take| for_each_subject(&parts, &database_paths, take), &run.progress)?,
-        };
-    } else if search.needs.references {
+    let mut header = Vec::new();
+    let database = (search.needs.references || sink.reads_subjects_again()).then(|| {
         // The folder may have been moved since.
         let paths = if database_places.iter().all(|place| place.exists()) { &database_places } else { &database_paths };
-        let database =
-            Files::open(paths).map_err(|cause| Error::Input(format!("{cause}; SAM's header needs the database")))?;
-        task = task.input("the database", &database);
-        parts.require_same_inputs(&task)?;
-        header = sink.references(&mut |take| for_each_record(&database, run, take), &run.progress)?;
+        let opened = parts.database.clone().map_or_else(|| Files::open(paths), Ok);
+        let database = opened.map_err(|cause| Error::Input(format!("{cause}; this format needs the database")))?;
+        parts.require_same_inputs(&Task::new("merge").input("the database", &database))?;
+        search.options.taxa.select(database, &run.stop)
+    });
+    let database = match database.transpose() {
+        // A server's database has been replaced since.
+        Err(_) if parts.database.is_some() && search.needs.references => {
+            header = sink.references(&mut |take| for_each_subject(&parts, &database_paths, take), &run.progress)?;
+            None
+        }
+        other => other?,
+    };
+    if let Some(database) = database.as_ref().filter(|_| search.needs.references) {
+        header = sink.references(&mut |take| for_each_record(database, run, take), &run.progress)?;
     }
-    let mut results = parts.results(task, run)?;
+    let task = database
+        .iter()
+        .flat_map(Files::places)
+        .fold(Task::new("merge"), |task, path| task.also_reads("the database", path));
+    let mut results =
+        parts.results(task.with_second_pass(sink.second_pass(&search.sources(database.as_ref()))?), run)?;
     sink.deliver(header, &mut results)?;
     warn_without_statistics(search, run);
     let report =

@@ -4,7 +4,7 @@ use super::fast::Preset;
 use super::program::Mask;
 use crate::bio::alphabet::SequenceType;
 use crate::bio::nucleotide::Strands;
-use crate::options::{Limit, ScoringOptions};
+use crate::options::{Limit, ScoringOptions, TaxonOptions};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -89,6 +89,12 @@ pub struct SearchOptions {
     /// What the database is (default: guessed)
     #[schemars(extend("x-value" = "TYPE"))]
     pub db_type: Option<SequenceType>,
+    /// For --outfmt lca: use the hits whose bit score is within this many percent of the best
+    #[schemars(range(min = 0, max = 100), extend("x-value" = "PERCENT", "x-expected" = PERCENT))]
+    pub lca_within: f64,
+    /// The records of the database that are used.
+    #[serde(flatten)]
+    pub taxa: TaxonOptions,
     /// The matrix and the gap costs.
     #[serde(flatten)]
     pub scoring: ScoringOptions,
@@ -120,6 +126,8 @@ impl Default for SearchOptions {
             dbsize: None,
             query_type: None,
             db_type: None,
+            lca_within: 10.0,
+            taxa: TaxonOptions::default(),
             scoring: ScoringOptions::default(),
         }
     }

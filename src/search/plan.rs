@@ -13,8 +13,9 @@ use crate::bio::nucleotide::{GeneticCode, Strands};
 use crate::bio::profile::Profile;
 use crate::bio::scoring::Scheme;
 use crate::error::{Error, Result};
+use crate::input::Files;
 use crate::options::{Limit, Size};
-use crate::output::Needs;
+use crate::output::{Needs, Sources};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -146,6 +147,10 @@ impl Search {
 
     /// One hit more than is printed tells whether the list was cut short. A better hit may cull any number of those
     /// that are held, and then lower ones move up.
+    pub fn sources<'a>(&'a self, subjects: Option<&'a Files>) -> Sources<'a> {
+        Sources { subjects, taxa: &self.options.taxa, evalue: self.evalue, lca_within: self.options.lca_within }
+    }
+
     pub fn keep(&self) -> Keep {
         let most = if self.max_hsps == 1 { self.top.min(self.max_subjects()) } else { self.top };
         Keep {

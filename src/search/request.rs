@@ -29,8 +29,10 @@ pub struct Request {
     /// Database sequences; several files act as one
     #[schemars(extend("x-short" = "d", "x-required" = true))]
     pub db: Vec<InputFile>,
-    /// 6 (a table), 7 (with comments) or jsonl, each with optional column names; or pairwise, fasta, paf or sam
+    /// 6 (a table), 7 (with comments) or jsonl, each with optional column names; or pairwise, xml, fasta, subjects, regions, sam, paf, bed, gff or lca
     pub outfmt: Format,
+    /// Put the names of the columns above format 6
+    pub header: bool,
     #[serde(flatten)]
     pub options: SearchOptions,
     #[serde(flatten)]
@@ -47,11 +49,12 @@ impl Request {
         let (queries, query_type) = match profile.as_ref().zip(self.pssm.as_ref()) {
             Some((profile, file)) => (as_query(profile, file.name()), Some(SequenceType::Protein)),
             None if self.options.mask == Mask::Lowercase => {
-                (Files::of(&self.query)?.keeping_case(), self.options.query_type)
+                (Files::of_queries(&self.query)?.keeping_case(), self.options.query_type)
             }
-            None => (Files::of(&self.query)?, self.options.query_type),
+            None => (Files::of_queries(&self.query)?, self.options.query_type),
         };
         let database = resident.map_or_else(|| Files::of(&self.db).map(Database::streamed), Ok)?;
+        let database = database.selected(&self.options.taxa, run)?;
         let kinds = Kinds {
             query: type_of(&queries, query_type, run)?,
             database: type_of(&database.files, self.options.db_type, run)?,
@@ -68,7 +71,8 @@ impl Request {
     /// Equal for searches of one database that may be able to share a sweep. They compare their passes themselves.
     pub fn sweep_kind(&self) -> Option<String> {
         let has_own = self.options.mode == Mode::Fast || self.outfmt.sink().needs().references || self.pssm.is_some();
-        (!has_own).then(|| format!("{:?}", (&self.options.scoring, self.tuning.sweep, self.options.translate)))
+        (!has_own && !self.options.taxa.selects())
+            .then(|| format!("{:?}", (&self.options.scoring, self.tuning.sweep, self.options.translate)))
     }
 }
 

@@ -25,7 +25,11 @@ impl<T: Send> Searching<'_, T> {
     /// `format` is what checkpoints and parts record.
     pub fn run(&self, format: &Format, mut invitation: Option<SweepInvitation>) -> Result<()> {
         let Self { search, queries: query_files, database, sink, run } = *self;
-        let mut results = Results::open(stored::task(search, format, query_files, &database.files), run)?;
+        let second_pass = sink.second_pass(&search.sources(Some(&database.files)))?;
+        let mut results = Results::open(
+            stored::task(search, format, query_files, &database.files).with_second_pass(second_pass),
+            run,
+        )?;
         if search.needs.references {
             query_files.spool(run.engine.threads, &run.stop)?;
             sink.check_queries(&mut |take| {
@@ -46,7 +50,7 @@ impl<T: Send> Searching<'_, T> {
         // The others must not wait while this one reads the database for its header.
         invitation.take_if(|_| lists_references);
         let has_many_blocks = !queries.are_one_block();
-        if has_many_blocks || lists_references {
+        if has_many_blocks || lists_references || sink.reads_subjects_again() {
             run.stats.time("spool", || database.files.spool(run.engine.threads, &run.stop))?;
         }
         let resumed = results.resumed()?;

@@ -93,7 +93,7 @@ pub fn plan(search: &Search, format: &Format, queries: &Files, database: &Files,
     let Search { ref options, program, evalue, top, max_hsps, filters, .. } = *search;
     let SearchOptions { keep_ties, min_score, cull, dbsize, .. } = *options;
     let corrects = search.correction.is_some();
-    let (scheme, profile, format) = (search.scheme.clone(), search.profile.clone(), format.to_string());
+    let (scheme, profile, format) = (search.scheme.clone(), search.profile.clone(), format!("{format:#}"));
     let plan = Plan {
         program,
         scheme,

@@ -4,7 +4,7 @@ use super::log::log;
 use super::options::ServeOptions;
 use crate::bio::alphabet::SequenceType;
 use crate::error::{Error, Result};
-use crate::input::{InputFile, Stamp};
+use crate::input::{Files, InputFile, Stamp};
 use crate::options::Size;
 use crate::pipeline::{Engine, Residency, ResidentDatabase, Run, RunOptions, Supervision, Watch};
 use crate::stop::Stop;
@@ -19,7 +19,7 @@ use std::time::Instant;
 /// A job holds on to the one it began with, so a reload cannot disturb it.
 pub struct Loaded {
     name: String,
-    stamp: Stamp,
+    stamp: Vec<Stamp>,
     pub resident: ResidentDatabase,
 }
 
@@ -112,7 +112,7 @@ impl Databases {
     /// In residues, or roughly so while it is being loaded.
     pub fn size_of(&self, name: &str) -> u64 {
         let known = self.loaded().get(name).map(|database| database.resident.totals.residues);
-        known.or_else(|| Some(self.path_of(name).ok()?.metadata().ok()?.len())).unwrap_or(0)
+        known.or_else(|| Files::open(&[self.path_of(name).ok()?.into()]).ok()?.bytes()).unwrap_or(0)
     }
 
     pub fn are_loaded(&self) -> bool {
@@ -124,12 +124,12 @@ impl Databases {
     }
 
     /// A changed file is loaded when it has stayed the same between two calls, and is not tried twice.
-    pub fn reload_changed(&self, forced: bool, seen: &mut HashMap<String, (Stamp, u64)>) {
+    pub fn reload_changed(&self, forced: bool, seen: &mut HashMap<String, (Vec<Stamp>, u64)>) {
         for (name, path) in &self.paths {
             let mut has_settled = false;
             if let Ok(now) = stamp(path) {
                 let looks = seen.get(name).filter(|(before, _)| *before == now).map_or(0, |(_, looks)| looks + 1);
-                seen.insert(name.clone(), (now, looks));
+                seen.insert(name.clone(), (now.clone(), looks));
                 has_settled = looks == 1 && self.loaded()[name].stamp != now;
             }
             if (forced || has_settled)
@@ -172,10 +172,11 @@ pub fn silent_run(engine: &Arc<Engine>, stop: Stop) -> Result<Run> {
     Run::new(engine.clone(), RunOptions::default(), supervision)
 }
 
-fn stamp(path: &Path) -> Result<Stamp> {
-    let found = path.metadata().map_err(Error::io("open", path))?;
-    if !found.is_file() {
-        return Err(Error::Input(format!("{} is not a file, which a server's database must be", path.display())));
+/// Of each of its files, since a BLAST database has many.
+fn stamp(path: &Path) -> Result<Vec<Stamp>> {
+    let not_a_file = || Error::Input(format!("{} is not a file, which a server's database must be", path.display()));
+    match path.metadata() {
+        Ok(found) if found.is_file() && !Files::is_blast_database(path) => Ok(vec![found.into()]),
+        _ => Files::open(&[path.into()])?.stamps().ok_or_else(not_a_file),
     }
-    Ok(found.into())
 }

@@ -63,7 +63,9 @@ pub fn with_format(mut request: Request, format: &str) -> Option<Request> {
     }
     if is_align {
         // Their default depends on the format, and the alignments must stay the same.
-        request.entry("ends").or_insert(if own.as_deref() == Some("phylip") { "global" } else { "local" }.into());
+        request
+            .entry("ends")
+            .or_insert(if matches!(own.as_deref(), Some("phylip" | "identity")) { "global" } else { "local" }.into());
     }
     request.insert("outfmt".into(), format.into());
     Some(request)
@@ -74,7 +76,11 @@ fn check_type(key: &Key, value: &Value) -> Result<()> {
     Err(Error::Usage(match value {
         Value::Bool(_) if key.kind == Kind::Switch || key.note("x-bare").is_some() => return Ok(()),
         _ if key.kind == Kind::Switch => format!("`{name}` takes true or false"),
-        Value::String(matrix) if key.kind == Kind::Matrix && Matrix::built_in(matrix).is_none() => {
+        Value::String(matrix)
+            if key.kind == Kind::Matrix
+                && Matrix::built_in(matrix).is_none()
+                && Matrix::of_emboss(matrix).is_none() =>
+        {
             format!(
                 "a server reads no matrix file; `{name}` must be one of {}",
                 BUILT_IN.map(|(name, ..)| name).join(", ")

@@ -5,6 +5,7 @@ use super::packed::{Packed, Residency};
 use crate::bio::alphabet::SequenceType;
 use crate::error::Result;
 use crate::input::Files;
+use crate::options::TaxonOptions;
 use crate::pipeline::run::Run;
 use std::sync::{Arc, OnceLock};
 
@@ -23,6 +24,14 @@ impl Database {
 
     pub(super) fn resident(files: Files, packed: Option<Arc<Packed>>) -> Self {
         Self { files, packed: Arc::new(packed.into()) }
+    }
+
+    /// With only the records that pass. Batches in memory hold all records, so the text is then read again.
+    pub fn selected(self, taxa: &TaxonOptions, run: &Run) -> Result<Self> {
+        if !taxa.selects() {
+            return Ok(self);
+        }
+        run.stats.time("read_taxa", || taxa.select(self.files, &run.stop)).map(Self::streamed)
     }
 
     /// For a job with many passes: parses the files once, if they are proteins that take little of the memory.

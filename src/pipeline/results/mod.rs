@@ -2,6 +2,7 @@
 
 mod merge;
 mod resumable;
+mod second_pass;
 mod shard;
 mod sink;
 mod summary;
@@ -9,6 +10,7 @@ mod task;
 mod writer;
 
 pub use merge::Parts;
+pub use second_pass::{Draft, SecondPass};
 pub use sink::{Sink, TextSink};
 pub use task::Task;
 pub use writer::Results;

@@ -96,22 +96,35 @@ impl Resumable {
         Ok(())
     }
 
-    /// Without `lasts`, a power cut may lose the output.
-    pub fn publish(&mut self, lasts: bool) -> Result<()> {
+    /// Without `lasts`, a power cut may lose the output. `convert` makes it of a draft.
+    pub fn publish(
+        &mut self,
+        lasts: bool,
+        convert: Option<impl FnOnce(File, &mut Destination) -> Result<()>>,
+    ) -> Result<()> {
         if lasts { self.output.sync() } else { self.output.flush() }.map_err(Error::io("write", &self.output_path))?;
-        match self.target.take() {
-            Some(Target::File(file)) => {
+        let written = || File::open(&self.output_path).map_err(Error::io("read", &self.output_path));
+        match (self.target.take(), convert) {
+            (Some(Target::File(file)), Some(convert)) => {
+                let mut destination = Destination::open(Some(&file))?;
+                convert(written()?, &mut destination)?;
+                destination.sync().and_then(|()| destination.publish())?;
+                sync_folder(&file);
+            }
+            (Some(Target::File(file)), None) => {
                 replace(&self.output_path, &file)?;
                 if lasts {
                     sync_folder(&file);
                 }
             }
-            Some(Target::Stream(mut stream)) => {
-                let mut output = File::open(&self.output_path).map_err(Error::io("read", &self.output_path))?;
-                std::io::copy(&mut output, &mut stream).map_err(Error::writing)?;
+            (Some(Target::Stream(mut stream)), convert) => {
+                match convert {
+                    Some(convert) => convert(written()?, &mut stream)?,
+                    None => _ = std::io::copy(&mut written()?, &mut stream).map_err(Error::writing)?,
+                }
                 stream.publish()?;
             }
-            None => {}
+            (None, _) => {}
         }
         match fs::remove_file(&self.checkpoint.path) {
             Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Ok(()),

@@ -24,6 +24,10 @@ pub fn warn_of_flaws(task: &Task, run: &Run) {
         }
         (empty, dropped) = (empty + flaws.empty_records, dropped + flaws.dropped_bytes);
     }
+    let is_filtered = task.shared_out.as_ref().is_some_and(|(_, files)| files.selection_checksum().is_some());
+    if is_filtered && run.stats.totals().records == 0 && run.options.shard.is_none_or(|shard| shard.count == 1) {
+        run.progress.warn("no record of the database belongs to the taxa that were asked for");
+    }
     run.stats.count("empty_records", empty);
     run.stats.count("dropped_characters", dropped);
 }

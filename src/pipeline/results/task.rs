@@ -1,5 +1,6 @@
 //! What a run's results depend on, so that a later run can tell whether it is doing the same work.
 
+use super::second_pass::SecondPass;
 use crate::error::{Error, Result};
 use crate::input::{EmptyRecord, Files, Flaws, Recognition, Shard};
 use crate::pipeline::overwriting::Protected;
@@ -22,6 +23,7 @@ pub struct Task {
     /// For a merge, those of the shards' inputs.
     pub(super) earlier_flaws: Vec<(String, Flaws, Option<EmptyRecord>)>,
     pub(super) writes_as_it_goes: bool,
+    pub(super) second_pass: Option<SecondPass>,
 }
 
 impl Task {
@@ -35,6 +37,7 @@ impl Task {
             shared_out: None,
             earlier_flaws: Vec::new(),
             writes_as_it_goes: false,
+            second_pass: None,
         }
         .setting("the job", job)
     }
@@ -87,6 +90,11 @@ impl Task {
         Self { writes_as_it_goes: true, ..self }
     }
 
+    /// What the job writes is then a draft, which this turns into the output. A shard has no use for it.
+    pub fn with_second_pass(self, second_pass: Option<SecondPass>) -> Self {
+        Self { second_pass, ..self }
+    }
+
     pub(super) fn check_unchanged(&self) -> Result<()> {
         self.inputs.iter().try_for_each(|(_, files)| files.check_unchanged())
     }
@@ -106,6 +114,7 @@ impl Task {
                 Error::Usage(format!("{flag} cannot work while {role} comes from a pipe; save it to a file first"))
             })?;
             parts.insert((*role).into(), checksum(identity));
+            parts.extend(files.selection_checksum().map(|taxa| (format!("the taxa of {role}"), checksum(taxa))));
         }
         Ok(parts)
     }

@@ -2,6 +2,7 @@
 
 use super::Task;
 use super::resumable::{Resumable, spill_path};
+use super::second_pass::Draft;
 use super::shard;
 use super::summary::{stats_as_json, summary, warn_of_flaws};
 use crate::error::{Error, Result};
@@ -13,7 +14,8 @@ use crate::pipeline::stored::{Appended, Checkpoint, Extent, PartHead, decode, en
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -47,6 +49,8 @@ pub struct Results<'a> {
 
 enum Output {
     Plain(Destination),
+    /// A temporary file for a second pass to read, and where that writes.
+    Drafted(BufWriter<File>, Destination),
     Resumable(Box<Resumable>),
 }
 
@@ -65,9 +69,10 @@ fn check_outputs(task: &Task, run: &Run) -> Result<()> {
 
 impl<'a> Results<'a> {
     /// Opens every file that the run writes, so that a bad path or a foreign checkpoint is refused at the start.
-    pub fn open(task: Task, run: &'a Run) -> Result<Self> {
+    pub fn open(mut task: Task, run: &'a Run) -> Result<Self> {
         let (out, shard) = (run.options.out.as_deref(), run.options.shard);
         check_outputs(&task, run)?;
+        task.second_pass.take_if(|_| shard.is_some());
         let head = shard.map(|shard| shard::head(&task, shard)).transpose()?;
         // A server keeps its own account of what is done.
         if run.supervision.watch.is_none() && shard::is_done(&task, run)? {
@@ -77,6 +82,9 @@ impl<'a> Results<'a> {
         let destination = || Ok(Destination::open(out)?.outliving_reader(has_other_outputs));
         let stats = run.options.stats.as_deref().map(|path| Destination::open(Some(path))).transpose()?;
         let output = match &run.options.checkpoint {
+            None if task.second_pass.is_some() => {
+                Output::Drafted(BufWriter::new(tempfile::tempfile().map_err(Error::scratch)?), destination()?)
+            }
             None => Output::Plain(destination()?),
             Some(path) => {
                 let fingerprint = |recognition| task.fingerprint_for_checkpoint(shard, recognition);
@@ -236,9 +244,22 @@ impl<'a> Results<'a> {
             let text = format!("{:#}\n", stats_as_json(self.task.job, self.run));
             stats.write_all(text.as_bytes()).and_then(|()| stats.flush()).map_err(Error::io("write", path))?;
         }
+        let run = self.run;
+        let convert = self.task.second_pass.take().map(|second_pass| {
+            move |draft, destination: &mut Destination| {
+                run.stats.time("second_pass", || second_pass(&Draft(draft), &mut Rationed(destination, run), run))
+            }
+        });
         match self.output.take() {
+            Some(Output::Drafted(draft, mut destination)) => {
+                let draft = draft.into_inner().map_err(|cause| Error::scratch(cause.into_error()))?;
+                convert.expect("a draft has its second pass")(draft, &mut destination)?;
+                destination.publish()?;
+            }
             Some(Output::Plain(destination)) => destination.publish()?,
-            Some(Output::Resumable(mut resumable)) => resumable.publish(!self.run.supervision.skips_final_sync)?,
+            Some(Output::Resumable(mut resumable)) => {
+                resumable.publish(!self.run.supervision.skips_final_sync, convert)?
+            }
             None => {}
         }
         self.stats.take().map_or(Ok(()), Destination::publish)?;
@@ -249,17 +270,37 @@ impl<'a> Results<'a> {
     fn writer(&mut self) -> &mut dyn Write {
         match self.output.as_mut().expect("publishing consumes the results") {
             Output::Plain(destination) => destination,
+            Output::Drafted(draft, _) => draft,
             Output::Resumable(resumable) => &mut resumable.output,
         }
     }
 }
 
+fn take_quota(run: &Run, bytes: &[u8]) -> io::Result<()> {
+    let (quota, len) = (run.supervision.quota.as_deref(), bytes.len() as i64);
+    if quota.is_some_and(|quota| quota.fetch_sub(len, Relaxed) < len) {
+        Err(io::ErrorKind::FileTooLarge.into())
+    } else {
+        Ok(())
+    }
+}
+
+/// The output of a second pass, which counts against the run's quota too.
+struct Rationed<'a>(&'a mut Destination, &'a Run);
+
+impl Write for Rationed<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        take_quota(self.1, bytes).and_then(|()| self.0.write(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
 impl Write for Results<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let (quota, len) = (self.run.supervision.quota.as_deref(), bytes.len() as i64);
-        if quota.is_some_and(|quota| quota.fetch_sub(len, Relaxed) < len) {
-            return Err(io::ErrorKind::FileTooLarge.into());
-        }
+        take_quota(self.run, bytes)?;
         if self.is_on_terminal && !self.is_part() {
             // The bar would run into the rows.
             self.run.progress.end();
