@@ -31,6 +31,8 @@ FILE_NAME = r"(?s)-|.*/.*|.*\.\w+"
 
 def source(value: object, role: str) -> bytes | list[str]:
     """A file's content, or paths. `role` is the parameter's name."""
+    if isinstance(value, str) and not value.strip():
+        raise InputError(f"`{role}` is empty")
     if hasattr(value, "read"):
         content = value.read()
         return content.encode() if isinstance(content, str) else bytes(content)

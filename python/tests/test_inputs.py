@@ -61,6 +61,7 @@ def test_patterns():
         ({"q\nMKV\n>r": "MKV"}, "proteins.fa", {}, seqsweep.InputError, "line break"),
         ({"q": ">r\nMKV"}, "proteins.fa", {}, seqsweep.InputError, "cannot start"),
         ({"q": None}, "proteins.fa", {}, seqsweep.UsageError, "None"),
+        ("", "proteins.fa", {}, seqsweep.InputError, "empty"),
         ([], "proteins.fa", {}, seqsweep.InputError, "empty"),
         (["queries.fa", "MKV"], "proteins.fa", {}, seqsweep.UsageError, "mixes"),
         ("queries.fa", None, {}, seqsweep.UsageError, "database"),
