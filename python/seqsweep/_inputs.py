@@ -1,5 +1,7 @@
 """Turns what a caller has into files or FASTA."""
 
+import csv
+import io
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -21,6 +23,7 @@ class Record(Protocol):
 Letters = str | bytes | SupportsBytes | Record
 Item = Letters | os.PathLike[str] | tuple[str, Letters]
 Sequences = Item | Mapping[str, Letters] | Iterable[Item] | IO[str] | IO[bytes]
+Primers = str | os.PathLike[str] | IO[str] | Iterable[Letters | Iterable[Letters]] | Mapping[str, Iterable[Letters]]
 
 # Lower case is taken for a sequence only if it is DNA, so that a misspelt file name is not searched as a peptide.
 BARE_SEQUENCE = r"[A-Z*\s]+|[ACGTUNacgtun\s]+|[A-Za-z*\s]{40,}"
@@ -40,6 +43,8 @@ def source(value: object, role: str) -> bytes | list[str]:
         return bytes(value)
     if isinstance(value, str) and is_file_content(value, role):
         return value.encode(errors="surrogateescape")
+    if role == "primers":
+        return primer_table(value)
     if hasattr(value, "items"):
         items = list(value.items())
     elif is_one(value) or (is_pair(value) and not is_bare(value[0], role) and not os.path.exists(value[0])):
@@ -56,8 +61,27 @@ def source(value: object, role: str) -> bytes | list[str]:
     return paths or "".join(as_fasta(item, place, role) for place, item in enumerate(items, 1)).encode()
 
 
+def primer_table(value: Any) -> bytes | list[str]:
+    """Takes a path, a dict of pairs, or rows of (forward, reverse) or (name, forward, reverse), or one such row."""
+    if isinstance(value, str | os.PathLike):
+        return [os.fspath(value)]
+    if hasattr(value, "items"):
+        rows = [(name, *pair) if isinstance(pair, tuple | list) else () for name, pair in value.items()]
+    else:
+        rows = list(value) if isinstance(value, Iterable) else [()]
+        rows = [rows] if all(map(is_one, rows)) else rows
+    widths = {0 if is_one(row) else len(row) for row in rows}
+    if widths not in ({2}, {3}):
+        raise UsageError("`primers` takes a path, (forward, reverse), (name, forward, reverse), or a list or dict of them")
+    table = io.StringIO()
+    writer = csv.writer(table)
+    writer.writerow(["name", "forward", "reverse"][-widths.pop() :])
+    writer.writerows([*row[:-2], *(text_of(primer, "primers") for primer in row[-2:])] for row in rows)
+    return table.getvalue().encode()
+
+
 def is_file_content(text: str, role: str) -> bool:
-    return ("\n" in text or "\r" in text) and (role in ("patterns", "profile") or not re.fullmatch(BARE_SEQUENCE, text))
+    return ("\n" in text or "\r" in text) and (role in ("patterns", "primers", "profile") or not re.fullmatch(BARE_SEQUENCE, text))
 
 
 def is_one(value: object) -> bool:

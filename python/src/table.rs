@@ -1,6 +1,6 @@
 //! Rows as Arrow columns, which pandas and Polars take without a copy.
 
-use arrow_array::builder::{BooleanBuilder, Float64Builder, Int64Builder, LargeStringBuilder};
+use arrow_array::builder::{BooleanBuilder, Float64Builder, Int64Builder, LargeListBuilder, LargeStringBuilder};
 use arrow_array::cast::AsArray;
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 use arrow_array::types::{Float64Type, Int64Type};
@@ -15,6 +15,7 @@ use std::sync::Arc;
 enum Column {
     Boolean(BooleanBuilder),
     Integer(Int64Builder),
+    Integers(LargeListBuilder<Int64Builder>),
     Number(Float64Builder),
     Text(LargeStringBuilder),
 }
@@ -30,6 +31,7 @@ impl Builder {
         let column = |kind: &str| match kind {
             "bool" => Column::Boolean(Default::default()),
             "int" => Column::Integer(Default::default()),
+            "list[int]" => Column::Integers(Default::default()),
             "float" => Column::Number(Default::default()),
             _ => Column::Text(Default::default()),
         };
@@ -41,6 +43,9 @@ impl Builder {
             match column {
                 Column::Boolean(column) => column.append_option(value.as_bool()),
                 Column::Integer(column) => column.append_option(value.as_i64()),
+                Column::Integers(column) => {
+                    column.append_option(value.as_array().map(|list| list.iter().map(Value::as_i64)))
+                }
                 Column::Number(column) => column.append_option(value.as_f64()),
                 Column::Text(column) => column.append_option(value.as_str()),
             }
@@ -52,6 +57,7 @@ impl Builder {
             match column {
                 Column::Boolean(mut column) => Arc::new(column.finish()),
                 Column::Integer(mut column) => Arc::new(column.finish()),
+                Column::Integers(mut column) => Arc::new(column.finish()),
                 Column::Number(mut column) => Arc::new(column.finish()),
                 Column::Text(mut column) => Arc::new(column.finish()),
             }
@@ -67,6 +73,7 @@ enum Cell {
     Integer(i64),
     Number(f64),
     Text(String),
+    Integers(Vec<i64>),
 }
 
 #[pyclass(frozen, module = "seqsweep._core")]
@@ -85,6 +92,7 @@ impl Table {
             Some(Cell::Integer(value)) => value.into(),
             Some(Cell::Number(value)) => value.into(),
             Some(Cell::Text(value)) => value.into(),
+            Some(Cell::Integers(value)) => value.into(),
             None => Value::Null,
         };
         let mut table = Builder::of(fields);
@@ -99,9 +107,11 @@ impl Table {
     /// A list for each field, with its values in up to `count` rows from `start` on.
     fn columns<'py>(&self, py: Python<'py>, start: usize, count: usize) -> PyResult<Vec<Bound<'py, PyList>>> {
         let start = start.min(self.0.num_rows());
+        let integers = |list: Option<ArrayRef>| list.map(|list| list.as_primitive::<Int64Type>().values().to_vec());
         let list = |column: &ArrayRef| {
             (column.as_primitive_opt::<Int64Type>().map(|column| PyList::new(py, column)))
                 .or_else(|| column.as_primitive_opt::<Float64Type>().map(|column| PyList::new(py, column)))
+                .or_else(|| column.as_list_opt::<i64>().map(|column| PyList::new(py, column.iter().map(integers))))
                 .or_else(|| column.as_boolean_opt().map(|column| PyList::new(py, column)))
                 .unwrap_or_else(|| PyList::new(py, column.as_string::<i64>()))
         };

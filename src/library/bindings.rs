@@ -17,7 +17,7 @@ pub type Setting = (String, Vec<OsString>);
 pub struct Field {
     /// As in the struct.
     pub name: String,
-    /// `bool`, `int`, `float` or `str`.
+    /// `bool`, `int`, `float`, `str` or `list[int]`.
     pub kind: String,
     is_optional: bool,
     help: String,
@@ -34,8 +34,9 @@ pub fn fields<Row: JsonSchema>() -> Vec<Field> {
         let has = |kind: &str| {
             schema["type"] == kind || schema["type"].as_array().is_some_and(|all| all.contains(&kind.into()))
         };
-        let kind =
-            [("boolean", "bool"), ("integer", "int"), ("number", "float")].into_iter().find(|(json, _)| has(json));
+        let kind = [("boolean", "bool"), ("integer", "int"), ("number", "float"), ("array", "list[int]")]
+            .into_iter()
+            .find(|(json, _)| has(json));
         let help = schema["description"].as_str().unwrap_or_default().into();
         Field { name: name.clone(), kind: kind.map_or("str", |(_, kind)| kind).into(), is_optional: has("null"), help }
     };
