@@ -66,4 +66,4 @@ pub use pipeline::{BackendChoice, EngineOptions};
 pub use search::{Mask, Mode, Preset, SearchOptions};
 
 #[doc(hidden)]
-pub use {cli::main, cli::run_command, library::bindings};
+pub use {cli::driver_settings, cli::main, cli::run_command, library::bindings};

@@ -26,7 +26,10 @@ mod _core {
 
     /// Runs the `seqsweep` command, which takes over the process's signals, and gives its exit code.
     #[pyfunction]
-    fn command(py: Python, arguments: Vec<std::ffi::OsString>) -> u8 {
-        py.detach(|| seqsweep::run_command(arguments))
+    fn command(py: Python, arguments: Vec<std::ffi::OsString>) -> PyResult<u8> {
+        let settings = seqsweep::driver_settings(arguments.get(1).map(|command| &**command));
+        let environment = py.import("os")?.getattr("environ")?;
+        settings.iter().try_for_each(|(name, value)| environment.set_item(name, value))?;
+        Ok(py.detach(|| seqsweep::run_command(arguments)))
     }
 }

@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::jobs::{JOBS, JobKind};
 use crate::pipeline::{say, signals};
 use clap::{FromArgMatches, Subcommand};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::process::ExitCode;
 
 const LONG_VERSION: &str = concat!(
@@ -69,6 +69,14 @@ fn start(mut words: Vec<OsString>) -> Result<()> {
         Tool::Completions(flags) => flags.run(program()),
         Tool::Man(flags) => flags.run(program()),
     }
+}
+
+/// The variables to set before this command runs. The driver takes milliseconds to make and to remove each of its
+/// queues, and a search is as quick with these few.
+pub fn driver_settings(command: Option<&OsStr>) -> &'static [(&'static str, &'static str)] {
+    const QUEUES: &[(&str, &str)] = &[("CUDA_DEVICE_MAX_CONNECTIONS", "3"), ("CUDA_DEVICE_MAX_COPY_CONNECTIONS", "1")];
+    let are_unset = QUEUES.iter().all(|(name, _)| std::env::var_os(name).is_none());
+    if command.is_some_and(|command| command == "search") && are_unset { QUEUES } else { &[] }
 }
 
 /// The entry point of the `seqsweep` binary.

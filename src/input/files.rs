@@ -3,7 +3,7 @@
 use super::blast;
 use super::file::InputFile;
 use super::guess::{guess_type, has_taxa};
-use super::identity::Recognition;
+use super::identity::{KnownIdentity, Recognition};
 use super::mark::{EmptyRecord, Flaws, Mark};
 use super::sequences::Sequences;
 use super::shard::{Shard, Stretches};
@@ -27,6 +27,7 @@ pub struct Files {
     paths: Arc<[PathBuf]>,
     pub(super) sources: Sources,
     known_type: Option<SequenceType>,
+    known_identity: KnownIdentity,
 }
 
 impl Files {
@@ -64,7 +65,12 @@ impl Files {
                 InputFile::Text { name, content } => Source::of_text(name, content.clone(), options.clone()),
             });
         }
-        Ok(Self { paths: paths.into(), sources: Sources::new(list.into(), options.threads), known_type: None })
+        Ok(Self {
+            paths: paths.into(),
+            sources: Sources::new(list.into(), options.threads),
+            known_type: None,
+            known_identity: Arc::default(),
+        })
     }
 
     pub fn is_blast_database(path: &Path) -> bool {
@@ -103,6 +109,11 @@ impl Files {
     /// Spares [`Self::guess_type`] the look at files that it has seen before.
     pub fn guessed_as(self, sequence_type: SequenceType) -> Self {
         Self { known_type: Some(sequence_type), ..self }
+    }
+
+    /// For files that never change: spares [`Self::identity`] its reading after the first handle that shares `known`.
+    pub fn sharing_identity(self, known: KnownIdentity) -> Self {
+        Self { known_identity: known, ..self }
     }
 
     pub fn paths(&self) -> &[PathBuf] {
@@ -161,7 +172,13 @@ impl Files {
 
     /// What a later run can recognise these files by, whatever their names. `None` if one of them is a pipe.
     pub fn identity(&self, recognition: Recognition) -> Result<Option<impl serde::Serialize + use<>>> {
-        self.sources.list.iter().map(|source| source.identity(recognition)).collect::<Result<Option<Vec<_>>>>()
+        let known = (recognition == Recognition::Current).then_some(&self.known_identity);
+        if let Some(identity) = known.and_then(|known| known.get()) {
+            return Ok(identity.clone());
+        }
+        let read = self.sources.list.iter().map(|source| source.identity(recognition));
+        read.collect::<Result<Option<Vec<_>>>>()
+            .inspect(|read| known.iter().for_each(|known| _ = known.set(read.clone())))
     }
 
     /// Makes pipes fit for several passes, by copying their text to temporary files. Call it before the first pass.

@@ -4,6 +4,7 @@ use super::stamp::Stamp;
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
+use std::sync::{Arc, OnceLock};
 
 const END: u64 = 512 << 10;
 /// A file up to this size is read whole, and is then known by its content alone.
@@ -13,6 +14,8 @@ const SAMPLE: u64 = 32 << 10;
 
 /// Size, time of the last change, and a checksum.
 pub type Identity = (u64, (i64, i64), u32);
+/// Those of some files, once they have been read. `None` if one is a pipe.
+pub type KnownIdentity = Arc<OnceLock<Option<Vec<Identity>>>>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Recognition {

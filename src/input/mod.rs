@@ -41,7 +41,7 @@ pub mod title;
 pub use file::InputFile;
 pub use files::Files;
 pub use format::foreign_kind;
-pub use identity::Recognition;
+pub use identity::{KnownIdentity, Recognition};
 pub use mark::{EmptyRecord, Flaws, Mark};
 pub use parsed::{LOWER_CASE, Parsed, ParsedRecord};
 pub use sequences::Sequence;

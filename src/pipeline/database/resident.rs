@@ -5,7 +5,7 @@ use super::packed::{Packed, Residency};
 use super::scanned::Database;
 use crate::bio::alphabet::SequenceType;
 use crate::error::{Error, Result};
-use crate::input::{Files, Flaws, InputFile};
+use crate::input::{Files, Flaws, InputFile, KnownIdentity};
 use crate::pipeline::batch::Totals;
 use crate::pipeline::engine::Engine;
 use crate::pipeline::run::Run;
@@ -24,7 +24,8 @@ pub struct ResidentDatabase {
     /// What results call the files.
     pub names: Vec<PathBuf>,
     /// Files without a name, which live as long as they are open.
-    _copies: Vec<File>,
+    copies: Vec<File>,
+    identity_of_copies: KnownIdentity,
     packed: Option<Arc<Packed>>,
     pub sequence_type: SequenceType,
     pub totals: Totals,
@@ -67,7 +68,8 @@ impl ResidentDatabase {
         Ok(Self {
             inputs,
             names: originals.iter().map(|input| input.name().into()).collect(),
-            _copies: copies,
+            copies,
+            identity_of_copies: Arc::default(),
             packed: packed.map(Arc::new),
             sequence_type,
             totals,
@@ -87,6 +89,8 @@ impl ResidentDatabase {
     /// For one job, which must end before this is dropped.
     pub fn open(&self) -> Result<Database> {
         let files = Files::of(&self.inputs)?.named(&self.names).guessed_as(self.sequence_type);
+        let files =
+            if self.copies.is_empty() { files } else { files.sharing_identity(self.identity_of_copies.clone()) };
         Ok(Database::resident(files, self.packed.clone()))
     }
 }
