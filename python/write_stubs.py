@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple, overload
 
 from ._database import Database
-from ._inputs import Primers, Sequences
+from ._inputs import Sequences
 from ._results import Results
 """
 TYPES = {"text": "str | float", "file": "str | os.PathLike[str]"}
@@ -25,7 +25,7 @@ def parameter(key: Key) -> str:
 
 def function(job: Job, switch: list[str], row: str) -> str:
     def of_input(name: str) -> str:
-        kind = {"database": "Sequences | Database", "primers": "Primers"}.get(name, "Sequences")
+        kind = {"database": "Sequences | Database", "primers": "Sequences | Iterable[Iterable[str]] | dict[str, tuple[str, str]]"}.get(name, "Sequences")
         return f"{name[:-1]}: {kind} | None = None" if name.endswith("?") else f"{name}: {kind}"
 
     parameters = [*map(of_input, job["inputs"]), "*", *switch, *map(parameter, job["keys"] + HARDWARE)]

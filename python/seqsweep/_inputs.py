@@ -23,7 +23,6 @@ class Record(Protocol):
 Letters = str | bytes | SupportsBytes | Record
 Item = Letters | os.PathLike[str] | tuple[str, Letters]
 Sequences = Item | Mapping[str, Letters] | Iterable[Item] | IO[str] | IO[bytes]
-Primers = str | os.PathLike[str] | IO[str] | Iterable[Letters | Iterable[Letters]] | Mapping[str, Iterable[Letters]]
 
 # Lower case is taken for a sequence only if it is DNA, so that a misspelt file name is not searched as a peptide.
 BARE_SEQUENCE = r"[A-Z*\s]+|[ACGTUNacgtun\s]+|[A-Za-z*\s]{40,}"
@@ -43,7 +42,8 @@ def source(value: object, role: str) -> bytes | list[str]:
         return bytes(value)
     if isinstance(value, str) and is_file_content(value, role):
         return value.encode(errors="surrogateescape")
-    if role == "primers":
+    # Primers by name, such as V4_F and V4_R, are FASTA.
+    if role == "primers" and not (isinstance(value, Mapping) and all(map(is_one, value.values()))):
         return primer_table(value)
     if hasattr(value, "items"):
         items = list(value.items())
@@ -65,6 +65,7 @@ def primer_table(value: Any) -> bytes | list[str]:
     """Takes a path, a dict of pairs, or rows of (forward, reverse) or (name, forward, reverse), or one such row."""
     if isinstance(value, str | os.PathLike):
         return [os.fspath(value)]
+    rows: list[Any]
     if hasattr(value, "items"):
         rows = [(name, *pair) if isinstance(pair, tuple | list) else () for name, pair in value.items()]
     else:
@@ -72,7 +73,9 @@ def primer_table(value: Any) -> bytes | list[str]:
         rows = [rows] if all(map(is_one, rows)) else rows
     widths = {0 if is_one(row) else len(row) for row in rows}
     if widths not in ({2}, {3}):
-        raise UsageError("`primers` takes a path, (forward, reverse), (name, forward, reverse), or a list or dict of them")
+        raise UsageError(
+            "`primers` takes a path, (forward, reverse), (name, forward, reverse), or a list or dict of them"
+        )
     table = io.StringIO()
     writer = csv.writer(table)
     writer.writerow(["name", "forward", "reverse"][-widths.pop() :])
@@ -81,7 +84,9 @@ def primer_table(value: Any) -> bytes | list[str]:
 
 
 def is_file_content(text: str, role: str) -> bool:
-    return ("\n" in text or "\r" in text) and (role in ("patterns", "primers", "profile") or not re.fullmatch(BARE_SEQUENCE, text))
+    return ("\n" in text or "\r" in text) and (
+        role in ("patterns", "primers", "profile") or not re.fullmatch(BARE_SEQUENCE, text)
+    )
 
 
 def is_one(value: object) -> bool:

@@ -68,7 +68,10 @@ class Results(Sequence[Row]):
         except ModuleNotFoundError:
             columns = zip(ROWS[self._row]["fields"], self._table.columns(0, len(self)), strict=True)
             return pandas.DataFrame(
-                {field["name"]: pandas.Series(cells, dtype=field["kind"].replace("list[int]", "object")) for field, cells in columns}
+                {
+                    field["name"]: pandas.Series(cells, dtype=field["kind"].replace("list[int]", "object"))
+                    for field, cells in columns
+                }
             )
 
     def to_polars(self) -> Any:

@@ -103,7 +103,7 @@ impl Job<Count> {
 }
 
 fn is_reserved(key: &Key) -> bool {
-    RESERVED.contains(&&*key.name) || key.kind == Kind::Input
+    RESERVED.contains(&&*key.name) || (key.kind == Kind::Input && key.note("x-local").is_none())
 }
 
 fn files_of(database: Option<&Input>) -> Result<Vec<crate::input::InputFile>> {
