@@ -25,7 +25,10 @@ def parameter(key: Key) -> str:
 
 def function(job: Job, switch: list[str], row: str) -> str:
     def of_input(name: str) -> str:
-        kind = {"database": "Sequences | Database", "primers": "Sequences | Iterable[Iterable[str]] | dict[str, tuple[str, str]]"}.get(name, "Sequences")
+        kind = {
+            "database": "Sequences | Database",
+            "primers": "Sequences | Iterable[Iterable[str]] | dict[str, tuple[str, str]]",
+        }.get(name, "Sequences")
         return f"{name[:-1]}: {kind} | None = None" if name.endswith("?") else f"{name}: {kind}"
 
     parameters = [*map(of_input, job["inputs"]), "*", *switch, *map(parameter, job["keys"] + HARDWARE)]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple, overload
 
 from ._database import Database
-from ._inputs import Primers, Sequences
+from ._inputs import Sequences
 from ._results import Results
 
 __all__ = ["Count", "Hit", "Match", "align", "count", "locate", "search", "search_with_profile"]
@@ -84,6 +84,8 @@ def search(
     lca_within: float | None = 10.0,
     taxids: int | Iterable[int] | None = None,
     exclude_taxids: int | Iterable[int] | None = None,
+    taxonomy: str | os.PathLike[str] | None = None,
+    taxon_map: str | os.PathLike[str] | None = None,
     matrix: str | os.PathLike[str] | None = None,
     gapopen: float | None = None,
     gapextend: float | None = None,
@@ -133,6 +135,8 @@ def search_with_profile(
     lca_within: float | None = 10.0,
     taxids: int | Iterable[int] | None = None,
     exclude_taxids: int | Iterable[int] | None = None,
+    taxonomy: str | os.PathLike[str] | None = None,
+    taxon_map: str | os.PathLike[str] | None = None,
     matrix: str | os.PathLike[str] | None = None,
     gapopen: float | None = None,
     gapextend: float | None = None,
@@ -169,6 +173,8 @@ def locate(
     flank: int | None = 0,
     taxids: int | Iterable[int] | None = None,
     exclude_taxids: int | Iterable[int] | None = None,
+    taxonomy: str | os.PathLike[str] | None = None,
+    taxon_map: str | os.PathLike[str] | None = None,
     filter: Literal["auto", "wu-manber", "sampled", "planes"] | None = "auto",
     stats: str | os.PathLike[str] | None = None,
     quiet: bool | None = False,
@@ -199,6 +205,8 @@ def locate(
     flank: int | None = 0,
     taxids: int | Iterable[int] | None = None,
     exclude_taxids: int | Iterable[int] | None = None,
+    taxonomy: str | os.PathLike[str] | None = None,
+    taxon_map: str | os.PathLike[str] | None = None,
     filter: Literal["auto", "wu-manber", "sampled", "planes"] | None = "auto",
     stats: str | os.PathLike[str] | None = None,
     quiet: bool | None = False,
@@ -227,6 +235,8 @@ def count(
     flank: int | None = 0,
     taxids: int | Iterable[int] | None = None,
     exclude_taxids: int | Iterable[int] | None = None,
+    taxonomy: str | os.PathLike[str] | None = None,
+    taxon_map: str | os.PathLike[str] | None = None,
     filter: Literal["auto", "wu-manber", "sampled", "planes"] | None = "auto",
     stats: str | os.PathLike[str] | None = None,
     quiet: bool | None = False,
