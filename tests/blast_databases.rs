@@ -105,7 +105,7 @@ fn ids_titles_and_masks_are_those_of_blastp() {
         .write("taxa", "NP_000001.2 9606\nAAA11111.1 562\nXP_000002.1 10090\n1ABC_A 562\n")
         .write("wanted", "9606\n");
     sandbox
-        .write("range.pal", "DBLIST v5\nFIRST_OID 3\nLAST_OID 5\n")
+        .write("range.pal", "DBLIST v5 raw\nFIRST_OID 3\nLAST_OID 5\n")
         .write("bits.pal", "DBLIST v4\nOIDLIST bits.msk\n");
     sandbox.write("bits.msk", [0, 0, 0, 19, 0b1010_0000, 0b0100_0000, 0b0001_0000, 0]);
     for line in [
@@ -116,7 +116,7 @@ fn ids_titles_and_masks_are_those_of_blastp() {
         "blastdb_aliastool -db v5 -dbtype prot -seqidlist ids.bsl -out by-id",
         "blastdb_aliastool -db v4 -dbtype prot -gilist gis -out by-gi",
         "blastdb_aliastool -db v5 -dbtype prot -taxidlist wanted -out by-taxon",
-        "blastdb_aliastool -dblist range+raw -dbtype prot -title both -out both",
+        "blastdb_aliastool -dblist v5+raw -dbtype prot -title both -out both",
     ] {
         tool(&sandbox, line);
     }

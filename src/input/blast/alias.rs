@@ -15,8 +15,9 @@ const LARGEST_LIST: u64 = 4 << 30;
 const MOST_NAMES: usize = 100_000;
 const DEEPEST: usize = 64;
 
-/// The masks of the aliases that lead to a volume. A title must pass them all.
-pub type Route = Vec<Arc<Mask>>;
+/// The masks of the aliases that lead to a volume. A title must pass them all. Each comes with the number of records in
+/// its alias's earlier volumes.
+pub type Route = Vec<(Arc<Mask>, usize)>;
 
 #[derive(Default)]
 pub struct Listing {
@@ -90,7 +91,7 @@ impl Listing {
         if listed.is_empty() {
             return Err(Error::Input(format!("{} is no alias file of BLAST: it has no DBLIST", path.display())));
         }
-        let route = route.iter().cloned().chain(masks.then(|| Arc::new(mask))).collect();
+        let route = route.iter().cloned().chain(masks.then(|| (Arc::new(mask), 0))).collect();
         for word in listed {
             let at = |stem| Name { stem, ..*name };
             let found = [folder.join(word)].into_iter().chain(places(Path::new(word))).map(at).find(Name::exists);

@@ -47,8 +47,10 @@ impl BlastDatabase {
         let files =
             listing.files.into_iter().chain(paths).map(stamped).map(|found| found.map(|(stamp, path)| (path, stamp)));
         let files = files.collect::<Result<_>>()?;
-        let volumes = listing.volumes.into_iter().map(|(name, routes)| Volume::open(name, routes).map(Arc::new));
-        let volumes = volumes.collect::<Result<Vec<_>>>()?;
+        let volumes = listing.volumes.into_iter().map(|(name, routes)| Volume::open(name, routes));
+        let mut volumes = volumes.collect::<Result<Vec<_>>>()?;
+        count_earlier_records(&mut volumes);
+        let volumes: Vec<_> = volumes.into_iter().map(Arc::new).collect();
         refuse_mixed_builds(&volumes)?;
         Ok(Self { sequence_type, volumes, files })
     }
@@ -110,6 +112,19 @@ impl BlastDatabase {
                 next.map(|next| next.map(place)).transpose()
             })
         })
+    }
+}
+
+/// For ranges of OIDs. BLAST takes an alias's volumes in the order of their names.
+fn count_earlier_records(volumes: &mut [Volume]) {
+    let (mut sorted, mut counts) = (Vec::from_iter(volumes), HashMap::new());
+    sorted.sort_by(|a, b| a.name.stem.cmp(&b.name.stem));
+    for Volume { routes, head, .. } in sorted {
+        routes
+            .iter_mut()
+            .flatten()
+            .for_each(|(mask, earlier)| *earlier = counts.get(&Arc::as_ptr(mask)).copied().unwrap_or(0));
+        counts.extend(routes.iter().flatten().map(|(mask, earlier)| (Arc::as_ptr(mask), earlier + head.records)));
     }
 }
 

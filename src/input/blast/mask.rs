@@ -7,7 +7,7 @@ use std::collections::HashSet;
 /// A title must meet every condition that is present.
 #[derive(Default)]
 pub struct Mask {
-    /// From 1, and both included.
+    /// From 1 over all volumes of the alias, and both included.
     pub first_oid: Option<u64>,
     pub last_oid: Option<u64>,
     /// A bit for each OID, the highest of a byte first.
@@ -21,8 +21,8 @@ pub struct Mask {
 }
 
 impl Mask {
-    pub fn admits_record(&self, oid: usize) -> bool {
-        (self.first_oid.unwrap_or(0)..=self.last_oid.unwrap_or(u64::MAX)).contains(&(oid as u64 + 1))
+    pub fn admits_record(&self, oid: usize, earlier: usize) -> bool {
+        (self.first_oid.unwrap_or(0)..=self.last_oid.unwrap_or(u64::MAX)).contains(&((earlier + oid) as u64 + 1))
             && self.oid_bits.as_ref().is_none_or(|bits| bits.get(oid / 8).is_some_and(|byte| byte << (oid % 8) >= 128))
     }
 

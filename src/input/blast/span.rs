@@ -74,12 +74,13 @@ impl Span {
         parsed.records.reserve(extents.len());
         extents.retain(|extent| {
             let (oid, start) = (oids.next().unwrap_or_default(), out.len() as u32);
-            let open_routes = || routes.iter().filter(|route| route.iter().all(|mask| mask.admits_record(oid)));
+            let open_routes =
+                || routes.iter().filter(|route| route.iter().all(|(mask, earlier)| mask.admits_record(oid, *earlier)));
             if is_masked && open_routes().next().is_none() {
                 return false;
             }
             let take = |defline: &Defline| {
-                if !is_masked || open_routes().any(|route| route.iter().all(|mask| mask.admits_title(defline))) {
+                if !is_masked || open_routes().any(|route| route.iter().all(|(mask, _)| mask.admits_title(defline))) {
                     defline.write(&mut writer, &mut out);
                 }
             };
