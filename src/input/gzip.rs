@@ -8,8 +8,8 @@ use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-/// With fewer threads or a smaller file, guessing where blocks start costs more than it gains.
-const LEAST_THREADS: usize = 2;
+/// Inflating from a guessed place takes twice the work, which fewer threads do not make up for. BGZF needs no guess.
+const LEAST_THREADS: usize = 3;
 const LEAST_BYTES: u64 = 4 << 20;
 const MOST_THREADS: usize = 32;
 const LARGEST_BGZF_BLOCK: u64 = 64 << 10;
@@ -18,7 +18,7 @@ const NO_END_MARKER: &str = "BGZF's end marker is missing";
 /// `None` if the file should be read by [`Members`]. `on_disk` follows the bytes that have been read.
 pub fn in_parallel(file: &File, threads: usize, on_disk: Arc<AtomicU64>) -> io::Result<Option<DecoderReader>> {
     let len = file.metadata()?.len();
-    if threads < LEAST_THREADS || len < LEAST_BYTES {
+    if threads < 2 || len < LEAST_BYTES {
         return Ok(None);
     }
     let mut end = vec![0; LARGEST_BGZF_BLOCK as usize];
@@ -29,15 +29,12 @@ pub fn in_parallel(file: &File, threads: usize, on_disk: Arc<AtomicU64>) -> io::
         (true, false) => return Err(io::Error::other(NO_END_MARKER)),
         // And it refuses padding.
         (false, true) => return Ok(None),
+        (false, false) if threads < LEAST_THREADS => return Ok(None),
         _ => {}
     }
-    let threads = threads.min(MOST_THREADS);
-    let decoder = Decoder::builder().decoder_threads(threads).build()?;
-    let reader =
-        decoder.reader(Counted { file: file.try_clone()?, on_disk, len, total: 0.into() }).map_err(io::Error::other)?;
-    // It would start with a few threads and try more, which takes as long as a short search.
-    reader.request_workers(threads).map_err(io::Error::other)?;
-    Ok(Some(reader))
+    let decoder = Decoder::builder().decoder_threads(threads.min(MOST_THREADS)).build().map_err(io::Error::other)?;
+    let source = Counted { file: file.try_clone()?, on_disk, len, total: 0.into() };
+    decoder.reader(source).map(Some).map_err(io::Error::other)
 }
 
 fn bgzf_block_len(start: &[u8]) -> Option<usize> {

@@ -454,6 +454,10 @@ fn large_gzip_on_many_threads_gives_the_text_or_an_error() {
     for whole in [&one, &members, &padded, &[blocks.clone(), block(b"")].concat()] {
         assert!(whole.len() > 4 << 20 && unpacked(whole).unwrap() == text);
     }
+    std::fs::write(&file, &one).unwrap();
+    let mut reader = super::gzip::in_parallel(file.as_file(), 4, Default::default()).unwrap().unwrap();
+    std::io::copy(&mut reader, &mut std::io::sink()).unwrap();
+    assert_eq!(reader.stats().path, rapidgzip_core::DecoderPath::MarkerWindow, "it fell back to one thread");
     let mut flipped = one.clone();
     flipped[one.len() / 2] ^= 4;
     for damaged in [&one[..one.len() - 1], &one[..one.len() - 70_000], &flipped, &blocks, &[&one[..], b"more"].concat()]
