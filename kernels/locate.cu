@@ -1,5 +1,5 @@
 // The filters of `locate`. They list every (start, probe) that can match and few others; the host confirms those.
-// The tables are those of src/locate/filter, and the parameters have twins in src/locate/gpu.rs.
+// The tables are those of src/locate/filter and edits, and the parameters have twins in src/locate/gpu_tables.rs.
 #include "common.cuh"
 
 namespace locate {
@@ -37,5 +37,6 @@ DEVICE void load_codes(const u8* text, u32 place, u32 len, u32 (&words)[8]) {
 
 #include "locate_planes.cuh"
 #include "locate_wu_manber.cuh"
+#include "locate_edits.cuh"
 
 }  // namespace locate

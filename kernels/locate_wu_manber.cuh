@@ -66,7 +66,7 @@ struct WalkParameters {
 // Places that one thread walks.
 constexpr u32 WALK = 128;
 
-DEVICE u64 key_at(const WalkParameters& p, u32 place) {
+template <class Parameters> DEVICE u64 key_at(const Parameters& p, u32 place) {
   const u64 bit = u64(place) * p.bits;
   const u64* word = p.packed + bit / 64;
   return __ldg(word) >> bit % 64 | __ldg(word + 1) << 1 << (63 - bit % 64);

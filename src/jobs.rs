@@ -4,7 +4,7 @@ use crate::error::{Error, Result};
 use crate::options::{Keys, Settings};
 use crate::pipeline::{Database, Parts, Run};
 use crate::search::SweepInvitation;
-use crate::{align, locate, search};
+use crate::{align, locate, pcr, search};
 use serde::de::DeserializeOwned;
 use std::path::PathBuf;
 
@@ -17,7 +17,7 @@ pub struct JobKind {
     pub request: fn(&Settings) -> Result<Request>,
 }
 
-pub static JOBS: [JobKind; 3] = [
+pub static JOBS: [JobKind; 4] = [
     JobKind {
         name: "search",
         about: "Find the best local alignments of each query in a database",
@@ -36,11 +36,23 @@ pub static JOBS: [JobKind; 3] = [
         examples: &[
             "-p GAATTC GGATCC -d genome.fa",
             "-f guides.txt --pam NGG -m 3 -d genome.fa --outfmt bed",
+            "-p AATGTACTTCGTTCAGTTACGTATTGCT --edits 4 -d reads.fq.gz",
             "-f peptides.txt --equate IL --flank 1 -d uniprot.fasta.gz",
             "-p 'N-{P}-[ST]-{P}' --count -d proteins.fa",
         ],
         keys: || Keys::default().and::<locate::Request>(),
         request: |settings| settings.get().map(Request::Locate),
+    },
+    JobKind {
+        name: "pcr",
+        about: "Find every product of each pair of primers",
+        examples: &[
+            "--primers GTGYCAGCMGCCGCGGTAA GGACTACNVGGGTWTCTAAT -d genomes.fa.gz",
+            "-f primers.csv -m 2 --fixed-3prime 3 -d genomes.fa --outfmt fasta --trim-primers",
+            "-f primers.csv -d 16s.fa --count",
+        ],
+        keys: || Keys::default().and::<pcr::Request>(),
+        request: |settings| settings.get().map(Request::Pcr),
     },
     JobKind {
         name: "align",
@@ -70,6 +82,7 @@ impl JobKind {
 pub enum Request {
     Search(Box<search::Request>),
     Locate(Box<locate::Request>),
+    Pcr(Box<pcr::Request>),
     Align(Box<align::Request>),
 }
 
@@ -83,8 +96,12 @@ impl Request {
                 request.run(resident, &*sink, run)
             }
             Self::Locate(request) => {
-                let sink = request.outfmt.sink(request.options.flank);
+                let sink = request.outfmt.sink(&request.options, request.count);
                 request.run(resident, &*sink, run)
+            }
+            Self::Pcr(request) => {
+                let sink = request.printer();
+                request.run(resident, &sink, run)
             }
             Self::Align(request) => request.print(run),
         }
@@ -95,6 +112,7 @@ impl Request {
         match self {
             Self::Search(request) => request.query_bytes(),
             Self::Locate(request) => request.query_bytes(),
+            Self::Pcr(request) => request.query_bytes(),
             Self::Align(request) => request.query_bytes(),
         }
     }
@@ -118,6 +136,7 @@ pub fn merge(parts: Parts, outfmt: Option<&str>, plot: Option<PathBuf>, run: &Ru
         job if plot.is_some() => Err(Error::Usage(format!("--plot is for align, and these are parts of {job}"))),
         "search" => search::merge(parts, format(outfmt)?, run),
         "locate" => locate::merge(parts, format(outfmt)?, run),
+        "pcr" => pcr::merge(parts, format(outfmt)?, run),
         _ => Err(parts.list[0].damaged()),
     }
 }

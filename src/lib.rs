@@ -47,6 +47,7 @@ mod memory;
 mod options;
 mod output;
 mod pairwise;
+mod pcr;
 mod pipeline;
 mod search;
 mod serve;
@@ -57,11 +58,12 @@ pub use bio::alphabet::SequenceType;
 pub use bio::nucleotide::Strands;
 pub use device::InstructionSet;
 pub use library::{
-    Control, Count, Database, Engine, Error, ErrorKind, Hit, Input, Job, Match, OptionsFor, Rows, Strand,
+    Control, Count, Database, Engine, Error, ErrorKind, Hit, Input, Job, Match, OptionsFor, Product, Rows, Strand,
 };
 pub use locate::{LocateOptions, PamSide, Syntax};
 pub use options::{Limit, LocalFile, MatrixName, ScoringOptions, Size, TaxonOptions};
 pub use pairwise::Ends;
+pub use pcr::PcrOptions;
 pub use pipeline::{BackendChoice, EngineOptions};
 pub use search::{Mask, Mode, Preset, SearchOptions};
 

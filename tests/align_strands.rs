@@ -2,11 +2,7 @@
 
 mod common;
 use common::scalar::Costs;
-use common::{Outcome, Sandbox, ends_with, fasta, mutated, random_letters, rows};
-
-fn reverse_complement(bases: &[u8]) -> Vec<u8> {
-    bases.iter().rev().map(|base| b"TGCA"[b"ACGT".iter().position(|known| known == base).unwrap()]).collect()
-}
+use common::{Outcome, Sandbox, ends_with, fasta, mutated, random_letters, reverse_complement, rows};
 
 /// Relatives of one sequence, of which about half are reversed.
 fn family(seed: u64) -> Vec<Vec<u8>> {

@@ -30,9 +30,11 @@ fn an_unusable_gpu_is_named_and_the_others_are_used() {
         let mut command = sandbox.seqsweep(arguments);
         command.env("LD_LIBRARY_PATH", common::emulator::library_folder());
         command.env("EMULATOR_DEVICES", faults.len().to_string()).env("EMULATOR_FAULTS", faults);
+        // With input of unknown length, `auto` wants a GPU.
+        command.stdin(common::process::piped(&sandbox.read("db.fa")));
         command
     };
-    let search = "search -q q.fa -d db.fa -e inf";
+    let search = "search -q q.fa -d - -e inf";
     let expected = with_faults("-", &format!("{search} --backend cpu")).succeeds();
     for (fault, cause) in [("b", "is busy"), ("f", "0 MiB"), ("o", "older than"), ("k", "cannot load the kernels")] {
         for (faults, used) in [(format!("{fault}-"), "using GPU 1 (emulator); GPU 0 "), (fault.into(), "using CPU")] {

@@ -97,7 +97,8 @@ fn printed_settings_do_the_same_from_any_folder() {
 fn every_flag_of_every_job_has_a_key() {
     let sandbox = Sandbox::new();
     let overview = sandbox.seqsweep("--help").succeeds();
-    for job in ["search", "locate", "align"].into_iter().filter(|job| overview.contains(&format!("\n  {job} "))) {
+    for job in ["search", "locate", "pcr", "align"].into_iter().filter(|job| overview.contains(&format!("\n  {job} ")))
+    {
         let printed = sandbox.seqsweep(&format!("{job} --print-config")).succeeds();
         let keys: Vec<_> =
             printed.lines().filter_map(|line| line.trim_start_matches("# ").split([' ', ':']).next()).collect();

@@ -1,7 +1,7 @@
 //! What `seqsweep locate` finds and prints, on the CPU and on the GPU.
 
 mod common;
-use common::{Outcome, Sandbox, fasta, random_letters, rows};
+use common::{Outcome, Sandbox, fasta, random_letters, reverse_complement, rows};
 use fastrand::Rng;
 
 const BACKENDS: [&str; 2] = ["--backend cpu", "--backend gpu"];
@@ -117,6 +117,31 @@ fn a_pam_and_a_primers_end_allow_no_mismatch() {
 }
 
 #[test]
+fn several_pams_give_the_rows_of_each() {
+    let table = locate(">s\nCATCACTGGCATCACTAGCATCACTCG\n", "-p CATCAC --pam NGG,NAG,TGG");
+    assert_eq!(
+        rows(&table)[1..].iter().map(|row| [row[2], row[4]]).collect::<Vec<_>>(),
+        [["CATCACNGG", "1"], ["CATCACNAG", "10"]]
+    );
+}
+
+#[test]
+fn an_ambiguous_text_letter_can_be_let_match() {
+    assert_eq!(spans("GANTTCGARTTCGAYTTC", "-p GAATTC --strand plus"), "");
+    assert_eq!(spans("GANTTCGARTTCGAYTTC", "-p GAATTC --strand plus --match-ambiguous"), "+1-6 +7-12");
+    assert_eq!(spans("MKXLWKBLW", "-p KEL --match-ambiguous"), "+2-4");
+}
+
+#[test]
+fn counts_can_be_split_by_mismatches() {
+    let database = ">a\nCATCACTGGCATCTCTGG\n>b\nCATCTCAGGCTTCTCTGGCATCCTGG\n";
+    let head = "patternName\tpattern\tmatches\trecords\tmismatches0\tmismatches1";
+    let counts = |flags: &str| locate(database, &format!("-p CATCAC --pam NGG --count --by-mismatches {flags}"));
+    assert_eq!(counts("-m 2"), format!("{head}\tmismatches2\nCATCAC\tCATCACNGG\t4\t2\t1\t2\t1\n"));
+    assert_eq!(counts("--edits 1"), format!("{head}\nCATCAC\tCATCACNGG\t4\t2\t1\t3\n"));
+}
+
+#[test]
 fn each_format_has_its_columns() {
     let (database, flags) = (">chr1 a \"title\"\nTTCCAGTCATGAA\n", "-p catcac --pam NGG -m 1");
     assert_eq!(
@@ -181,10 +206,6 @@ fn a_bucket_holds_any_number_of_patterns() {
             sandbox.seqsweep(&format!("locate -f p.fa -d db.fa --filter wu-manber --outfmt bed {backend}")).succeeds();
         assert!(table.lines().map(String::from).eq((0..40_000).map(|n| format!("s\t2\t22\tp{n}\t0\t+"))), "{backend}");
     }
-}
-
-fn reverse_complement(bases: &[u8]) -> Vec<u8> {
-    bases.iter().rev().map(|base| b"TGCA"[b"ACGT".iter().position(|known| known == base).unwrap()]).collect()
 }
 
 /// The rows for patterns of ACGTN, by trying every place.
@@ -275,7 +296,7 @@ fn a_small_gpu_allowance_shrinks_the_batches() {
 
 #[test]
 fn doctor_notices_each_kernel_that_does_nothing() {
-    for kernel in ["locate_pack", "locate_wu_manber", "locate_planes"] {
+    for kernel in ["locate_pack", "locate_wu_manber", "locate_planes", "locate_edit_seeds", "locate_edit_sweep"] {
         let sandbox = Sandbox::new();
         let mut doctor = sandbox.seqsweep("doctor --backend gpu --job locate");
         doctor.env("LD_LIBRARY_PATH", common::emulator::library_folder()).env("EMULATOR_SKIP_KERNEL", kernel);

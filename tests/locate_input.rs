@@ -92,6 +92,7 @@ fn a_table_that_could_be_misread_names_the_cause() {
         ("protein", "pep1\tKNLS\tBULL\n", "could be in column 2 or 3"),
         ("protein", "PEPTIDE\tALB\n", "could be in column 1 or 2"),
         ("protein", "ALB\tpeptidek\n", "could be in column 1 or 2"),
+        ("dna", "pair1,GAECGCAGC,GAGTCTTG\n", "pattern 1 (pair1_F), position 3"),
         ("dna", "first\tGAEATC\nsecond\tGGATCC\n", "pattern 1 (first), position 3"),
         ("dna", "a1,GAATTC\n\"b1,GGATCC\nc1,GGATCC\n", "line 2: a quote is opened"),
     ] {
@@ -153,6 +154,11 @@ fn a_bad_pattern_is_named_with_the_place_of_its_fault() {
         );
         assert!(!sandbox.path("out").exists());
     }
+    for (pattern, problem) in
+        [("AC", "match anything"), ("<A-C-G", "`<` or `>`"), ("A-C(2,3)", "varies"), ("A-x(99)", "written out")]
+    {
+        assert!(sandbox.seqsweep(&format!("locate -d dna.fa --edits 2 -p {pattern}")).fails_with(1).contains(problem));
+    }
     assert!(sandbox.seqsweep("locate -d dna.fa -p").arg("").fails_with(1).contains("it is empty"));
     assert!(sandbox.seqsweep("locate -d dna.fa -p A-C --syntax literal").fails_with(1).contains("position 2"));
     assert!(sandbox.seqsweep("locate -d dna.fa -p A-C(1,2) --pam NGG").fails_with(1).contains("its length varies"));
@@ -188,6 +194,8 @@ fn flags_that_cannot_work_are_wrong_usage() {
         ("-p A -d dna.fa --equate I,L", "groups of letters"),
         ("-p A -d dna.fa --count --outfmt bed", "BED has no columns"),
         ("-p A -d dna.fa --circular --flank 2", "--flank"),
+        ("-p AC -d dna.fa -m 1 --edits 1", "--edits"),
+        ("-p A -d dna.fa --by-mismatches", "--count"),
         ("-f - -d -", "standard input"),
         ("-f patterns -d dna.fa -o patterns", "would overwrite the patterns"),
         ("-p A -d dna.fa --checkpoint state", "needs -o"),

@@ -3,7 +3,7 @@
 mod common;
 use common::{Outcome, Sandbox, ends_with, fasta, project_file, random_letters};
 
-const JOBS: [&str; 2] = ["--circular -m 1", "--count"];
+const JOBS: [&str; 3] = ["--circular -m 1", "--count", "--circular --edits 1"];
 
 fn sandbox() -> Sandbox {
     let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(1));
@@ -21,7 +21,8 @@ fn a_run_that_loses_its_gpu_is_finished_on_the_cpu() {
         let (sandbox, locate) = (sandbox(), format!("locate -f p.fa -d db.fa {job}"));
         let unbroken = sandbox.seqsweep(&format!("{locate} --backend cpu")).succeeds();
         let resumable = format!("{locate} -o out --checkpoint state --checkpoint-every 0");
-        for launch in ["7", "12", "18"] {
+        // With edits, pieces are longer and batches fewer.
+        for launch in if job.contains("edits") { ["3", "4", "5"] } else { ["7", "12", "18"] } {
             let mut broken = sandbox.seqsweep(&format!("{resumable} --backend gpu --filter planes --batch-size 1000"));
             broken
                 .env("LD_LIBRARY_PATH", common::emulator::library_folder())

@@ -51,7 +51,8 @@ fn bad_flags_are_wrong_usage() {
 fn without_a_usable_driver_auto_takes_the_cpu_and_gpu_fails() {
     let sandbox = sandbox();
     for (variable, value, cause) in [("EMULATOR_INIT_ERROR", "34", "unusable"), ("EMULATOR_DEVICES", "0", "no GPU")] {
-        let said = notes_of(sandbox.seqsweep("search -q q.fa -d db.fa").env(variable, value));
+        let database = common::process::piped(&sandbox.read("db.fa"));
+        let said = notes_of(sandbox.seqsweep("search -q q.fa -d -").stdin(database).env(variable, value));
         assert!(said.contains("using CPU") && said.contains(cause), "{said}");
         let said = error_of(sandbox.seqsweep("search -q q.fa -d db.fa --backend gpu").env(variable, value), 1);
         assert!(said.contains(cause), "{said}");

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import align_suite
+import edits_suite
 import fast_suite
 import locate_suite
 import report
@@ -37,6 +38,8 @@ SUITES: dict[str, Callable[[Bench], None]] = {
     "align-cpu": align_suite.on_cpu,
     "locate-gpu": locate_suite.on_gpu,
     "locate-cpu": locate_suite.on_cpu,
+    "edits-gpu": edits_suite.on_gpu,
+    "edits-cpu": edits_suite.on_cpu,
     "locate-filters": locate_suite.filters,
 }
 

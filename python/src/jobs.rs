@@ -14,6 +14,7 @@ pub fn all() -> Vec<Box<dyn AnyJob>> {
         job("search_with_profile", ["profile", "database"], Job::search_with_profile),
         job("locate", ["patterns", "database"], Job::locate),
         job("count", ["patterns", "database"], Job::count),
+        job("pcr", ["primers", "database"], Job::pcr),
         job("align", ["queries", "subjects?"], Job::align).or_alone(Job::align_within),
     ]
 }

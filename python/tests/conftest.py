@@ -11,7 +11,7 @@ COMMAND = Path(sys.executable).with_name("seqsweep")
 
 @pytest.fixture(autouse=True)
 def in_a_copy_of_the_examples(tmp_path, monkeypatch):
-    for path in (PROJECT / "examples/data").glob("*.fa"):
+    for path in (PROJECT / "examples/data").glob("*.[fc]*"):
         (tmp_path / path.name).write_bytes(path.read_bytes())
     monkeypatch.chdir(tmp_path)
 

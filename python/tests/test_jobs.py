@@ -42,6 +42,21 @@ def test_evalues_are_not_rounded():
     assert hit.evalue != printed and hit.evalue == pytest.approx(printed, rel=0.01, abs=0)
 
 
+def test_pcr():
+    pair = "GTGYCAGCMGCCGCGGTAA", "GGACTACNVGGGTWTCTAAT"
+    for primers in ["primers.csv", {"V4": pair}, ("V4", *pair), [("V4", *pair)]]:
+        products = seqsweep.pcr(primers, "contigs.fa")
+        spans = [(row.pair_name, row.strand, row.start, len(row.sequence)) for row in products]
+        assert spans == [("V4", "+", 885, 292), ("V4", "-", 1074, 292)]
+    assert [row.pair_name for row in seqsweep.pcr(pair, "contigs.fa")] == ["_".join(pair)] * 2
+
+
+def test_edits():
+    arguments = "GTGCCAGCAGCGCGGTAA", "contigs.fa"
+    assert [match.cigar for match in seqsweep.locate(*arguments, edits=1)] == ["11=1D7="] * 2
+    assert seqsweep.count(*arguments, edits=1, by_mismatches=True)[0].by_mismatches == [0, 2]
+
+
 def test_locate_and_count():
     flags = "locate", "-p", "GTYRAC", "GAATTC", "-m", "1", "-d", "contigs.fa"
     arguments = ["GTYRAC", "GAATTC"], "contigs.fa"

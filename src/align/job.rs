@@ -53,6 +53,19 @@ impl<T: Send> Job for Pass<'_, T> {
         0
     }
 
+    fn nanoseconds_per_residue(&self) -> f64 {
+        let per_cell = match self.detail {
+            _ if self.solved.is_some() => 0.0,
+            Detail::Score => 0.11,
+            Detail::Identity | Detail::Path => 0.23,
+        };
+        let columns = match &self.subjects {
+            Subjects::Held { total_len, are_queries, .. } => total_len / if *are_queries { 2 } else { 1 },
+            Subjects::Zipped(partners) => partners.first_len,
+        };
+        per_cell * (columns * self.align.strands_tried()) as f64
+    }
+
     fn is_sequential(&self) -> bool {
         self.solved.is_some()
     }

@@ -14,6 +14,8 @@ const ROUND_RESIDUES: usize = 64 << 20;
 
 pub struct Partners {
     files: Files,
+    /// Of B's first record, as a guess at the others'.
+    pub first_len: usize,
     reader: Mutex<Reader>,
     turn: Condvar,
 }
@@ -29,9 +31,12 @@ struct Reader {
 
 impl Partners {
     pub fn new(files: &Files, from: Position, stop: &Stop) -> Result<Self> {
-        let reader =
+        let mut reader =
             Reader { sequences: Box::new(files.sequences(stop)?), ahead: None, read: 0, served: from.totals.records };
-        Ok(Self { files: files.clone(), reader: Mutex::new(reader), turn: Condvar::new() })
+        reader.ahead = reader.sequences.next().transpose()?;
+        reader.read = reader.ahead.is_some().into();
+        let first_len = reader.ahead.as_ref().map_or(0, |first| first.residues.len());
+        Ok(Self { files: files.clone(), first_len, reader: Mutex::new(reader), turn: Condvar::new() })
     }
 
     /// The partners of the first few `queries`, once the `before` earlier ones have theirs.

@@ -1,4 +1,4 @@
-//! The commands that run one job: `seqsweep search`, `locate` and `align`.
+//! The commands that run one job: `seqsweep search`, `locate`, `pcr` and `align`.
 
 use super::job_file::JobFile;
 use super::{files, flags, remote};

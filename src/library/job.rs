@@ -1,6 +1,6 @@
 //! Building a job.
 
-use super::rows::{Count, Hit, Match};
+use super::rows::{Count, Hit, Match, Product};
 use super::running::Rows;
 use super::sinks::RowSink;
 use super::{Error, Input};
@@ -9,16 +9,18 @@ use crate::error::{Error as Inner, Result};
 use crate::jobs::JobKind;
 use crate::locate::LocateOptions;
 use crate::options::{Key, Keys, Kind, Settings, changed_keys, words_of};
+use crate::pcr::PcrOptions;
 use crate::pipeline::{Database, Engine, EngineOptions, Run, RunOptions};
 use crate::search::SearchOptions;
-use crate::{align, locate, search};
+use crate::{align, locate, pcr, search};
 use serde::Serialize;
 use std::ffi::OsString;
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
 /// Besides the inputs: the keys that would change what the rows are, or where they go.
-const RESERVED: [&str; 7] = ["out", "outfmt", "count", "kimura", "checkpoint", "shard", "server"];
+const RESERVED: [&str; 10] =
+    ["out", "outfmt", "count", "kimura", "checkpoint", "shard", "server", "primers", "by-record", "trim-primers"];
 
 /// Runs a checked job, on the database if that is resident.
 type Work<Row> = Box<dyn FnOnce(Option<Database>, &RowSink<Row>, &Run) -> Result<()> + Send>;
@@ -46,6 +48,7 @@ impl OptionsFor<Hit> for SearchOptions {}
 impl OptionsFor<Hit> for AlignOptions {}
 impl OptionsFor<Match> for LocateOptions {}
 impl OptionsFor<Count> for LocateOptions {}
+impl OptionsFor<Product> for PcrOptions {}
 
 impl Job<Hit> {
     /// The best local alignments of each query in the database, as from `seqsweep search`.
@@ -97,6 +100,17 @@ impl Job<Count> {
             let mut settings = settings.clone();
             settings.set("count", &["true".into()]).and_then(|()| settings.check())?;
             let request = locate_request(&settings, patterns, database)?;
+            Ok(Box::new(|database, sink, run| request.run(database, sink, run)))
+        })
+    }
+}
+
+impl Job<Product> {
+    /// Every product of each pair of primers, as from `seqsweep pcr -f`.
+    pub fn pcr(primers: Input, database: impl Into<Input>) -> Self {
+        Self::new("pcr", primers, Some(database.into()), |settings, primers, database| {
+            let request =
+                pcr::Request { primer_file: primers.list("primer-file")?, db: files_of(database)?, ..settings.get()? };
             Ok(Box::new(|database, sink, run| request.run(database, sink, run)))
         })
     }

@@ -76,15 +76,41 @@ pub struct Match {
     pub end: u64,
     /// The letters, as they read on the match's strand.
     pub matched: String,
-    /// How many of them the pattern does not allow.
+    /// How many of them the pattern does not allow; with the key `edits`, the number of edits.
     pub mismatches: u32,
+    /// With the key `edits`, runs of `=`, `X`, `I` (a letter of the pattern against a gap) and `D`.
+    pub cigar: String,
     /// With the key `flank`, the residues before the match.
     pub before: String,
     /// With the key `flank`, the residues after the match.
     pub after: String,
 }
 
-/// The strand of a [`Match`].
+/// One product of a pair of primers.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Product {
+    /// The first word of the record's header.
+    pub record_id: String,
+    /// The pair's name, or else its primers.
+    pub pair_name: String,
+    /// The strand that the forward primer reads on; [`Strand::Plus`] for a product of one primer alone.
+    pub strand: Strand,
+    /// The first position, from 1, on the forward strand. The primers are included.
+    pub start: u64,
+    /// The last position.
+    pub end: u64,
+    /// The mismatches of the forward primer, or of the site at the start if one primer lies at both ends.
+    pub forward_mismatches: u32,
+    /// The mismatches of the other site.
+    pub reverse_mismatches: u32,
+    /// `FR`, or `FF` or `RR` for a product of one primer alone.
+    pub primers: &'static str,
+    /// The letters, as they read on the product's strand.
+    pub sequence: String,
+}
+
+/// The strand of a [`Match`] or a [`Product`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub enum Strand {
     /// The record as it is written.
@@ -107,4 +133,6 @@ pub struct Count {
     pub matches: u64,
     /// The records that have any.
     pub records: u64,
+    /// With the key `by-mismatches`, the occurrences that have no mismatch, one, and so on.
+    pub by_mismatches: Vec<u64>,
 }

@@ -1,9 +1,10 @@
 //! The sinks that make owned rows for the caller.
 
-use super::rows::{Count, Hit, Match, Strand};
+use super::rows::{Count, Hit, Match, Product, Strand};
 use crate::error::{Error, Result};
-use crate::locate::{MatchSink, Occurrence, Pattern};
+use crate::locate::{MatchSink, Occurrence, Pattern, Tally};
 use crate::output::{self, Context, HitSink, Needs, letter, text};
+use crate::pcr::{Amplicon, ProductSink};
 use crate::pipeline::{Results, Sink};
 use crossbeam_channel::Sender;
 use std::sync::{Mutex, PoisonError};
@@ -106,6 +107,7 @@ impl MatchSink for RowSink<Match> {
             end: found.end(),
             matched: letters(found.matched),
             mismatches: found.mismatches.into(),
+            cigar: string(&found.cigar()),
             before: letters(found.flanks[0]),
             after: letters(found.flanks[1]),
         });
@@ -113,7 +115,31 @@ impl MatchSink for RowSink<Match> {
 }
 
 impl MatchSink for RowSink<Count> {
-    fn count(&self, out: &mut Vec<Count>, pattern: &Pattern, matches: u64, records: u64) {
-        out.push(Count { pattern_name: string(pattern.name), pattern: string(&pattern.text), matches, records });
+    fn count(&self, out: &mut Vec<Count>, pattern: &Pattern, tally: &Tally) {
+        let (matches, records, by_mismatches) = (tally.matches, tally.records, tally.by_mismatches.clone());
+        out.push(Count {
+            pattern_name: string(pattern.name),
+            pattern: string(&pattern.text),
+            matches,
+            records,
+            by_mismatches,
+        });
+    }
+}
+
+impl ProductSink for RowSink<Product> {
+    fn product(&self, out: &mut Vec<Product>, product: &Amplicon) {
+        let [forward_mismatches, reverse_mismatches] = product.mismatches().map(u32::from);
+        out.push(Product {
+            record_id: string(product.record_id),
+            pair_name: string(product.pair.name),
+            strand: if product.is_minus() { Strand::Minus } else { Strand::Plus },
+            start: product.start + 1,
+            end: product.end(),
+            forward_mismatches,
+            reverse_mismatches,
+            primers: product.primers(),
+            sequence: written(|out| product.push_letters(out, false)),
+        });
     }
 }

@@ -42,6 +42,16 @@ impl Candidates {
         self.list
     }
 
+    pub fn range(&self) -> Range<usize> {
+        self.range.clone()
+    }
+
+    /// As [`Self::push`], for a place that is counted from the text's start.
+    #[inline]
+    pub fn push_at(&mut self, place: isize, probe: u32) -> Result<(), Full> {
+        self.push((place as usize).wrapping_sub(self.range.start), probe)
+    }
+
     pub fn starts(&self) -> usize {
         self.range.len()
     }

@@ -1,10 +1,10 @@
 //! Holds every filter of `locate` against the brute-force reference, on seeded cases.
 
+use super::edits::{self, Column, Distances};
 use super::filter::Method;
 use super::letters::{Alphabet, complement};
 use super::pass::{Capacity, Pass};
 use super::patterns::Patterns;
-use super::probes::Probes;
 use super::reference::{self, Occurrence};
 use super::rules::{PamSide, Rules};
 use super::syntax::Syntax;
@@ -26,17 +26,32 @@ struct Case {
     records: Vec<Vec<u8>>,
 }
 
+/// A match, with its alignment if it may have insertions and deletions.
+type Found = (Occurrence, Vec<Column>);
+
+impl Case {
+    fn expected(&self, plateau: usize) -> Vec<Found> {
+        let Self { patterns, rules, records, .. } = self;
+        match rules.has_indels {
+            true => edits::reference(patterns, rules, records, plateau),
+            false => reference::locate(patterns, rules, records).into_iter().map(|found| (found, Vec::new())).collect(),
+        }
+    }
+}
+
 pub fn check(backend: &Backend, pool: &rayon::ThreadPool, seed: u64) -> Result<u64> {
     let (mut random, mut comparisons) = (Rng::with_seed(seed), 0);
     for case in all_cases(&mut random)? {
-        let (expected, batch) =
-            (reference::locate(&case.patterns, &case.rules, &case.records), Batch::of_records(&case.records)?);
+        // So short that some plateaus are longer.
+        let plateau = random.usize(1..9);
+        let (expected, batch) = (case.expected(plateau), Batch::of_records(&case.records)?);
         let methods = [Method::Auto, Method::WuManber, Method::Sampled, Method::Planes];
-        for method in methods.into_iter().filter(|&method| !(backend.is_gpu() && method == Method::Sampled)) {
+        let has_sampling = !backend.is_gpu() && !case.rules.has_indels;
+        for method in methods.into_iter().filter(|&method| has_sampling || method != Method::Sampled) {
             // The length that the tables are built for changes their windows and blocks.
             let text_len = 1 << random.u32(12..28);
-            let probes = Probes::compile(&case.patterns, &case.rules)?;
-            let mut pass = pool.install(|| Pass::new(probes, &case.rules, 0, method, text_len));
+            let mut pass = pool.install(|| Pass::new(&case.patterns, &case.rules, method, text_len))?;
+            pass.reach.plateau = plateau;
             pass.capacity = if random.bool() { TIGHT } else { pass.capacity };
             let found = find(&pass, &batch, backend, pool)?;
             if let Some(at) = (0..found.len().max(expected.len())).find(|&at| found.get(at) != expected.get(at)) {
@@ -49,7 +64,7 @@ pub fn check(backend: &Backend, pool: &rayon::ThreadPool, seed: u64) -> Result<u
     Ok(comparisons)
 }
 
-fn find(pass: &Pass, batch: &Batch, backend: &Backend, pool: &rayon::ThreadPool) -> Result<Vec<Occurrence>> {
+fn find(pass: &Pass, batch: &Batch, backend: &Backend, pool: &rayon::ThreadPool) -> Result<Vec<Found>> {
     let size = batch.text().len();
     let mut worker = match backend {
         Backend::Cpu(simd) => pass.cpu_worker(*simd),
@@ -59,7 +74,10 @@ fn find(pass: &Pass, batch: &Batch, backend: &Backend, pool: &rayon::ThreadPool)
     let occurrences = worker.collect(batch, pool)?.concat().into_iter().map(|found| {
         let (probe, start) = (pass.probes.list[found.probe as usize], found.start as usize);
         let (record, pattern, end) = (found.piece as usize, probe.pattern as usize, start + found.len as usize);
-        Occurrence { record, start, end, pattern, minus: probe.minus, mismatches: found.mismatches }
+        let (positions, matched) = (pass.probes.positions(&probe), &batch.residues(&batch.pieces[record])[start..end]);
+        let columns = || Distances::new(positions, probe.minus, matched, &mut Vec::new()).columns(found.mismatches);
+        let occurrence = Occurrence { record, start, end, pattern, minus: probe.minus, mismatches: found.mismatches };
+        (occurrence, if pass.probes.has_indels { columns() } else { Vec::new() })
     });
     Ok(occurrences.collect())
 }
@@ -74,12 +92,40 @@ fn all_cases(random: &mut Rng) -> Result<Vec<Case>> {
         pam_side: PamSide::ThreePrime,
         fixed_3prime: 0,
         has_plain_peptides: false,
+        has_indels: false,
     };
     let dna = |mismatches| rules(SequenceType::Dna, &[], Strands::Both, mismatches);
     let protein = |mismatches| rules(SequenceType::Protein, &[], Strands::Plus, mismatches);
     let (literal, vague, prosite) = (Style::Literal, Style::Ambiguous, Style::Prosite);
     let equated = rules(SequenceType::Protein, &[b"IL".map(code).to_vec()], Strands::Plus, 0);
+    let edits = |rules| Rules { has_indels: true, ..rules };
+    let any_base = |mut rules: Rules| {
+        rules.alphabet.matches_ambiguous = true;
+        rules
+    };
+    let five_prime = Rules { pam: b"TYV".to_vec(), pam_side: PamSide::FivePrime, fixed_3prime: 2, ..dna(3) };
     let recipes = [
+        (
+            "guides with edits",
+            edits(Rules { pam: b"NRG,NG".to_vec(), ..dna(random.u8(2..6)) }),
+            literal,
+            6,
+            17..24,
+            2000,
+        ),
+        ("guides with edits after a PAM", edits(five_prime), literal, 8, 9..24, 2000),
+        ("short patterns with edits", edits(dna(random.u8(..3))), vague, 8, 3..14, 1200),
+        (
+            "primers with edits",
+            edits(Rules { fixed_3prime: random.usize(1..14), ..any_base(dna(2)) }),
+            vague,
+            6,
+            10..40,
+            2000,
+        ),
+        ("many edits", edits(dna(random.u8(7..30))), literal, 2, 70..200, 1200),
+        ("peptides with edits", edits(protein(random.u8(1..4))), vague, 10, 5..45, 2000),
+        ("ambiguous text", any_base(Rules { pam: b"NGG,NAG".to_vec(), ..dna(2) }), literal, 20, 8..21, 5000),
         ("short and long sites", dna(0), literal, 40, 1..45, 9000),
         ("many 20-mers", dna(0), literal, 150, 20..21, 5000),
         ("barcodes after an adapter", dna(0), Style::Barcoded, 200, 45..70, 5000),
@@ -171,6 +217,10 @@ impl Style {
         let mut model = text[start.min(text.len() - len)..][..len].to_vec();
         (0..random.u8(..=rules.mismatches + 1))
             .for_each(|_| model[random.usize(..len)] = letter(random, sequence_type));
+        for _ in 0..if rules.has_indels { random.u8(..=rules.mismatches) / 2 + 1 } else { 0 } {
+            model.remove(random.usize(..len));
+            model.insert(random.usize(..len), letter(random, sequence_type));
+        }
         if sequence_type == SequenceType::Dna && random.bool() {
             model = model.iter().rev().map(|&base| complement(base)).collect();
         }
@@ -241,6 +291,7 @@ fn prosite(random: &mut Rng, sequence_type: SequenceType, model: Vec<u8>, place:
 mod tests {
     use super::*;
     use crate::device::Simd;
+    use crate::locate::probes::Probes;
 
     #[test]
     fn any_string_is_refused_or_matched_as_by_the_reference() {
@@ -261,10 +312,9 @@ mod tests {
                 }
             }
             assert!(case.patterns.len() > 200);
-            let pass =
-                Pass::new(Probes::compile(&case.patterns, &case.rules).unwrap(), &case.rules, 0, Method::Auto, 1000);
+            let pass = Pass::new(&case.patterns, &case.rules, Method::Auto, 1000).unwrap();
             let found = find(&pass, &Batch::of_records(&case.records).unwrap(), &Backend::Cpu(Simd::best()), &pool);
-            assert!(found.unwrap() == reference::locate(&case.patterns, &case.rules, &case.records), "{}", case.name);
+            assert!(found.unwrap() == case.expected(0), "{}", case.name);
         }
     }
 

@@ -4,12 +4,14 @@
 //! record has left the pipeline by the time that its end arrives.
 
 use super::candidate::Full;
-use super::confirm::{Confirmer, Match, Stretch};
+use super::confirm::{Match, Reach, Stretch};
+use super::edits::Ring;
 use super::pages::{ALL_LENGTHS, Pages};
 use super::pass::Pass;
 use crate::error::Result;
-use crate::pipeline::{Batch, Piece, Run};
+use crate::pipeline::{Batch, Run};
 use rayon::prelude::*;
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::ops::Range;
 
@@ -25,17 +27,40 @@ pub struct Heads<'a> {
 }
 
 impl<'a> Heads<'a> {
-    /// At least as much of the piece's record as the longest match spans.
-    pub fn of(self, piece: usize) -> &'a [u8] {
+    /// The first piece that the batch has of this piece's record.
+    fn first_piece(self, piece: usize) -> usize {
         let pieces = &self.batch.pieces[..=piece];
-        let first = &pieces[pieces.partition_point(|other| other.record < pieces[piece].record)];
-        if first.offset == 0 { self.batch.residues(first) } else { self.carried }
+        pieces.partition_point(|other| other.record < pieces[piece].record)
+    }
+
+    /// Whether the piece's record began in an earlier batch.
+    pub fn is_carried(self, piece: usize) -> bool {
+        self.batch.pieces[self.first_piece(piece)].offset > 0
+    }
+
+    /// At least as much of the piece's record as its seam needs.
+    pub fn of(self, piece: usize) -> &'a [u8] {
+        if self.is_carried(piece) {
+            self.carried
+        } else {
+            self.batch.residues(&self.batch.pieces[self.first_piece(piece)])
+        }
+    }
+
+    /// These letters of a piece, which go on at its record's start if they pass its end.
+    #[inline]
+    pub fn letters(self, piece: usize, span: Range<usize>) -> Cow<'a, [u8]> {
+        let residues = self.batch.residues(&self.batch.pieces[piece]);
+        match residues.get(span.clone()) {
+            Some(letters) => letters.into(),
+            None => [&residues[span.start..], &self.of(piece)[..span.end - residues.len()]].concat().into(),
+        }
     }
 
     /// What the next batch needs as [`Heads::carried`].
-    pub fn to_carry(self, longest: usize) -> Vec<u8> {
+    pub fn to_carry(self, len: usize) -> Vec<u8> {
         let last = self.batch.pieces.len() - 1;
-        if self.batch.pieces[last].last { Vec::new() } else { self.of(last)[..longest].to_vec() }
+        if self.batch.pieces[last].last { Vec::new() } else { self.of(last)[..len].to_vec() }
     }
 }
 
@@ -79,14 +104,14 @@ impl Seams {
 
     /// Leaves `waiting` empty only if the batch has no more.
     fn refill(&mut self, pass: &Pass, run: &Run, heads: Heads) -> Result<()> {
-        pass.filters.prepare_cpu(&run.pool);
+        pass.finder.prepare_cpu(&run.pool);
         while self.waiting.is_empty() {
             run.stop.check()?;
             match self.ahead.pop_front() {
                 Some(Ok(matches)) => self.waiting = matches,
                 Some(Err((piece, mut pages))) => {
                     let seam = Seam::of(pass, heads, piece);
-                    if let Some(page) = pages.next(|starts, lengths, limit| seam.find(starts, lengths, limit, run)) {
+                    if let Some(page) = pages.next(|starts, lengths, limit| seam.find((starts, lengths), limit, run)) {
                         self.waiting = page;
                         self.ahead.push_front(Err((piece, pages)));
                     }
@@ -97,11 +122,15 @@ impl Seams {
                     self.scanned = next.end;
                     let scan = |piece| {
                         let seam = Seam::of(pass, heads, piece);
-                        (seam.find(0..seam.side, ALL_LENGTHS, pass.capacity.task, run))
-                            .map_err(|Full| (piece, Pages::new(0..seam.side)))
+                        let has_head = pass.probes.has_indels && !heads.is_carried(piece);
+                        let zones = [Zone::Head].into_iter().filter(move |_| has_head).chain([Zone::Tail]);
+                        zones.map(move |zone| {
+                            (seam.find((seam.starts(zone), ALL_LENGTHS), pass.capacity.task, run))
+                                .map_err(|Full| (piece, Pages::new(seam.starts(zone))))
+                        })
                     };
                     let last_pieces = next.into_par_iter().filter(|&piece| heads.batch.pieces[piece].last);
-                    self.ahead = run.pool.install(|| last_pieces.map(scan).collect());
+                    self.ahead = run.pool.install(|| last_pieces.flat_map_iter(scan).collect());
                 }
             }
         }
@@ -110,35 +139,62 @@ impl Seams {
 }
 
 /// A record's end followed by its start.
-struct Seam<'a> {
+pub struct Seam<'a> {
     pass: &'a Pass,
+    heads: Heads<'a>,
     index: usize,
-    piece: &'a Piece,
     text: Vec<u8>,
-    /// How much it has of each.
+    /// How much it has of each. With edits, a short record is repeated to fill that.
     side: usize,
+    record_len: usize,
+}
+
+/// The starts that a seam sees to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Zone {
+    /// With edits, the letters at the record's end decide about matches at its start too.
+    Head,
+    Tail,
 }
 
 impl<'a> Seam<'a> {
     /// The piece ends its record.
-    fn of(pass: &'a Pass, heads: Heads<'a>, index: usize) -> Self {
+    pub fn of(pass: &'a Pass, heads: Heads<'a>, index: usize) -> Self {
         let piece = &heads.batch.pieces[index];
-        let residues = heads.batch.residues(piece);
-        let side = residues.len().min(pass.probes.longest - 1);
-        Self { pass, index, piece, text: [&residues[residues.len() - side..], &heads.of(index)[..side]].concat(), side }
+        let (tail, head) = (heads.batch.residues(piece), heads.of(index));
+        let side = if pass.probes.has_indels { pass.head_len() } else { tail.len().min(pass.probes.longest - 1) };
+        let tail = tail.iter().cycle().skip(side.next_multiple_of(tail.len()) - side).take(side);
+        let text = tail.chain(head.iter().cycle().take(side)).copied().collect();
+        Self { pass, heads, index, text, side, record_len: piece.offset as usize + piece.len as usize }
+    }
+
+    /// In the seam's text.
+    pub fn starts(&self, zone: Zone) -> Range<usize> {
+        let (Reach { before, after, .. }, side) = (self.pass.reach, self.side);
+        let head = before.min(self.record_len);
+        match zone {
+            Zone::Head => side..side + head,
+            Zone::Tail if self.pass.probes.has_indels => side - after.min(self.record_len - head)..side,
+            Zone::Tail => 0..side,
+        }
     }
 
     /// A match wraps at most once round, so it is no longer than its record.
-    fn find(&self, starts: Range<usize>, lengths: Range<usize>, limit: usize, run: &Run) -> Result<Vec<Match>, Full> {
-        let Self { pass, index, piece, text, side } = self;
-        let stretch = Stretch { piece: *index as u32, residues: text, begins: false, ends: false };
-        let mut confirmer = Confirmer::new(&pass.probes, lengths, limit);
-        let most_candidates = if starts.len() == 1 { usize::MAX } else { limit };
-        let candidates = pass.filters.scan(text, starts.clone(), most_candidates, run.engine.simd)?;
-        confirmer.confirm(&stretch, 0, starts, &candidates)?;
-        let (mut matches, record_len) = (confirmer.matches, piece.offset + u64::from(piece.len));
-        matches.retain(|found| (found.start + found.len) as usize > *side && u64::from(found.len) <= record_len);
-        matches.iter_mut().for_each(|found| found.start += piece.len - *side as u32);
+    ///
+    /// If the record began in an earlier batch, the starts of its head are counted in [`Heads::carried`].
+    pub fn find(&self, page: (Range<usize>, Range<usize>), limit: usize, run: &Run) -> Result<Vec<Match>, Full> {
+        let Self { pass, heads, index, side, record_len, .. } = *self;
+        let ring = Some(Ring { origin: side, len: record_len });
+        let stretch = Stretch { piece: index as u32, residues: &self.text, begins: false, ends: false, ring };
+        let mut matches = pass.matches_in(&stretch, page, limit, run.engine.simd)?;
+        let is_new = |found: &Match| pass.probes.has_indels || (found.start + found.len) as usize > side;
+        matches.retain(|found| is_new(found) && found.len as usize <= record_len);
+        for found in &mut matches {
+            (found.piece, found.start) = match found.start.checked_sub(side as u32) {
+                Some(start) => (heads.first_piece(index) as u32, start),
+                None => (found.piece, found.start + heads.batch.pieces[index].len - side as u32),
+            };
+        }
         Ok(matches)
     }
 }

@@ -2,6 +2,24 @@
 
 use serde::{Deserialize, Serialize};
 
+/// What is counted: each pattern, and then for each pattern every number of mismatches that is counted apart.
+#[derive(Clone, Copy)]
+pub struct Slots {
+    pub patterns: usize,
+    pub levels: usize,
+}
+
+impl Slots {
+    pub fn len(self) -> usize {
+        self.patterns * (1 + self.levels)
+    }
+
+    pub fn by_mismatches(self, pattern: usize) -> std::ops::Range<usize> {
+        let first = self.patterns + pattern * self.levels;
+        first..first + self.levels
+    }
+}
+
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Count {
     pub matches: u64,
@@ -36,6 +54,11 @@ impl Counts {
         }
         count.matches += 1;
         count.records += u64::from(std::mem::replace(&mut count.last_record, record + 1) != record + 1);
+    }
+
+    /// The matches and the records of each slot.
+    pub fn totals(&self) -> Vec<(u64, u64)> {
+        self.of_patterns.iter().map(|count| (count.matches, count.records)).collect()
     }
 
     pub fn settle(&mut self) {

@@ -1,9 +1,9 @@
 //! The output formats.
 
-use super::sink::{MatchSink, Occurrence, Pattern};
+use super::options::LocateOptions;
+use super::row::Row;
+use super::sink::{MatchSink, Occurrence, Pattern, Tally};
 use crate::error::{Error, Result};
-use crate::output::number::integer;
-use crate::output::text::push_json;
 use crate::pipeline::TextSink;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
@@ -19,10 +19,16 @@ pub enum Format {
 }
 
 impl Format {
-    pub fn sink(self, flank: usize) -> Box<dyn MatchSink<Item = u8>> {
+    pub fn sink(self, options: &LocateOptions, of_counts: bool) -> Box<dyn MatchSink<Item = u8>> {
         match self {
             Self::Bed => Box::new(Bed),
-            Self::Tsv | Self::Jsonl => Box::new(Table { is_json: self == Self::Jsonl, has_flanks: flank > 0 }),
+            Self::Tsv | Self::Jsonl => Box::new(Table {
+                is_json: self == Self::Jsonl,
+                of_counts,
+                levels: options.levels(),
+                has_cigar: options.edits.is_some(),
+                has_flanks: options.flank > 0,
+            }),
         }
     }
 
@@ -40,7 +46,7 @@ impl TextSink for Bed {}
 
 impl MatchSink for Bed {
     fn occurrence(&self, out: &mut Vec<u8>, found: &Occurrence) {
-        let mut row = Row { out, is_json: false, is_empty: true };
+        let mut row = Row::new(out, false);
         row.text("chrom", found.record_id);
         row.number("start", found.start);
         row.number("end", found.end());
@@ -53,92 +59,67 @@ impl MatchSink for Bed {
 
 struct Table {
     is_json: bool,
+    of_counts: bool,
+    /// Numbers of mismatches that are counted apart.
+    levels: usize,
+    has_cigar: bool,
     has_flanks: bool,
 }
 
 impl TextSink for Table {}
 
 impl MatchSink for Table {
-    fn head(&self, of_counts: bool) -> Vec<u8> {
-        Vec::from(match (self.is_json, of_counts, self.has_flanks) {
-            (true, ..) => "",
-            (_, true, _) => "patternName\tpattern\tmatches\trecords\n",
-            (.., false) => "seqID\tpatternName\tpattern\tstrand\tstart\tend\tmatched\tmismatches\n",
-            _ => "seqID\tpatternName\tpattern\tstrand\tstart\tend\tmatched\tmismatches\tbefore\tafter\n",
-        })
+    fn head(&self) -> Vec<u8> {
+        let mut names = String::new();
+        if self.is_json {
+            return Vec::new();
+        } else if self.of_counts {
+            names += "patternName\tpattern\tmatches\trecords";
+            names.extend((0..self.levels).map(|level| format!("\tmismatches{level}")));
+        } else {
+            names += "seqID\tpatternName\tpattern\tstrand\tstart\tend\tmatched\tmismatches";
+            names.extend(
+                [self.has_cigar.then_some("\tcigar"), self.has_flanks.then_some("\tbefore\tafter")]
+                    .into_iter()
+                    .flatten(),
+            );
+        }
+        (names + "\n").into()
     }
 
     fn occurrence(&self, out: &mut Vec<u8>, found: &Occurrence) {
-        let mut row = Row { out, is_json: self.is_json, is_empty: true };
+        let mut row = Row::new(out, self.is_json);
         row.text("seqID", found.record_id);
         row.text("patternName", found.pattern.name);
         row.text("pattern", &found.pattern.text);
         row.text("strand", if found.minus { b"-" } else { b"+" });
         row.number("start", found.start + 1);
         row.number("end", found.end());
-        row.residues("matched", found.matched, found);
+        row.residues("matched", found.matched, found.minus);
         row.number("mismatches", found.mismatches.into());
+        if self.has_cigar {
+            row.text("cigar", &found.cigar());
+        }
         if self.is_json {
             let places = found.mismatch_positions();
             serde_json::to_writer(row.cell("mismatchPositions"), &places).expect("a vector takes any write");
         }
         if self.has_flanks {
-            row.residues("before", found.flanks[0], found);
-            row.residues("after", found.flanks[1], found);
+            row.residues("before", found.flanks[0], found.minus);
+            row.residues("after", found.flanks[1], found.minus);
         }
         row.end();
     }
 
-    fn count(&self, out: &mut Vec<u8>, pattern: &Pattern, matches: u64, records: u64) {
-        let mut row = Row { out, is_json: self.is_json, is_empty: true };
+    fn count(&self, out: &mut Vec<u8>, pattern: &Pattern, tally: &Tally) {
+        let mut row = Row::new(out, self.is_json);
         row.text("patternName", pattern.name);
         row.text("pattern", &pattern.text);
-        row.number("matches", matches);
-        row.number("records", records);
+        row.number("matches", tally.matches);
+        row.number("records", tally.records);
+        (0..)
+            .zip(&tally.by_mismatches)
+            .for_each(|(level, &matches)| row.number(&format!("mismatches{level}"), matches));
         row.end();
-    }
-}
-
-/// Writes the values of one row, as tab-separated cells or under their keys.
-struct Row<'a> {
-    out: &'a mut Vec<u8>,
-    is_json: bool,
-    is_empty: bool,
-}
-
-impl Row<'_> {
-    #[inline]
-    fn cell(&mut self, key: &str) -> &mut Vec<u8> {
-        if self.is_json {
-            self.out.extend_from_slice(if self.is_empty { b"{\"" } else { b",\"" });
-            self.out.extend_from_slice(key.as_bytes());
-            self.out.extend_from_slice(b"\":");
-        } else if !self.is_empty {
-            self.out.push(b'\t');
-        }
-        self.is_empty = false;
-        self.out
-    }
-
-    /// `value` holds no tab or line end.
-    fn text(&mut self, key: &str, value: &[u8]) {
-        if self.is_json { push_json(self.cell(key), value) } else { self.cell(key).extend_from_slice(value) }
-    }
-
-    fn number(&mut self, key: &str, value: u64) {
-        integer(self.cell(key), value);
-    }
-
-    /// As they read on their strand. A table shows `-` for none.
-    fn residues(&mut self, key: &str, codes: &[u8], found: &Occurrence) {
-        let quote = self.is_json.then_some(b'"');
-        let out = self.cell(key);
-        out.extend(quote.or(codes.is_empty().then_some(b'-')));
-        found.push_letters(out, codes);
-        out.extend(quote);
-    }
-
-    fn end(self) {
-        self.out.extend_from_slice(if self.is_json { b"}\n" } else { b"\n" });
     }
 }

@@ -2,12 +2,14 @@
 
 use super::candidate::Candidate;
 use super::confirm::Match;
-use super::filter::Filters;
-use super::gpu_tables::{Output, PlanesParameters, Tables, WalkParameters};
+use super::edits::EditFilters;
+use super::filter::{Filters, Symbols};
+use super::finder::Finder;
+use super::gpu_tables::{Needles, Output, PlanesParameters, SeedParameters, SweepParameters, Tables, WalkParameters};
 use super::pass::Pass;
 use super::tasks::{Step, Tasks};
 use crate::bio::alphabet::CODES;
-use crate::device::{Buffer, DevicePointer, Grid, Kernel, Module, Slot};
+use crate::device::{Buffer, DevicePointer, Grid, Kernel, Module, Simd, Slot};
 use crate::error::Result;
 use crate::pipeline::{Batch, Layout, Worker, WorkerContext};
 use bytemuck::{Pod, Zeroable};
@@ -15,13 +17,16 @@ use std::ops::Range;
 use std::sync::Arc;
 
 static MODULE: Module = Module { name: "locate", fatbin: include_bytes!("../../kernels/locate.fatbin") };
-// These four have twins in the kernels.
+// These five have twins in the kernels.
 const THREADS: usize = 256;
 const CODES_PER_THREAD: usize = 32;
 const WALK: usize = 128;
+const SEGMENT: usize = 256;
 const PLANE_WORDS: usize = THREADS + 2;
 /// Confirming is quick, so its tasks can span more text than those that filter too.
 const LONGEST_TASK: usize = 1 << 18;
+/// If so few starts overfill the buffer of candidates, the CPU filters them.
+const FEWEST_STARTS: usize = 64;
 const BLOCKS_PER_MULTIPROCESSOR: usize = 8;
 /// Groups of packed text past the last residue, where keys may still begin.
 const PACKED_SLACK: usize = 8;
@@ -42,7 +47,7 @@ struct PackParameters {
 }
 
 pub struct GpuWorker<'a> {
-    filters: &'a Filters,
+    pass: &'a Pass,
     tasks: Tasks<'a>,
     step: Step,
     slot: Slot,
@@ -50,6 +55,8 @@ pub struct GpuWorker<'a> {
     pack: Kernel,
     walk: Kernel,
     planes: Kernel,
+    edit_seeds: Kernel,
+    edit_sweep: Kernel,
     text: Buffer<u8>,
     packed: Buffer<u64>,
     candidates: Buffer<Candidate>,
@@ -60,34 +67,35 @@ const PLANES_SHARED: usize = CODES * PLANE_WORDS * size_of::<u32>();
 
 impl<'a> GpuWorker<'a> {
     pub fn new(pass: &'a Pass, slot: Slot, layout: &Layout) -> Result<Self> {
-        let filters = &pass.filters;
-        let tables = pass.tables.on(&slot, filters)?;
+        let (finder, tables) = (&pass.finder, pass.tables.on(&slot, &pass.finder)?);
         let groups = layout.capacity().div_ceil(CODES_PER_THREAD) + PACKED_SLACK;
-        let candidates = pass.capacity.launch.min(layout.capacity()).max(filters.most_at_one_start());
+        let candidates = pass.capacity.launch.min(layout.capacity());
         Ok(Self {
-            filters,
-            tasks: Tasks::new(pass, LONGEST_TASK),
-            step: Step::new(((CPU_NANOSECONDS_PER_LAUNCH / filters.cost) as usize).clamp(1 << 13, 1 << 30)),
+            pass,
+            tasks: Tasks::new(pass, Simd::best(), LONGEST_TASK),
+            step: Step::new(((CPU_NANOSECONDS_PER_LAUNCH / finder.cost()) as usize).clamp(1 << 13, 1 << 30)),
             tables,
             pack: slot.gpu.kernel(&MODULE, "locate_pack", 0)?,
             walk: slot.gpu.kernel(&MODULE, "locate_wu_manber", 0)?,
             planes: slot.gpu.kernel(&MODULE, "locate_planes", PLANES_SHARED)?,
+            edit_seeds: slot.gpu.kernel(&MODULE, "locate_edit_seeds", 0)?,
+            edit_sweep: slot.gpu.kernel(&MODULE, "locate_edit_sweep", 0)?,
             text: slot.allocate(layout.capacity())?,
-            packed: slot.allocate(groups * filters.symbols.bits / 2)?,
+            packed: slot.allocate(finder.symbols().map_or(1, |symbols| groups * symbols.bits / 2))?,
             candidates: slot.allocate(candidates)?,
             count: slot.allocate(1)?,
             slot,
         })
     }
 
-    fn launch_pack(&self, len: usize) -> Result<()> {
+    fn launch_pack(&self, symbols: &Symbols, len: usize) -> Result<()> {
         let groups = len.div_ceil(CODES_PER_THREAD) + PACKED_SLACK;
-        let of_code = self.filters.symbols.of_code;
+        let of_code = symbols.of_code;
         let parameters = PackParameters {
             text: self.text.pointer(),
             packed: self.packed.pointer(),
             len: len as u32,
-            bits: self.filters.symbols.bits as u32,
+            bits: symbols.bits as u32,
             groups: groups as u64,
             symbols: std::array::from_fn(|pair| of_code[2 * pair] | of_code[2 * pair + 1] << 4),
         };
@@ -95,7 +103,7 @@ impl<'a> GpuWorker<'a> {
         unsafe { self.slot.launch(&self.pack, grid(groups.div_ceil(THREADS), 0), &parameters) }
     }
 
-    /// The candidates that start in `range` of a text of `len` codes, in any order; `None` if they do not fit.
+    /// The candidates in `range` of a text of `len` codes, in any order; `None` if they do not fit.
     fn filter(&mut self, range: Range<usize>, len: usize) -> Result<Option<Vec<Candidate>>> {
         self.slot.zero(&mut self.count, 0..1)?;
         let output = Output {
@@ -104,9 +112,51 @@ impl<'a> GpuWorker<'a> {
             capacity: self.candidates.len() as u32,
             first: range.start as u32,
             end: range.end as u32,
-            mismatches: self.filters.mismatches.into(),
+            mismatches: self.pass.probes.mismatches.into(),
         };
-        for (buckets, walk) in self.filters.buckets.iter().zip(&self.tables.walks) {
+        match &self.pass.finder {
+            Finder::Substitutions(filters) => self.launch_filters(filters, output, range, len)?,
+            Finder::Edits(filters) => self.launch_edit_filters(filters, output, range, len)?,
+        }
+        let count = self.slot.download(&self.count, 0..1)?[0] as usize;
+        (count <= self.candidates.len()).then(|| self.slot.download(&self.candidates, 0..count)).transpose()
+    }
+
+    /// A short range has too few tiles to fill the device, so its items are shared out among blocks as well.
+    fn blocks(&self, tiles: usize, items: usize) -> usize {
+        tiles * (BLOCKS_PER_MULTIPROCESSOR * self.slot.gpu.multiprocessors / tiles).clamp(1, items)
+    }
+
+    fn launch_edit_filters(
+        &self,
+        filters: &EditFilters,
+        output: Output,
+        range: Range<usize>,
+        len: usize,
+    ) -> Result<()> {
+        let needles = Needles { output, text: self.text.pointer(), len: len as u32, ..self.tables.needles };
+        if filters.swept > 0 {
+            let tiles = (range.len() + CODES_PER_THREAD).div_ceil(THREADS * SEGMENT);
+            let parameters = SweepParameters { needles, tiles: tiles as u64 };
+            // SAFETY: the struct has its twin's layout, the tables are live, and the text holds `len` codes.
+            unsafe { self.slot.launch(&self.edit_sweep, grid(self.blocks(tiles, filters.swept), 0), &parameters) }?;
+        }
+        for (table, seeds) in filters.tables.iter().zip(&self.tables.seeds) {
+            let places = table.places(&range, filters.edits, len);
+            let (packed, first, end) = (self.packed.pointer(), places.start as u32, places.end as u32);
+            let parameters = SeedParameters { needles, packed, first, end, ..*seeds };
+            if !places.is_empty() {
+                // SAFETY: likewise, and the text is packed past `end`.
+                unsafe {
+                    self.slot.launch(&self.edit_seeds, grid(places.len().div_ceil(WALK * THREADS), 0), &parameters)
+                }?;
+            }
+        }
+        Ok(())
+    }
+
+    fn launch_filters(&self, filters: &Filters, output: Output, range: Range<usize>, len: usize) -> Result<()> {
+        for (buckets, walk) in filters.buckets.iter().zip(&self.tables.walks) {
             let end = len.min(range.end + buckets.greatest_offset);
             let parameters = WalkParameters { output, packed: self.packed.pointer(), end: end as u64, ..*walk };
             // SAFETY: the struct has its twin's layout, the tables are live, and the text is packed past `end`.
@@ -114,21 +164,19 @@ impl<'a> GpuWorker<'a> {
                 self.slot.launch(&self.walk, grid((end - range.start).div_ceil(WALK * THREADS), 0), &parameters)
             }?;
         }
-        for (set, planes) in self.filters.planes.iter().zip(&self.tables.planes) {
+        for (set, planes) in filters.planes.iter().zip(&self.tables.planes) {
             let (first, end) =
                 ((range.start + set.nearest) / CODES_PER_THREAD * CODES_PER_THREAD, len.min(range.end + set.farthest));
             let tiles = end.saturating_sub(first).div_ceil(THREADS * CODES_PER_THREAD);
-            // A short range has too few tiles to fill the device, so its sieves are shared out as well.
-            if let Some(shares) = (BLOCKS_PER_MULTIPROCESSOR * self.slot.gpu.multiprocessors).checked_div(tiles) {
-                let shares = shares.clamp(1, set.entries.len());
+            if tiles > 0 {
+                let blocks = self.blocks(tiles, set.entries.len());
                 let (text, len, first_tile) = (self.text.pointer(), len as u32, first as u32);
                 let parameters = PlanesParameters { output, text, len, first_tile, tiles: tiles as u32, ..*planes };
                 // SAFETY: the struct has its twin's layout, the tables are live, and the text holds `len` codes.
-                unsafe { self.slot.launch(&self.planes, grid(tiles * shares, PLANES_SHARED), &parameters) }?;
+                unsafe { self.slot.launch(&self.planes, grid(blocks, PLANES_SHARED), &parameters) }?;
             }
         }
-        let count = self.slot.download(&self.count, 0..1)?[0] as usize;
-        (count <= self.candidates.len()).then(|| self.slot.download(&self.candidates, 0..count)).transpose()
+        Ok(())
     }
 }
 
@@ -140,23 +188,31 @@ impl Worker<Vec<Match>> for GpuWorker<'_> {
     fn scan(&mut self, batch: &Batch, context: &WorkerContext<Vec<Match>>) -> Result<()> {
         let (len, mut done) = (batch.text().len(), 0);
         batch.upload(&self.slot, &mut self.text)?;
-        if !self.filters.buckets.is_empty() {
-            self.launch_pack(len)?;
-        }
+        let pass = self.pass;
+        pass.finder.symbols().map_or(Ok(()), |symbols| self.launch_pack(symbols, len))?;
         while done < len {
             context.stop.check()?;
-            let range = done..len.min(done + self.step.len);
-            let Some(candidates) = self.filter(range.clone(), len)? else {
-                assert!(range.len() > 1, "the buffer holds all candidates of one start");
-                self.step.overflowed(range.len());
-                continue;
-            };
-            self.step.fitted(candidates.len(), self.candidates.len());
-            done = range.end;
-            if !candidates.is_empty() {
-                let bins = Bins::new(&candidates, range.clone());
-                self.tasks.run(batch, range, context, |range, _| Ok(bins.sorted(range)))?;
+            let starts = done..len.min(done + self.step.len);
+            let places = pass.places(&starts, len);
+            match self.filter(places.clone(), len)? {
+                Some(candidates) => {
+                    self.step.fitted(candidates.len(), self.candidates.len());
+                    if !candidates.is_empty() || pass.near_ambiguous.is_some() {
+                        let bins = Bins::new(&candidates, places);
+                        self.tasks.run(batch, starts.clone(), context, |places, _| Ok(bins.sorted(places)))?;
+                    }
+                }
+                None if starts.len() > FEWEST_STARTS => {
+                    self.step.overflowed(starts.len());
+                    continue;
+                }
+                None => {
+                    pass.finder.prepare_cpu(context.pool);
+                    let scan = |places, limit| pass.finder.scan(batch.text(), places, limit, Simd::best());
+                    self.tasks.run(batch, starts.clone(), context, scan)?;
+                }
             }
+            done = starts.end;
         }
         Ok(())
     }

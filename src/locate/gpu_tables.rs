@@ -1,6 +1,8 @@
 //! The filters' tables on a GPU, and the parameters of the kernels that read them. Each has a twin in `kernels/`.
 
+use super::edits::EditFilters;
 use super::filter::{Filters, Hash};
+use super::finder::Finder;
 use crate::device::{Buffer, DevicePointer, Slot};
 use crate::error::Result;
 use bytemuck::{Pod, Zeroable};
@@ -51,11 +53,49 @@ pub struct PlanesParameters {
     pub tiles: u32,
 }
 
+/// What both kernels of `--edits` read.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Needles {
+    pub output: Output,
+    pub text: DevicePointer,
+    pub needles: DevicePointer,
+    pub masks: DevicePointer,
+    pub len: u32,
+    /// So many at the start have no seeds.
+    pub swept: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct SweepParameters {
+    pub needles: Needles,
+    /// Blocks with the same tile share the needles among them.
+    pub tiles: u64,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct SeedParameters {
+    pub needles: Needles,
+    pub packed: DevicePointer,
+    pub sieve: DevicePointer,
+    pub starts: DevicePointer,
+    pub seeds: DevicePointer,
+    pub sieve_hash: Hash,
+    pub hash: Hash,
+    pub bits: u64,
+    pub first: u32,
+    pub end: u32,
+}
+
 /// The filters' tables on one device, as launches that lack only the batch.
 pub struct Tables {
     pub walks: Vec<WalkParameters>,
     pub planes: Vec<PlanesParameters>,
-    _memory: Vec<Buffer<u8>>,
+    pub needles: Needles,
+    pub seeds: Vec<SeedParameters>,
+    memory: Vec<Buffer<u8>>,
 }
 
 /// The workers of a device share one copy of the tables.
@@ -63,51 +103,80 @@ pub struct Tables {
 pub struct SharedTables(Mutex<HashMap<usize, Arc<Tables>>>);
 
 impl SharedTables {
-    pub fn on(&self, slot: &Slot, filters: &Filters) -> Result<Arc<Tables>> {
+    pub fn on(&self, slot: &Slot, finder: &Finder) -> Result<Arc<Tables>> {
         let mut shared = self.0.lock().expect("no panic under this lock");
         if let Some(tables) = shared.get(&slot.gpu.ordinal()) {
             return Ok(tables.clone());
         }
-        let tables = Arc::new(Tables::upload(filters, slot)?);
+        let tables = Arc::new(Tables::upload(finder, slot)?);
         shared.insert(slot.gpu.ordinal(), tables.clone());
         Ok(tables)
     }
 }
 
 impl Tables {
-    fn upload(filters: &Filters, slot: &Slot) -> Result<Self> {
-        use bytemuck::cast_slice as bytes;
-        let mut memory = Vec::new();
-        let mut upload = |table: &[u8]| -> Result<_> {
-            let buffer = slot.buffer_of(table)?;
-            let pointer = buffer.pointer();
-            memory.push(buffer);
-            Ok(pointer)
-        };
-        let (mut walks, mut planes, prefixes) = (Vec::new(), Vec::new(), upload(bytes(&filters.prefixes))?);
+    fn upload(finder: &Finder, slot: &Slot) -> Result<Self> {
+        let (walks, planes, seeds, memory) = Default::default();
+        let mut tables = Self { walks, planes, needles: Zeroable::zeroed(), seeds, memory };
+        match finder {
+            Finder::Substitutions(filters) => tables.add_filters(filters, slot)?,
+            Finder::Edits(filters) => tables.add_edit_filters(filters, slot)?,
+        }
+        Ok(tables)
+    }
+
+    fn add(&mut self, table: &[impl Pod], slot: &Slot) -> Result<DevicePointer> {
+        let buffer = slot.buffer_of::<u8>(bytemuck::cast_slice(table))?;
+        let pointer = buffer.pointer();
+        self.memory.push(buffer);
+        Ok(pointer)
+    }
+
+    fn add_filters(&mut self, filters: &Filters, slot: &Slot) -> Result<()> {
+        let prefixes = self.add(&filters.prefixes, slot)?;
         for (buckets, shifts) in filters.buckets.iter().zip(filters.shifts()) {
-            walks.push(WalkParameters {
-                shifts: upload(&shifts.table)?,
-                starts: upload(bytes(&buckets.starts))?,
-                seeds: upload(bytes(&buckets.seeds))?,
+            let walk = WalkParameters {
+                shifts: self.add(&shifts.table, slot)?,
+                starts: self.add(&buckets.starts, slot)?,
+                seeds: self.add(&buckets.seeds, slot)?,
                 prefixes,
                 block_hash: shifts.hash,
                 window_hash: buckets.hash,
                 last_block: shifts.last_block as u32,
                 bits: filters.symbols.bits as u32,
                 ..Zeroable::zeroed()
-            });
+            };
+            self.walks.push(walk);
         }
         for set in &filters.planes {
-            planes.push(PlanesParameters {
-                entries: upload(bytes(&set.entries))?,
-                tests: upload(bytes(&set.tests))?,
-                classes: upload(bytes(&set.classes))?,
-                openings: upload(bytes(&set.openings))?,
+            let planes = PlanesParameters {
+                entries: self.add(&set.entries, slot)?,
+                tests: self.add(&set.tests, slot)?,
+                classes: self.add(&set.classes, slot)?,
+                openings: self.add(&set.openings, slot)?,
                 entry_count: set.entries.len() as u32,
                 ..Zeroable::zeroed()
-            });
+            };
+            self.planes.push(planes);
         }
-        Ok(Self { walks, planes, _memory: memory })
+        Ok(())
+    }
+
+    fn add_edit_filters(&mut self, filters: &EditFilters, slot: &Slot) -> Result<()> {
+        let (needles, masks) = (self.add(&filters.needles, slot)?, self.add(&filters.masks, slot)?);
+        self.needles = Needles { needles, masks, swept: filters.swept as u32, ..Zeroable::zeroed() };
+        for table in &filters.tables {
+            let seeds = SeedParameters {
+                sieve: self.add(&table.sieve, slot)?,
+                starts: self.add(&table.starts, slot)?,
+                seeds: self.add(&table.seeds, slot)?,
+                sieve_hash: table.sieve_hash,
+                hash: table.hash,
+                bits: filters.symbols.bits as u64,
+                ..Zeroable::zeroed()
+            };
+            self.seeds.push(seeds);
+        }
+        Ok(())
     }
 }

@@ -16,7 +16,7 @@ impl Job for Pass {
     }
 
     fn layout(&self, _: bool, batch_size: usize) -> Layout {
-        let overlap = self.reach.before + self.reach.after;
+        let overlap = self.reach.overlap();
         let piece = batch_size.min(1 << 20).max(4 * overlap);
         Layout { batch: batch_size, first_batch: 1 << 20, piece, overlap: Some(overlap) }
     }
@@ -25,10 +25,14 @@ impl Job for Pass {
         0
     }
 
+    fn nanoseconds_per_residue(&self) -> f64 {
+        self.finder.cost().into()
+    }
+
     fn cpu_worker(&self, simd: Simd) -> Box<dyn Worker<Self::Found> + '_> {
         const NANOSECONDS_PER_TASK: f32 = 2e7;
-        let longest = ((NANOSECONDS_PER_TASK / self.filters.cost) as usize).clamp(1 << 11, 1 << 17);
-        Box::new(CpuWorker { pass: self, simd, tasks: Tasks::new(self, longest) })
+        let longest = ((NANOSECONDS_PER_TASK / self.finder.cost()) as usize).clamp(1 << 11, 1 << 17);
+        Box::new(CpuWorker { pass: self, simd, tasks: Tasks::new(self, simd, longest) })
     }
 
     fn gpu_worker(&self, slot: Slot, layout: &Layout) -> Result<Box<dyn Worker<Self::Found> + '_>> {
@@ -44,9 +48,9 @@ struct CpuWorker<'a> {
 
 impl Worker<Vec<Match>> for CpuWorker<'_> {
     fn scan(&mut self, batch: &Batch, context: &WorkerContext<Vec<Match>>) -> Result<()> {
-        let Self { pass: Pass { filters, .. }, simd, .. } = *self;
-        filters.prepare_cpu(context.pool);
+        let Self { pass: Pass { finder, .. }, simd, .. } = *self;
+        finder.prepare_cpu(context.pool);
         self.tasks
-            .run(batch, 0..batch.text().len(), context, |range, limit| filters.scan(batch.text(), range, limit, simd))
+            .run(batch, 0..batch.text().len(), context, |range, limit| finder.scan(batch.text(), range, limit, simd))
     }
 }

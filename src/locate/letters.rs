@@ -1,6 +1,7 @@
 //! What pattern letters allow in the text.
 //!
-//! One rule covers all ambiguity codes: a text letter matches if everything that it can stand for is allowed.
+//! One rule covers all ambiguity codes: a text letter matches if everything that it can stand for is allowed, or
+//! with `--match-ambiguous` if anything is.
 
 use crate::bio::alphabet::{CODES, SequenceType, code, decode};
 
@@ -49,6 +50,16 @@ pub fn complement(base: u8) -> u8 {
     TABLE[usize::from(base)]
 }
 
+/// Appends the letters of codes on the forward strand, as they read on one strand.
+#[inline]
+pub fn push_letters(out: &mut Vec<u8>, codes: &[u8], minus: bool) {
+    if minus {
+        out.extend(codes.iter().rev().map(|&base| decode(complement(base))));
+    } else {
+        out.extend(codes.iter().map(|&code| decode(code)));
+    }
+}
+
 /// What a class allows on the opposite strand.
 pub fn complement_class(class: Class) -> Class {
     const T_AND_U: Class = class_of(b"TU");
@@ -64,6 +75,8 @@ pub struct Alphabet {
     same: [Class; CODES],
     /// For each code, the unambiguous letters that it can stand for.
     meanings: [Class; CODES],
+    #[serde(skip)]
+    pub matches_ambiguous: bool,
 }
 
 impl Alphabet {
@@ -95,7 +108,7 @@ impl Alphabet {
             (SequenceType::Protein, b'X') => ANY & !class_of(b"BZJX"),
             (SequenceType::Protein, _) => 1 << letter,
         });
-        Self { sequence_type, same, meanings }
+        Self { sequence_type, same, meanings, matches_ambiguous: false }
     }
 
     /// Whether the letter is an IUPAC code of this type, or in DNA inosine, which pairs with any base.
@@ -143,7 +156,19 @@ impl Alphabet {
     }
 
     fn covered_by(&self, allowed: Class) -> Class {
-        members(ANY).filter(|&letter| self.meanings[letter] & !allowed == 0).fold(0, |all, letter| all | 1 << letter)
+        self.letters_whose_meanings(|meanings| match self.matches_ambiguous {
+            true => meanings & allowed != 0,
+            false => meanings & !allowed == 0,
+        })
+    }
+
+    /// The letters that stand for several.
+    pub fn ambiguous(&self) -> Class {
+        self.letters_whose_meanings(|meanings| !meanings.is_power_of_two())
+    }
+
+    fn letters_whose_meanings(&self, pass: impl Fn(Class) -> bool) -> Class {
+        members(ANY).filter(|&letter| pass(self.meanings[letter])).fold(0, |all, letter| all | 1 << letter)
     }
 
     /// Roughly how often a text letter lies in the class. It steers only the choice of filters.

@@ -18,6 +18,11 @@ pub struct LocateOptions {
     /// Most substitutions in a match
     #[schemars(range(max = MOST_MISMATCHES), extend("x-short" = "m", "x-value" = "K"))]
     pub mismatches: u8,
+    /// Most substitutions, insertions and deletions in a match; adds the column `cigar`
+    #[schemars(extend("x-value" = "K", "x-conflicts" = ["mismatches"]))]
+    pub edits: Option<u8>,
+    /// Let an ambiguous letter of the database, such as N, match whatever it could stand for
+    pub match_ambiguous: bool,
     /// Strands of DNA to look on
     pub strand: Strands,
     /// Let matches run from a record's end on into its start
@@ -26,9 +31,9 @@ pub struct LocateOptions {
     /// What the database is (default: guessed)
     #[schemars(extend("x-value" = "TYPE"))]
     pub db_type: Option<SequenceType>,
-    /// IUPAC codes, such as NGG, that must lie beside each pattern without a mismatch
-    #[schemars(extend("x-value" = "CODES"))]
-    pub pam: Option<String>,
+    /// IUPAC codes, such as NGG or NGG,NAG, of which one must lie beside each pattern without a mismatch
+    #[schemars(extend("x-value" = "CODES", "x-commas" = true))]
+    pub pam: Vec<String>,
     /// The end of the pattern that the PAM lies at (default: 3)
     #[schemars(extend("x-value" = "END", "x-requires" = "pam"))]
     pub pam_side: Option<PamSide>,
@@ -40,7 +45,17 @@ pub struct LocateOptions {
     /// Also give N residues before and after each match
     #[schemars(range(max = 100_000))]
     pub flank: usize,
+    /// With --count, add a column for each number of mismatches or edits
+    #[schemars(extend("x-requires" = "count"))]
+    pub by_mismatches: bool,
     /// The records of the database that are used.
     #[serde(flatten)]
     pub taxa: TaxonOptions,
+}
+
+impl LocateOptions {
+    /// How many numbers of mismatches are counted apart.
+    pub(super) fn levels(&self) -> usize {
+        if self.by_mismatches { usize::from(self.edits.unwrap_or(self.mismatches)) + 1 } else { 0 }
+    }
 }

@@ -1,14 +1,17 @@
 //! Checks the options of `locate` against its database.
 
+use super::counts::Slots;
 use super::filter::Method;
 use super::letters::Alphabet;
 use super::options::LocateOptions;
-use super::patterns::Patterns;
+use super::patterns::{MOST_PATTERNS, Patterns};
 use super::rules::Rules;
 use super::syntax::Syntax;
 use crate::bio::alphabet::{SequenceType, encode};
 use crate::bio::nucleotide::Strands;
 use crate::error::{Error, Result};
+use crate::input::Files;
+use crate::pipeline::Run;
 
 /// A job that can run.
 pub struct Locate {
@@ -20,6 +23,18 @@ pub struct Locate {
 }
 
 impl Locate {
+    /// What `--count` counts.
+    pub fn slots(&self) -> Result<Option<Slots>> {
+        let slots = Slots { patterns: self.patterns.len(), levels: self.options.levels() };
+        if slots.len() > 4 * MOST_PATTERNS {
+            let most = 4 * MOST_PATTERNS / (slots.levels + 1);
+            return Err(Error::Input(format!(
+                "with so many mismatches, --by-mismatches takes {most} patterns at most"
+            )));
+        }
+        Ok(self.count.then_some(slots))
+    }
+
     /// Whether [`Rules::has_plain_peptides`] makes a difference.
     pub fn has_ambiguous_peptides(&self) -> bool {
         let (Self { patterns, rules, .. }, parser) = (self, self.rules.parser());
@@ -32,21 +47,35 @@ impl Locate {
     }
 }
 
+pub fn guess_type(database: &Files, run: &Run) -> Result<SequenceType> {
+    let guess = database.guess_type()?;
+    run.progress.note(format_args!("{} looks like {guess}", database.paths()[0].display()));
+    Ok(guess)
+}
+
 pub fn rules(options: &LocateOptions, sequence_type: SequenceType) -> Result<Rules> {
-    if options.pam.as_ref().is_some_and(String::is_empty) {
+    if options.pam.iter().any(String::is_empty) {
         return Err(Error::Usage("--pam takes IUPAC codes such as NGG".into()));
     }
     let equated = options.equate.iter().map(|letters| equated(letters)).collect::<Result<Vec<_>>>()?;
-    Ok(Rules {
+    let mut rules = Rules {
         alphabet: Alphabet::new(sequence_type, &equated),
         syntax: options.syntax,
-        mismatches: options.mismatches,
-        strands: strands(options.strand, options.pam.is_some(), sequence_type)?,
-        pam: options.pam.as_deref().unwrap_or_default().to_ascii_uppercase().into_bytes(),
+        mismatches: options.edits.unwrap_or(options.mismatches),
+        strands: strands(options.strand, !options.pam.is_empty(), sequence_type)?,
+        pam: options.pam.join(",").to_ascii_uppercase().into_bytes(),
         pam_side: options.pam_side.unwrap_or_default(),
         fixed_3prime: options.fixed_3prime,
         has_plain_peptides: false,
-    })
+        has_indels: false,
+    };
+    add_later_rules(&mut rules, options);
+    Ok(rules)
+}
+
+/// Those that a part keeps among its options.
+pub fn add_later_rules(rules: &mut Rules, options: &LocateOptions) {
+    (rules.has_indels, rules.alphabet.matches_ambiguous) = (options.edits.is_some(), options.match_ambiguous);
 }
 
 fn strands(wanted: Strands, has_pam: bool, sequence_type: SequenceType) -> Result<Strands> {

@@ -1,6 +1,6 @@
 //! Patterns compiled for matching.
 //!
-//! A probe is one way in which a pattern can appear in the forward text: one strand, and one side of each `[G>]`.
+//! A probe is one way in which a pattern can appear in the forward text: one strand, one PAM, and one side of each `[G>]`.
 
 use super::automaton::Automaton;
 use super::letters::Class;
@@ -26,6 +26,8 @@ pub struct Probe {
     len: u32,
     /// Its place among its part's motifs, if its length varies or it has long repeats.
     motif: u32,
+    /// Its place among the PAMs.
+    pub pam: u8,
     pub minus: bool,
     pub at_start: bool,
     pub at_end: bool,
@@ -56,7 +58,9 @@ struct Part {
 pub struct Probes {
     /// In the order of pattern and strand.
     pub list: Vec<Probe>,
+    /// With `has_indels`, the most edits.
     pub mismatches: u8,
+    pub has_indels: bool,
     /// The longest span of a match.
     pub longest: usize,
     parts: Vec<Part>,
@@ -66,7 +70,7 @@ impl Probes {
     /// Runs on the current thread pool.
     pub fn compile(patterns: &Patterns, rules: &Rules) -> Result<Self> {
         const COUNTED_AT_ONCE: usize = 1 << 16;
-        let (parser, pam) = (rules.parser(), rules.pam_classes()?);
+        let (parser, pams) = (rules.parser(), rules.pam_classes()?);
         let positions = AtomicUsize::new(0);
         let compile_from = |first: usize| {
             let (mut part, mut motif, mut counted) = (Part::default(), Motif::default(), 0);
@@ -74,7 +78,7 @@ impl Probes {
             for index in first..end {
                 let parsed = parser.parse(patterns.text(index), &mut motif).and_then(|()| admit(&motif, rules));
                 parsed.map_err(|fault| explain(&fault, patterns, index))?;
-                part.add(index as u32, &motif, &pam, rules);
+                part.add(index as u32, &motif, &pams, rules);
                 let added = part.positions.len() - counted;
                 if added >= COUNTED_AT_ONCE || index + 1 == end {
                     counted += added;
@@ -92,7 +96,8 @@ impl Probes {
         let mut list = Vec::with_capacity(parts.iter().map(|part| part.list.len()).sum());
         parts.iter_mut().for_each(|part| list.extend(std::mem::take(&mut part.list)));
         let longest = parts.iter().map(|part| part.longest).max().unwrap_or(1);
-        Ok(Self { list, mismatches: rules.mismatches, longest, parts })
+        let longest = longest + rules.slack() / 2;
+        Ok(Self { list, mismatches: rules.mismatches, has_indels: rules.has_indels, longest, parts })
     }
 
     fn part(&self, probe: &Probe) -> &Part {
@@ -133,7 +138,7 @@ impl Probes {
 }
 
 impl Part {
-    fn add(&mut self, pattern: u32, motif: &Motif, pam: &[Class], rules: &Rules) {
+    fn add(&mut self, pattern: u32, motif: &Motif, pams: &[Vec<Class>], rules: &Rules) {
         // Each way to meet an anchor: how many elements it drops, and whether the record must end there.
         let ways = |anchor| match anchor {
             Anchor::Free => &[(0, false)][..],
@@ -141,11 +146,12 @@ impl Part {
             Anchor::Instead => &[(0, false), (1, true)],
         };
         let strands = [(false, Strands::Minus), (true, Strands::Plus)];
-        for (minus, _) in strands.into_iter().filter(|(_, other)| rules.strands != *other) {
+        let strands = strands.into_iter().filter(|(_, other)| rules.strands != *other);
+        for (minus, pam) in strands.flat_map(|(minus, _)| (0..pams.len() as u8).map(move |pam| (minus, pam))) {
             for &(dropped_first, bound_first) in ways(motif.start) {
                 for &(dropped_last, bound_last) in ways(motif.end) {
                     let (first, elements) = (self.positions.len(), dropped_first..motif.elements.len() - dropped_last);
-                    lay_out(&motif.elements[elements], pam, rules, &mut self.scratch);
+                    lay_out(&motif.elements[elements], &pams[usize::from(pam)], rules, &mut self.scratch);
                     if minus {
                         self.scratch.reverse();
                         self.scratch.iter_mut().for_each(|repeat| repeat.position = repeat.position.complement());
@@ -153,7 +159,7 @@ impl Part {
                     let motif = self.write_out();
                     let (at_start, at_end) = if minus { (bound_last, bound_first) } else { (bound_first, bound_last) };
                     let (first, len) = (first as u32, (self.positions.len() - first) as u32);
-                    self.list.push(Probe { pattern, first, len, motif, minus, at_start, at_end });
+                    self.list.push(Probe { pattern, first, len, motif, pam, minus, at_start, at_end });
                 }
             }
         }
@@ -214,10 +220,23 @@ fn explain(fault: &Fault, patterns: &Patterns, index: usize) -> Error {
 }
 
 fn admit(motif: &Motif, rules: &Rules) -> Result<(), Fault> {
-    if (rules.fixed_3prime > 0 || !rules.pam.is_empty()) && !motif.has_fixed_length() {
-        return Err(Fault { at: 0, problem: "its length varies, which --pam and --fixed-3prime do not allow".into() });
-    }
-    Ok(())
+    let len = || motif.elements.iter().map(|element| element.most as usize).sum::<usize>();
+    let copies = || motif.elements.iter().map(|element| element.most.saturating_sub(1) as usize).sum::<usize>();
+    let problem = match () {
+        () if (rules.fixed_3prime > 0 || !rules.pam.is_empty() || rules.has_indels) && !motif.has_fixed_length() => {
+            "its length varies, which --edits, --pam and --fixed-3prime do not allow".into()
+        }
+        () if !rules.has_indels => return Ok(()),
+        () if (motif.start, motif.end) != (Anchor::Free, Anchor::Free) => "--edits does not allow `<` or `>`".into(),
+        () if copies() >= WRITTEN_OUT => {
+            format!("with --edits, repeats of {WRITTEN_OUT} letters or more must be written out")
+        }
+        () if len() <= rules.mismatches.into() => {
+            format!("it has {} letters, so {} edits match anything", len(), rules.mismatches)
+        }
+        () => return Ok(()),
+    };
+    Err(Fault { at: 0, problem })
 }
 
 fn too_many_positions() -> Error {

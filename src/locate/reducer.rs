@@ -1,8 +1,10 @@
 //! Takes the matches in order, writes or counts them, and keeps the state that a checkpoint holds.
 
 use super::circular::{Heads, Seams};
-use super::confirm::Match;
-use super::counts::Counts;
+use super::confirm::{Match, Owners};
+use super::counts::{Counts, Slots};
+use super::held::{self, Held};
+use super::in_order::in_order;
 use super::pass::Pass;
 use super::rows::Rows;
 use crate::error::{Error, Result};
@@ -32,8 +34,11 @@ pub struct Report<'a, T> {
     pub rows: Rows<'a, T>,
     pub results: Results<'a>,
     pub state: State,
+    /// `None` without `--count`.
+    pub slots: Option<Slots>,
     /// `None` for linear records.
     pub seams: Option<Seams>,
+    pub held: Held,
     /// Those of the batch in hand.
     pub matches: u64,
 }
@@ -41,33 +46,57 @@ pub struct Report<'a, T> {
 impl<T: Send> Report<'_, T> {
     /// `None` ends the batch.
     fn report(&mut self, batch: &Batch, linear: Option<&[Match]>) -> Result<()> {
-        let Self { run, pass, rows, results, state: State { counts, head, .. }, seams, matches } = self;
+        let Self { run, pass, rows, results, state: State { counts, head, .. }, slots, seams, held, matches } = self;
         let heads = Heads { batch, carried: head };
+        let mut count = |slots: Slots, found: &[Match]| {
+            for found in found {
+                let (pattern, record) =
+                    (pass.probes.list[found.probe as usize].pattern, batch.pieces[found.piece as usize].record);
+                counts.add(pattern, record);
+                slots
+                    .by_mismatches(pattern as usize)
+                    .nth(found.mismatches.into())
+                    .into_iter()
+                    .for_each(|slot| counts.add(slot as u32, record));
+            }
+        };
+        let holds = pass.reach.owners == Owners::OneOrSeam;
+        if let Some(piece) = holds.then(|| held.ended_by(batch)).flatten() {
+            held::for_each_page_of_head(pass, heads, piece, run, |found| {
+                *matches += found.len() as u64;
+                match *slots {
+                    Some(slots) => count(slots, found),
+                    None => held::write_head(rows, heads, found, results)?,
+                }
+                Ok(())
+            })?;
+            if slots.is_none() {
+                held.release(batch.pieces[piece].record, rows, results)?;
+            }
+        }
+        let unfinished =
+            batch.pieces.last().filter(|piece| holds && !piece.last).map_or(u64::MAX, |piece| piece.record);
         let mut take = |found: &[Match]| {
             *matches += found.len() as u64;
-            if counts.of_patterns.is_empty() {
-                let bytes = |found: &Match| rows.bytes_of(batch.title(&batch.pieces[found.piece as usize]), found);
-                return match results.is_part() {
-                    true => in_order(
-                        found,
-                        bytes,
-                        |some| rows.frames(heads, some),
-                        run,
-                        |frames| results.write_all(&frames).map_err(Error::writing),
-                    ),
-                    false => in_order(
-                        found,
-                        bytes,
-                        |some| rows.of_matches(heads, some),
-                        run,
-                        |items| rows.sink.deliver(items, results),
-                    ),
-                };
+            if let Some(slots) = *slots {
+                count(slots, found);
+                return Ok(());
             }
-            for found in found {
-                counts.add(pass.probes.list[found.probe as usize].pattern, batch.pieces[found.piece as usize].record);
-            }
-            Ok(())
+            let (due, early) =
+                found.split_at(found.partition_point(|found| batch.pieces[found.piece as usize].record < unfinished));
+            let bytes = |found: &Match| rows.bytes_of(batch.title(&batch.pieces[found.piece as usize]), found);
+            let frames = |some: &[Match]| rows.frames(heads, some);
+            match results.is_part() {
+                true => in_order(due, bytes, frames, run, |frames| results.write_all(&frames).map_err(Error::writing)),
+                false => in_order(
+                    due,
+                    bytes,
+                    |some| rows.of_matches(heads, some),
+                    run,
+                    |items| rows.sink.deliver(items, results),
+                ),
+            }?;
+            in_order(early, bytes, frames, run, |frames| results.with_spill(|spill| spill.write_all(&frames)))
         };
         match seams {
             Some(seams) => seams.merge((pass, run), heads, linear, take),
@@ -82,10 +111,10 @@ impl<T: Send> Report<'_, T> {
     }
 
     pub fn write_counts(&mut self) -> Result<()> {
-        let counts: Vec<_> = self.state.counts.of_patterns.iter().map(|count| (count.matches, count.records)).collect();
+        let (Some(slots), counts) = (self.slots, self.state.counts.totals()) else { return Ok(()) };
         match self.results.is_part() {
             true => self.results.write_all(&frame(&counts)).map_err(Error::writing),
-            false => self.rows.write_counts(&counts, &mut self.results),
+            false => self.rows.write_counts(slots, &counts, &mut self.results),
         }
     }
 }
@@ -98,7 +127,7 @@ impl<T: Send> Reducer<Vec<Match>> for Report<'_, T> {
     fn end_batch(&mut self, batch: &Batch) -> Result<()> {
         self.report(batch, None)?;
         if self.seams.is_some() {
-            self.state.head = Heads { batch, carried: &self.state.head }.to_carry(self.pass.probes.longest);
+            self.state.head = Heads { batch, carried: &self.state.head }.to_carry(self.pass.head_len());
         }
         self.state.position = batch.end;
         self.state.matches += std::mem::take(&mut self.matches);
@@ -106,42 +135,4 @@ impl<T: Send> Reducer<Vec<Match>> for Report<'_, T> {
         self.results.settle();
         if self.results.is_due() { self.save() } else { Ok(()) }
     }
-}
-
-/// Rows are rendered in parallel, and only so many at a time as take a few megabytes.
-fn in_order<T: Send>(
-    mut matches: &[Match],
-    bytes_of: impl Fn(&Match) -> usize,
-    render: impl Fn(&[Match]) -> T + Sync,
-    run: &Run,
-    mut deliver: impl FnMut(T) -> Result<()>,
-) -> Result<()> {
-    const BYTES_PER_TASK: usize = 1 << 18;
-    const TASKS_AT_ONCE: usize = 128;
-    while !matches.is_empty() {
-        run.stop.check()?;
-        let next_task = || {
-            let mut bytes = 0;
-            let has_room = |found: &&Match| {
-                let before = bytes;
-                bytes += bytes_of(found);
-                before < BYTES_PER_TASK
-            };
-            matches.split_off(..matches.iter().take_while(has_room).count()).filter(|task| !task.is_empty())
-        };
-        let tasks: Vec<_> = std::iter::from_fn(next_task).take(TASKS_AT_ONCE).collect();
-        let render = &render;
-        // This thread takes the first task, and then writes while the pool renders the rest.
-        run.pool.in_place_scope_fifo(|scope| {
-            let spawn = |&task| {
-                let (sender, rows) = crossbeam_channel::bounded(1);
-                scope.spawn_fifo(move |_| _ = sender.send(render(task)));
-                rows
-            };
-            let later: Vec<_> = tasks[1..].iter().map(spawn).collect();
-            deliver(render(tasks[0]))?;
-            later.iter().try_for_each(|rows| deliver(rows.recv().expect("rendering does not panic")))
-        })?;
-    }
-    Ok(())
 }

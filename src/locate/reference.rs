@@ -2,7 +2,7 @@
 //!
 //! It shares only the parser with the product. In particular it complements the text, never the pattern.
 
-use super::letters::complement;
+use super::letters::{Class, complement};
 use super::patterns::Patterns;
 use super::rules::{PamSide, Rules};
 use super::syntax::{Anchor, Element, Motif};
@@ -27,9 +27,10 @@ pub fn locate(patterns: &Patterns, rules: &Rules, records: &[Vec<u8>]) -> Vec<Oc
     let opposite: Vec<Vec<u8>> =
         records.iter().map(|record| record.iter().rev().map(|&base| complement(base)).collect()).collect();
     let mut found = Vec::new();
-    for pattern in 0..patterns.len() {
+    let pams = rules.pam_classes().expect("valid PAMs");
+    for (pattern, pam) in (0..patterns.len()).flat_map(|pattern| pams.iter().map(move |pam| (pattern, pam))) {
         parser.parse(patterns.text(pattern), &mut motif).expect("a valid pattern");
-        let steps = steps(&motif, rules);
+        let steps = steps(&motif, pam, rules);
         for (minus, texts, left_out) in [(false, records, Strands::Minus), (true, &opposite, Strands::Plus)] {
             for (record, text) in texts.iter().enumerate().filter(|_| rules.strands != left_out) {
                 for first in 0..text.len() {
@@ -49,13 +50,14 @@ pub fn locate(patterns: &Patterns, rules: &Rules, records: &[Vec<u8>]) -> Vec<Oc
         }
     }
     found.sort_unstable();
+    found.dedup_by_key(|occurrence| Occurrence { mismatches: 0, ..*occurrence });
     found
 }
 
 /// An element, and whether mismatches are forbidden in it.
 type Step = (Element, bool);
 
-fn steps(motif: &Motif, rules: &Rules) -> Vec<Step> {
+pub fn steps(motif: &Motif, pam: &[Class], rules: &Rules) -> Vec<Step> {
     let once = |class| Element { class, fewest: 1, most: 1 };
     let mut steps: Vec<Step> = motif.elements.iter().map(|&element| (element, false)).collect();
     if rules.fixed_3prime > 0 {
@@ -67,7 +69,7 @@ fn steps(motif: &Motif, rules: &Rules) -> Vec<Step> {
         steps.iter_mut().rev().take(rules.fixed_3prime).for_each(|step| step.1 = true);
     }
     let at = if rules.pam_side == PamSide::FivePrime { 0 } else { steps.len() };
-    steps.splice(at..at, rules.pam_classes().expect("a valid PAM").into_iter().map(|class| (once(class), true)));
+    steps.splice(at..at, pam.iter().map(|&class| (once(class), true)));
     steps
 }
 

@@ -5,12 +5,11 @@ use super::formats::Format;
 use super::options::LocateOptions;
 use super::pattern_file::PatternFile;
 use super::patterns::Patterns;
-use super::plan::{Locate, rules};
+use super::plan::{Locate, guess_type, rules};
 use super::rules::Rules;
 use super::run::locate;
 use super::sink::MatchSink;
 use super::table::bare_pattern;
-use crate::bio::alphabet::SequenceType;
 use crate::error::{Error, Result};
 use crate::input::{Files, InputFile};
 use crate::pipeline::{Database, Run};
@@ -19,6 +18,9 @@ use serde::{Deserialize, Serialize};
 
 /// So many patterns take long enough to prepare that a GPU is started meanwhile.
 const MANY_PATTERN_BYTES: u64 = 1 << 17;
+/// With so many, and so much of the database for each thread, `--backend auto` is sure to choose it.
+const GPU_PATTERN_BYTES: u64 = 1 << 23;
+const GPU_BYTES_PER_THREAD: u64 = 1 << 26;
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "kebab-case")]
@@ -52,7 +54,7 @@ impl Request {
             return Err(Error::Usage("only one file can be `-`, standard input".into()));
         }
         std::thread::scope(|scope| {
-            if self.query_bytes() >= MANY_PATTERN_BYTES {
+            if self.will_wait_for_gpu(run) {
                 // If this fails, so does the scan's own attempt, which is reported.
                 scope.spawn(|| run.backend().is_ok());
             }
@@ -67,16 +69,18 @@ impl Request {
         })
     }
 
+    fn will_wait_for_gpu(&self, run: &Run) -> bool {
+        let per_thread = self.db.iter().map(InputFile::bytes).sum::<u64>() / run.engine.threads as u64;
+        match run.engine.is_undecided() {
+            true => self.query_bytes() >= GPU_PATTERN_BYTES && per_thread >= GPU_BYTES_PER_THREAD,
+            false => self.query_bytes() >= MANY_PATTERN_BYTES,
+        }
+    }
+
     pub fn query_bytes(&self) -> u64 {
         let given = self.pattern.iter().map(|pattern| pattern.len() as u64);
         given.chain(self.pattern_file.iter().map(InputFile::bytes)).sum()
     }
-}
-
-fn guess_type(database: &Files, run: &Run) -> Result<SequenceType> {
-    let guess = database.guess_type()?;
-    run.progress.note(format_args!("{} looks like {guess}", database.paths()[0].display()));
-    Ok(guess)
 }
 
 fn patterns(given: &[String], files: Vec<PatternFile>, rules: &Rules, run: &Run) -> Result<Patterns> {

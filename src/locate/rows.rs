@@ -2,14 +2,15 @@
 
 use super::circular::Heads;
 use super::confirm::Match;
+use super::counts::Slots;
 use super::patterns::Patterns;
 use super::probes::Probes;
 use super::rules::{PamSide, Rules};
-use super::sink::{MatchSink, Occurrence, Pattern};
+use super::sink::{MatchSink, Occurrence, Pattern, Tally};
 use super::stored::{Site, Sites};
 use crate::error::Result;
 use crate::output::text;
-use crate::pipeline::{Results, frame};
+use crate::pipeline::{Batch, Piece, Results, decode, frame};
 use std::borrow::Cow;
 
 const COUNTS_AT_ONCE: usize = 1024;
@@ -23,8 +24,8 @@ pub struct Rows<'a, T> {
 }
 
 impl<T: Send> Rows<'_, T> {
-    fn pattern(&self, index: usize) -> Pattern<'_> {
-        let (text, pam) = (self.patterns.text(index), &self.rules.pam[..]);
+    fn pattern(&self, index: usize, pam: &[u8]) -> Pattern<'_> {
+        let text = self.patterns.text(index);
         let text = match self.rules.pam_side {
             _ if pam.is_empty() => text.into(),
             PamSide::ThreePrime => [text, pam].concat().into(),
@@ -33,15 +34,30 @@ impl<T: Send> Rows<'_, T> {
         Pattern { name: self.patterns.name(index), text }
     }
 
-    /// Takes each pattern's numbers of matches and of records.
-    pub fn write_counts(&self, counts: &[(u64, u64)], results: &mut Results) -> Result<()> {
-        (0..).step_by(COUNTS_AT_ONCE).zip(counts.chunks(COUNTS_AT_ONCE)).try_for_each(|(first, counts)| {
+    /// Takes the numbers of matches and of records in each of the slots.
+    pub fn write_counts(&self, slots: Slots, counts: &[(u64, u64)], results: &mut Results) -> Result<()> {
+        (0..slots.patterns).step_by(COUNTS_AT_ONCE).try_for_each(|first| {
             let mut out = Vec::new();
-            for (pattern, &(matches, records)) in (first..).zip(counts) {
-                self.sink.count(&mut out, &self.pattern(pattern), matches, records);
+            for pattern in first..slots.patterns.min(first + COUNTS_AT_ONCE) {
+                let (matches, records) = counts[pattern];
+                let by_mismatches = counts[slots.by_mismatches(pattern)].iter().map(|count| count.0).collect();
+                self.sink.count(
+                    &mut out,
+                    &self.pattern(pattern, &self.rules.pam),
+                    &Tally { matches, records, by_mismatches },
+                );
             }
             self.sink.deliver(out, results)
         })
+    }
+
+    /// Adds the rows of a frame of [`Sites`], and says how many. `None` if it is damaged.
+    pub fn add_frame(&self, out: &mut Vec<T>, record: u64, frame: &[u8]) -> Option<u64> {
+        let Sites { id, sites, .. } =
+            decode::<Sites>(frame).filter(|found| found.sites.iter().all(|site| site.suits(self.probes)))?;
+        let id = text::id(id, record);
+        sites.iter().for_each(|site| self.add(out, &id, site));
+        Some(sites.len() as u64)
     }
 
     /// Roughly the length of a match's row, before it is written.
@@ -62,11 +78,7 @@ impl<T: Send> Rows<'_, T> {
 
     pub fn frames(&self, heads: Heads, matches: &[Match]) -> Vec<u8> {
         let of_piece = |matches: &[Match]| {
-            let piece = &heads.batch.pieces[matches[0].piece as usize];
-            // A generated ID needs the record's number in the whole database.
-            let id = if let Cow::Borrowed(id) = text::id(heads.batch.title(piece), piece.record) { id } else { &[] };
-            let sites = matches.iter().map(|found| self.site_of(heads, found)).collect();
-            frame(&Sites { record: piece.record, id, sites })
+            frame_of(heads.batch, matches[0].piece, matches.iter().map(|found| self.site_of(heads, found)).collect())
         };
         matches.chunk_by(|a, b| a.piece == b.piece).flat_map(of_piece).collect()
     }
@@ -76,10 +88,7 @@ impl<T: Send> Rows<'_, T> {
         let piece = &heads.batch.pieces[found.piece as usize];
         let (residues, start, end) =
             (heads.batch.residues(piece), found.start as usize, (found.start + found.len) as usize);
-        let matched = match residues.get(start..end) {
-            Some(matched) => matched.into(),
-            None => [&residues[start..], &heads.of(found.piece as usize)[..end - residues.len()]].concat().into(),
-        };
+        let matched = heads.letters(found.piece as usize, start..end);
         let left = &residues[start.saturating_sub(self.flank)..start];
         let right = residues.get(end..residues.len().min(end + self.flank)).unwrap_or_default();
         let Match { probe, mismatches, .. } = *found;
@@ -87,12 +96,12 @@ impl<T: Send> Rows<'_, T> {
     }
 
     #[inline]
-    pub fn add(&self, out: &mut Vec<T>, record_id: &[u8], site: &Site) {
+    fn add(&self, out: &mut Vec<T>, record_id: &[u8], site: &Site) {
         let (Site { mismatches, start, matched, left, right, .. }, probe) =
             (site, &self.probes.list[site.probe as usize]);
         let found = Occurrence {
             record_id,
-            pattern: self.pattern(probe.pattern as usize),
+            pattern: self.pattern(probe.pattern as usize, self.rules.pams().nth(probe.pam.into()).unwrap_or_default()),
             minus: probe.minus,
             start: *start,
             mismatches: *mismatches,
@@ -103,4 +112,14 @@ impl<T: Send> Rows<'_, T> {
         };
         self.sink.occurrence(out, &found);
     }
+}
+
+pub fn frame_of(batch: &Batch, piece: u32, sites: Vec<Site>) -> Vec<u8> {
+    let piece = &batch.pieces[piece as usize];
+    frame(&Sites { record: piece.record, id: stored_id(batch, piece), sites })
+}
+
+/// Empty for a record that has none, since a generated ID needs the record's number in the whole database.
+pub fn stored_id<'a>(batch: &'a Batch, piece: &Piece) -> &'a [u8] {
+    if let Cow::Borrowed(id) = text::id(batch.title(piece), piece.record) { id } else { &[] }
 }

@@ -1,12 +1,13 @@
 //! A job of `locate` from its tables to its summary.
 
 use super::circular::Seams;
-use super::counts::Counts;
+use super::confirm::{Owners, Reach};
+use super::counts::{Counts, Slots};
 use super::formats::Format;
-use super::pass::Pass;
+use super::held::Held;
+use super::pass::{Pass, expected_len};
 use super::patterns::Patterns;
 use super::plan::Locate;
-use super::probes::Probes;
 use super::reducer::{Report, State};
 use super::rows::Rows;
 use super::sink::MatchSink;
@@ -15,9 +16,6 @@ use crate::bio::alphabet::CODES;
 use crate::error::{Error, Result};
 use crate::pipeline::{Database, Results, Run, Scan, counted};
 use std::io::Write;
-
-/// Assumed of a pipe, when deciding how much work the filters' tables are worth.
-const UNKNOWN_LENGTH: u64 = 1 << 30;
 
 /// `format` is what checkpoints and parts record.
 pub fn locate<T: Send>(
@@ -29,15 +27,19 @@ pub fn locate<T: Send>(
 ) -> Result<()> {
     let mut results = open(&mut job, format, database, run)?;
     let (job @ Locate { options, patterns, rules, .. }, flank) = (&job, job.options.flank);
-    let text_len = database.files.bytes().unwrap_or(UNKNOWN_LENGTH);
-    let build = || Probes::compile(patterns, rules).map(|probes| Pass::new(probes, rules, flank, job.method, text_len));
-    let pass = &run.stats.time("build_tables", || run.pool.install(build))?;
+    let slots = job.slots()?;
+    let build = || Pass::new(patterns, rules, job.method, expected_len(database));
+    let mut pass = run.stats.time("build_tables", || run.pool.install(build))?;
+    let Reach { before, after, .. } = pass.reach;
+    let owners = if options.circular && rules.has_indels { Owners::OneOrSeam } else { Owners::One };
+    pass.reach = Reach { before: before + flank, after: after + flank, owners, ..pass.reach };
+    let pass = &pass;
     let rows = Rows { sink, flank, patterns, probes: &pass.probes, rules };
-    let counted_patterns = if job.count { patterns.len() } else { 0 };
+    let slot_count = slots.map_or(0, Slots::len);
     let state = match results.resumed::<State>()? {
         Some(state) => {
-            let head_len = if options.circular && state.position.done > 0 { pass.probes.longest } else { 0 };
-            let fits = state.counts.of_patterns.len() == counted_patterns && state.head.len() == head_len;
+            let head_len = if options.circular && state.position.done > 0 { pass.head_len() } else { 0 };
+            let fits = state.counts.of_patterns.len() == slot_count && state.head.len() == head_len;
             if !fits || !state.head.iter().all(|&code| usize::from(code) < CODES) {
                 return Err(results.damaged());
             }
@@ -46,23 +48,21 @@ pub fn locate<T: Send>(
         None => {
             match results.is_part() {
                 true => results.write_all(&stored::plan(job, format)).map_err(Error::writing)?,
-                false => sink.deliver(sink.head(job.count), &mut results)?,
+                false => sink.deliver(sink.head(), &mut results)?,
             }
             results.settle();
-            State { counts: Counts::new(counted_patterns), ..State::default() }
+            State { counts: Counts::new(slot_count), ..State::default() }
         }
     };
 
     let seams = options.circular.then(Seams::default);
-    let mut report = Report { run, pass, rows, results, state, seams, matches: 0 };
+    let mut report = Report { run, pass, rows, results, state, slots, seams, held: Held::default(), matches: 0 };
     let scanned = Scan { job: pass, database, from: report.state.position, run }.reduce(&mut report);
     if scanned.is_err() && run.stop.check().is_err() {
         report.save()?;
     }
     scanned?;
-    if job.count {
-        report.write_counts()?;
-    }
+    report.write_counts()?;
     publish(report.results, report.state.matches, patterns, run)
 }
 

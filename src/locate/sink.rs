@@ -1,9 +1,10 @@
 //! Matches as typed rows, and the sinks that take them.
 
+use super::edits::{Column, Distances};
 use super::gaps::mismatched_places;
-use super::letters::complement;
+use super::letters::push_letters;
 use super::probes::{Probe, Probes};
-use crate::bio::alphabet::decode;
+use crate::output::number::integer;
 use crate::pipeline::Sink;
 use std::borrow::Cow;
 
@@ -38,15 +39,30 @@ impl Occurrence<'_> {
     /// Appends the letters of `matched` or of a flank, as they read on the match's strand.
     #[inline]
     pub fn push_letters(&self, out: &mut Vec<u8>, codes: &[u8]) {
-        if self.minus {
-            out.extend(codes.iter().rev().map(|&base| decode(complement(base))));
-        } else {
-            out.extend(codes.iter().map(|&code| decode(code)));
-        }
+        push_letters(out, codes, self.minus);
     }
 
-    /// From 1, along the pattern.
+    fn columns(&self) -> Vec<Column> {
+        Distances::new(self.probes.positions(self.probe), self.minus, self.matched, &mut Vec::new())
+            .columns(self.mismatches)
+    }
+
+    /// Along the pattern, which is the query. It is empty unless there may be insertions and deletions.
+    pub fn cigar(&self) -> Vec<u8> {
+        let (mut cigar, columns) = (Vec::new(), if self.probes.has_indels { self.columns() } else { Vec::new() });
+        for run in columns.chunk_by(|a, b| a == b) {
+            integer(&mut cigar, run.len());
+            cigar.push(run[0] as u8);
+        }
+        cigar
+    }
+
+    /// The matched letters that are mismatched or extra, from 1 on the match's strand.
     pub fn mismatch_positions(&self) -> Vec<usize> {
+        if self.probes.has_indels {
+            let letters = (1..).zip(self.columns().into_iter().filter(|&column| column != Column::Insertion));
+            return letters.filter(|(_, column)| *column != Column::Match).map(|(place, _)| place).collect();
+        }
         let mut places = mismatched_places(self.probes.repeats(self.probe), self.matched, self.mismatches);
         places.iter_mut().for_each(|place| *place = if self.minus { self.matched.len() - *place } else { *place + 1 });
         places.sort_unstable();
@@ -54,14 +70,22 @@ impl Occurrence<'_> {
     }
 }
 
+/// How often a pattern occurs.
+pub struct Tally {
+    pub matches: u64,
+    pub records: u64,
+    /// With `--by-mismatches`, the matches that have none, one, and so on.
+    pub by_mismatches: Vec<u64>,
+}
+
 /// Gets the head, and then either the matches or each pattern's counts.
 #[allow(unused_variables)]
 pub trait MatchSink: Sink {
-    fn head(&self, of_counts: bool) -> Vec<Self::Item> {
+    fn head(&self) -> Vec<Self::Item> {
         Vec::new()
     }
 
     fn occurrence(&self, out: &mut Vec<Self::Item>, found: &Occurrence) {}
 
-    fn count(&self, out: &mut Vec<Self::Item>, pattern: &Pattern, matches: u64, records: u64) {}
+    fn count(&self, out: &mut Vec<Self::Item>, pattern: &Pattern, tally: &Tally) {}
 }

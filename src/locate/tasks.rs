@@ -4,6 +4,7 @@ use super::candidate::{Candidate, Full};
 use super::confirm::{Confirmer, Match};
 use super::pages::{ALL_LENGTHS, Pages};
 use super::pass::Pass;
+use crate::device::Simd;
 use crate::error::Result;
 use crate::pipeline::{Batch, WorkerContext};
 use rayon::prelude::*;
@@ -33,16 +34,17 @@ impl Step {
 
 pub struct Tasks<'a> {
     pass: &'a Pass,
+    simd: Simd,
     step: Step,
 }
 
 impl<'a> Tasks<'a> {
     /// No task spans more than `longest` starts.
-    pub fn new(pass: &'a Pass, longest: usize) -> Self {
-        Self { pass, step: Step::new(longest) }
+    pub fn new(pass: &'a Pass, simd: Simd, longest: usize) -> Self {
+        Self { pass, simd, step: Step::new(longest) }
     }
 
-    /// `candidates` gives those of a range, sorted, and may refuse if they are more than a limit.
+    /// `candidates` gives those of a range of places, sorted, and may refuse if they are more than a limit.
     pub fn run(
         &mut self,
         batch: &Batch,
@@ -53,10 +55,9 @@ impl<'a> Tasks<'a> {
         const TASKS_PER_THREAD: usize = 4;
         let Pass { probes, reach, capacity, .. } = self.pass;
         let find = |starts: Range<usize>, lengths, limit| {
-            // One start has few candidates for each probe.
-            let candidates = candidates(starts.clone(), if starts.len() == 1 { usize::MAX } else { limit })?;
-            let mut confirmer = Confirmer::new(probes, lengths, limit);
-            confirmer.confirm_batch(batch, *reach, &candidates)?;
+            let candidates = self.pass.candidates((batch.text(), &starts), limit, self.simd, &candidates)?;
+            let mut confirmer = Confirmer::new(probes, *reach, lengths, limit);
+            confirmer.confirm_batch(batch, starts, &candidates)?;
             Ok((candidates.len().max(confirmer.matches.len()), confirmer.matches))
         };
         let task = |starts| find(starts, ALL_LENGTHS, capacity.task);

@@ -46,6 +46,10 @@ impl Job for Pass<'_> {
         (self.rows() * frames / 3) as u64
     }
 
+    fn nanoseconds_per_residue(&self) -> f64 {
+        self.cells_per_residue() as f64 * if self.words.is_some() { 0.006 } else { 0.023 }
+    }
+
     fn wants_third_worker(&self) -> bool {
         true
     }

@@ -58,10 +58,8 @@ pub fn format_of(request: &Request) -> Option<String> {
 /// The same job in another format. `None` if that is the request's own.
 pub fn with_format(mut request: Request, format: &str) -> Option<Request> {
     let (own, is_align) = (format_of(&request), request["command"] == "align");
-    if own
-        .as_deref()
-        .map_or(format == if is_align || request["command"] == "search" { "6" } else { "tsv" }, |own| own == format)
-    {
+    let usual = if is_align || request["command"] == "search" { "6" } else { "tsv" };
+    if own.as_deref().unwrap_or(usual) == format {
         return None;
     }
     if is_align {

@@ -128,6 +128,11 @@ pub fn random_letters(random: &mut fastrand::Rng, alphabet: &[u8], len: usize) -
     (0..len).map(|_| alphabet[random.usize(..alphabet.len())]).collect()
 }
 
+/// Of A, C, G and T.
+pub fn reverse_complement(bases: &[u8]) -> Vec<u8> {
+    bases.iter().rev().map(|base| b"TGCA"[b"ACGT".iter().position(|known| known == base).unwrap()]).collect()
+}
+
 /// FASTA with the IDs `{prefix}0`, `{prefix}1` and so on.
 pub fn fasta(prefix: &str, sequences: &[Vec<u8>]) -> Vec<u8> {
     let mut text = Vec::new();

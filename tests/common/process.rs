@@ -59,3 +59,10 @@ pub fn capped(command: &mut Command) -> (Output, i64) {
     });
     (Output { status: ExitStatusExt::from_raw(status), stdout, stderr }, usage.ru_maxrss >> 10)
 }
+
+/// A pipe that gives these bytes, for standard input.
+pub fn piped(bytes: &[u8]) -> std::io::PipeReader {
+    let ((reader, mut writer), bytes) = (std::io::pipe().unwrap(), bytes.to_vec());
+    std::thread::spawn(move || std::io::Write::write_all(&mut writer, &bytes));
+    reader
+}

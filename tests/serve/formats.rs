@@ -53,3 +53,16 @@ fn a_format_that_cannot_hold_the_hits_or_is_too_large_is_refused() {
     let counts = daemon.submit(&json!({"command": "locate", "pattern": "WC", "db": "db.fa", "count": true}));
     assert_eq!((daemon.result(&counts).0, daemon.get(&format!("{counts}/result?outfmt=bed")).0), (200, 400));
 }
+
+#[test]
+fn products_of_pcr_come_in_every_format() {
+    let sandbox = proteins(2);
+    sandbox.write("dna.fa", ">s\nTTGAACGCAGCAAACCCCAAGACTCTT\n").write("pairs", "p,GAACGCAGC,GAGTCTTG\n");
+    let daemon = Daemon::start(&sandbox, "--backend cpu --db dna=dna.fa");
+    let job = daemon.submit(&json!({"command": "pcr", "primer-file": "p,GAACGCAGC,GAGTCTTG", "db": "dna"}));
+    assert_eq!(daemon.result(&job), (200, locally(&sandbox, "pcr -f pairs -d dna.fa")));
+    assert_eq!(
+        daemon.get(&format!("{job}/result?outfmt=fasta")),
+        (200, ">s:3-25(+) p FR\nGAACGCAGCAAACCCCAAGACTC\n".into())
+    );
+}

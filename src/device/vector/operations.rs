@@ -96,6 +96,33 @@ pub trait Vector: Pod {
     }
 
     #[inline(always)]
+    fn and(self, other: Self) -> Self {
+        Self::from_fn(|lane| self.lane(lane) & other.lane(lane))
+    }
+
+    #[inline(always)]
+    fn or(self, other: Self) -> Self {
+        Self::from_fn(|lane| self.lane(lane) | other.lane(lane))
+    }
+
+    #[inline(always)]
+    fn xor(self, other: Self) -> Self {
+        Self::from_fn(|lane| self.lane(lane) ^ other.lane(lane))
+    }
+
+    /// Shifts zeros into 32-bit cells.
+    #[inline(always)]
+    fn shift_right(self, bits: i32) -> Self {
+        Self::from_fn(|lane| (self.lane(lane) as u32 >> bits) as i32)
+    }
+
+    /// Each 32-bit lane becomes the entry of the table that its lowest five bits name.
+    #[inline(always)]
+    fn look_up_word(self, table: &[u32; 32]) -> Self {
+        Self::from_fn(|lane| table[self.lane(lane) as usize % 32] as i32)
+    }
+
+    #[inline(always)]
     fn cells(&self) -> &[Self::Cell] {
         bytemuck::cast_slice(std::slice::from_ref(self))
     }

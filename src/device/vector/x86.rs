@@ -118,7 +118,19 @@ vector! {
 
 vector! {
     Avx2x32(__m256i) of i32;
-    add: _mm256_add_epi32, sub: _mm256_sub_epi32, max: _mm256_max_epi32, min: _mm256_min_epi32;
+    add: _mm256_add_epi32, sub: _mm256_sub_epi32, max: _mm256_max_epi32, min: _mm256_min_epi32,
+    and: _mm256_and_si256, or: _mm256_or_si256, xor: _mm256_xor_si256;
+    fn shift_right(self, bits: i32) -> Self { Self(_mm256_srl_epi32(self.0, _mm_cvtsi32_si128(bits))) }
+    fn look_up_word(self, table: &[u32; 32]) -> Self {
+        // A permutation reaches eight entries, so bits 3 and 4 choose among four.
+        let mut found: [__m256; 4] = cast(*table);
+        for quarter in &mut found {
+            *quarter = _mm256_permutevar8x32_ps(*quarter, self.0);
+        }
+        let (odd, upper) = (cast(_mm256_slli_epi32::<28>(self.0)), cast(_mm256_slli_epi32::<27>(self.0)));
+        let halves = (_mm256_blendv_ps(found[0], found[1], odd), _mm256_blendv_ps(found[2], found[3], odd));
+        Self(cast(_mm256_blendv_ps(halves.0, halves.1, upper)))
+    }
     fn splat(value: i32) -> Self { Self(_mm256_set1_epi32(value)) }
     fn lanes_above(self, other: Self) -> u32 { _mm256_movemask_epi8(_mm256_cmpgt_epi32(self.0, other.0)) as u32 }
     fn shift_in(self, first: i32) -> Self {
@@ -170,7 +182,13 @@ vector! {
 
 vector! {
     Avx512x32(__m512i) of i32;
-    add: _mm512_add_epi32, sub: _mm512_sub_epi32, max: _mm512_max_epi32, min: _mm512_min_epi32;
+    add: _mm512_add_epi32, sub: _mm512_sub_epi32, max: _mm512_max_epi32, min: _mm512_min_epi32,
+    and: _mm512_and_si512, or: _mm512_or_si512, xor: _mm512_xor_si512;
+    fn shift_right(self, bits: i32) -> Self { Self(_mm512_srl_epi32(self.0, _mm_cvtsi32_si128(bits))) }
+    fn look_up_word(self, table: &[u32; 32]) -> Self {
+        let [low, high]: [__m512i; 2] = cast(*table);
+        Self(_mm512_permutex2var_epi32(low, self.0, high))
+    }
     fn splat(value: i32) -> Self { Self(_mm512_set1_epi32(value)) }
     fn lanes_above(self, other: Self) -> u32 { _mm512_cmpgt_epi32_mask(self.0, other.0).into() }
     fn shift_in(self, first: i32) -> Self { Self(_mm512_alignr_epi32::<15>(self.0, Self::splat(first).0)) }

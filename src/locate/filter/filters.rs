@@ -92,12 +92,6 @@ impl Filters {
         Shifts::new(buckets, block.len, &self.symbols)
     }
 
-    /// No start has more candidates. Each window of a probe gives at most one, and a sieve one for each of its offsets.
-    pub fn most_at_one_start(&self) -> usize {
-        let sieved: usize = self.planes.iter().map(Planes::most_at_one_start).sum();
-        sieved + self.prefixes.len() * (usize::from(self.mismatches) + 1)
-    }
-
     /// Builds the tables that [`Filters::scan`] needs, once. Call it from outside the pool.
     pub fn prepare_cpu(&self, pool: &rayon::ThreadPool) {
         let skipper = |buckets: &Buckets| {

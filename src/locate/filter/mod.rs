@@ -24,3 +24,4 @@ mod wu_manber;
 pub use filters::Filters;
 pub use hash::Hash;
 pub use method::Method;
+pub use symbols::{Packed, Symbols};

@@ -88,10 +88,6 @@ impl Planes {
         sets
     }
 
-    pub fn most_at_one_start(&self) -> usize {
-        self.entries.iter().map(|entry| entry.slack as usize + 1).sum()
-    }
-
     /// `text` begins at the first start that `candidates` wants.
     #[inline(always)]
     pub fn scan(&self, text: &[u8], mismatches: u8, simd: Simd, candidates: &mut Candidates) -> Result<(), Full> {

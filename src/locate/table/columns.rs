@@ -1,6 +1,6 @@
 //! Which columns of a table hold patterns, and which their names.
 
-use super::cells::{Look, is_dna, look};
+use super::cells::{Look, is_dna, look, may_be_pattern};
 use super::header::Heading;
 use crate::locate::syntax::Parser;
 
@@ -37,7 +37,7 @@ impl Columns {
     pub fn choose(header: &[Vec<u8>], rows: &[&Vec<Vec<u8>>], parser: &Parser) -> Result<Self, Vec<usize>> {
         let column = |index: usize| {
             let cells: Vec<_> = rows.iter().filter_map(|row| row.get(index)).filter(|cell| !cell.is_empty()).collect();
-            let mut looks: Vec<_> = cells.iter().map(|cell| look(cell, parser)).collect();
+            let mut looks: Vec<_> = cells.iter().map(|cell| look_with_slips(cell, parser)).collect();
             looks.sort_unstable();
             let heading = Heading::of(header.get(index).map_or(&[], Vec::as_slice));
             let letters = cells.iter().map(|cell| cell.len()).sum();
@@ -61,6 +61,12 @@ impl Columns {
     }
 }
 
+/// A primer with a slip in it counts, so that its column is read and the slip reported.
+fn look_with_slips(cell: &[u8], parser: &Parser) -> Look {
+    let is_primer = is_dna(parser) && cell.len() >= SHORTEST_PRIMER && may_be_pattern(cell, parser);
+    if is_primer { Look::Sequence } else { look(cell, parser) }
+}
+
 /// Those of the highest rank.
 fn best<'a, Rank: Ord>(columns: &[&'a Column], rank: impl Fn(&Column) -> Rank) -> Vec<&'a Column> {
     let highest = columns.iter().map(|column| rank(column)).max();
@@ -75,7 +81,11 @@ fn by_heading<'a>(all: &'a [Column], parser: &Parser) -> Vec<&'a Column> {
         // Its faults are then reported.
         () if valid.is_empty() => headed.into_iter().filter(|column| column.heading.rank_as_patterns() >= 3).collect(),
         () if !is_dna(parser) || valid.iter().any(|column| column.heading.rank_as_patterns() == 4) => by_rank(&valid),
-        () => best(&valid, |column| column.look),
+        () => {
+            let clearest = valid.iter().map(|column| column.look).max();
+            let is_sided = |column: &Column| column.heading.is_forward() || column.heading.is_reverse();
+            valid.into_iter().filter(|column| Some(column.look) == clearest || is_sided(column)).collect()
+        }
     }
 }
 

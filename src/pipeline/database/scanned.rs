@@ -34,13 +34,17 @@ impl Database {
         run.stats.time("read_taxa", || taxa.select(self.files, &run.stop)).map(Self::streamed)
     }
 
-    /// For a job with many passes: parses the files once, if they are proteins that take little of the memory.
-    pub fn keep_if_small(&self, kind: SequenceType, batch_size: usize, run: &Run) -> Result<()> {
+    /// Seldom too few. `None` for a pipe.
+    pub fn expected_residues(&self) -> Option<u64> {
         /// Sequences seldom compress further.
         const COMPRESSION: u64 = 4;
+        self.files.most_residues().or(self.files.bytes().map(|bytes| COMPRESSION * bytes))
+    }
+
+    /// For a job with many passes: parses the files once, if they are proteins that take little of the memory.
+    pub fn keep_if_small(&self, kind: SequenceType, batch_size: usize, run: &Run) -> Result<()> {
         let budget = Residency { host: usable_memory() / 16, gpu: 0 };
-        let bytes = self.files.most_residues().or(self.files.bytes().map(|bytes| COMPRESSION * bytes));
-        let is_small = bytes.is_some_and(|bytes| bytes <= budget.host as u64);
+        let is_small = self.expected_residues().is_some_and(|bytes| bytes <= budget.host as u64);
         if self.packed.get().is_none() && kind == SequenceType::Protein && is_small {
             let (_, packed) = run.stats.time("load_database", || Packed::read(&self.files, batch_size, budget, run))?;
             self.packed.get_or_init(|| packed.map(Arc::new));

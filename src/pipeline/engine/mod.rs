@@ -1,9 +1,11 @@
 //! The engine owns the devices, with their loaded kernels and freed buffers, and outlives jobs.
 
 mod backend;
+mod forecast;
 mod options;
 
 pub use backend::Backend;
+pub use forecast::Forecast;
 pub use options::{BackendChoice, EngineOptions};
 
 use crate::device::Simd;
@@ -58,9 +60,22 @@ impl Engine {
         self.opened.get().map(|(backend, _)| backend)
     }
 
+    /// Whether it is left to us where to compute, and no device has been opened for that yet.
+    pub fn is_undecided(&self) -> bool {
+        let EngineOptions { backend, devices, .. } = &self.options;
+        *backend == BackendChoice::Auto
+            && devices.is_empty()
+            && self.opening.try_lock().is_ok()
+            && self.backend().is_none()
+    }
+
+    pub fn describe_cpu(&self) -> String {
+        format!("CPU ({}, {} threads)", self.simd, self.threads)
+    }
+
     fn choose(&self) -> Result<(Backend, String)> {
         let EngineOptions { backend, devices, .. } = &self.options;
-        let cpu = |reason| (Backend::Cpu(self.simd), format!("CPU ({}, {} threads){reason}", self.simd, self.threads));
+        let cpu = |reason| (Backend::Cpu(self.simd), format!("{}{reason}", self.describe_cpu()));
         if *backend == BackendChoice::Cpu {
             return Ok(cpu(String::new()));
         }

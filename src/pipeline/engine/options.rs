@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum BackendChoice {
-    /// The GPUs that work, or else the CPU
+    /// The GPUs that work, unless the CPU is expected to finish sooner
     #[default]
     Auto,
     /// The GPUs, or an error

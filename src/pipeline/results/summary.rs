@@ -39,7 +39,7 @@ pub fn summary(outcome: impl Display, run: &Run) -> String {
     if let (Some(&records), Some(&residues)) = (figures.counts.get("records"), figures.counts.get("residues")) {
         parts.push(format!("{} with {}", counted(records, "record"), counted(residues, "residue")));
     }
-    let place = run.engine.backend().map_or("", |backend| if backend.is_gpu() { " on the GPU" } else { " on the CPU" });
+    let place = run.backend_in_use().map_or("", |backend| if backend.is_gpu() { " on the GPU" } else { " on the CPU" });
     parts.push(format!("{seconds:.2} s{place}{}", rate(figures.scanned, figures.cells, seconds)));
     parts.push(counted(run.progress.warnings(), "warning"));
     format!("done: {}", parts.join("; "))
@@ -47,7 +47,7 @@ pub fn summary(outcome: impl Display, run: &Run) -> String {
 
 pub fn stats_as_json(job: &str, run: &Run) -> serde_json::Value {
     run.stats.add_time("total", run.stats.started.elapsed());
-    let (figures, gpus) = (run.stats.figures(), run.engine.backend().into_iter().flat_map(|backend| backend.gpus()));
+    let (figures, gpus) = (run.stats.figures(), run.backend_in_use().into_iter().flat_map(|backend| backend.gpus()));
     let devices: Vec<_> = gpus.map(|gpu| json!({"number": gpu.ordinal(), "name": gpu.name})).collect();
     let mut stats = json!({
         "format": STATS_VERSION,

@@ -2,11 +2,11 @@
 
 use super::{Priority, Progress, RunOptions, Stats, Watch};
 use crate::error::{Error, Result};
-use crate::pipeline::engine::{Backend, Engine};
+use crate::pipeline::engine::{Backend, Engine, Forecast};
 use crate::stop::Stop;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::AtomicI64;
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 /// How a caller watches and limits a run.
@@ -34,6 +34,10 @@ pub struct Run {
     pub stop: Stop,
     /// For all parallel work on the CPU besides parsing. Each run has its own, so none waits for another's tasks.
     pub pool: rayon::ThreadPool,
+    pub forecast: Mutex<Forecast>,
+    /// While this is set, the run takes `cpu` and leaves the engine's devices closed.
+    pub spares_gpu: AtomicBool,
+    pub cpu: Backend,
 }
 
 impl Run {
@@ -45,10 +49,32 @@ impl Run {
         })?;
         let progress = supervision.watch.clone().map_or_else(|| Progress::new(options.quiet), Progress::watched);
         let (stop, stats) = (supervision.stop.clone(), Stats::new());
-        Ok(Self { engine, options, stop, supervision, other_inputs: Vec::new(), progress, stats, pool })
+        let (cpu, (other_inputs, forecast, spares_gpu)) = (Backend::Cpu(engine.simd), Default::default());
+        Ok(Self { engine, options, stop, supervision, other_inputs, progress, stats, pool, forecast, spares_gpu, cpu })
+    }
+
+    /// Before a scan, lets `--backend auto` choose. `residues` is `None` for a pipe, and `nanoseconds` is what one takes on
+    /// one thread. Short scans add up, so a run of many moves to the GPU in the end.
+    pub fn expect_work(&self, residues: Option<u64>, nanoseconds: f64) {
+        let mut forecast = self.forecast.lock().expect("no panic under this lock");
+        forecast.add(residues.unwrap_or(u64::MAX), nanoseconds);
+        let spares_gpu =
+            self.engine.is_undecided() && residues.is_some() && forecast.cpu_is_sooner(self.engine.threads);
+        if !self.spares_gpu.swap(spares_gpu, Relaxed) && spares_gpu {
+            let cpu = self.engine.describe_cpu();
+            self.progress.note(format_args!("using {cpu}, because that is sooner than starting a GPU"));
+        }
+    }
+
+    /// `None` if the run has not needed one.
+    pub fn backend_in_use(&self) -> Option<&Backend> {
+        if self.spares_gpu.load(Relaxed) { Some(&self.cpu) } else { self.engine.backend() }
     }
 
     pub fn backend(&self) -> Result<&Backend> {
+        if self.spares_gpu.load(Relaxed) {
+            return Ok(&self.cpu);
+        }
         let started = Instant::now();
         self.engine.open(|description| {
             self.stats.add_time("start_backend", started.elapsed());

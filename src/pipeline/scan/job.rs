@@ -19,6 +19,9 @@ pub trait Job: Sync {
     /// Matrix cells that each database residue costs, for the rate; 0 if the job fills no matrix.
     fn cells_per_residue(&self) -> u64;
 
+    /// Roughly what each database residue takes on one thread of the CPU, for choosing the back end.
+    fn nanoseconds_per_residue(&self) -> f64;
+
     /// Whether one worker must see all batches, in order. Only the CPU back end heeds it.
     fn is_sequential(&self) -> bool {
         false

@@ -50,6 +50,7 @@ impl<J: Job> Scan<'_, J> {
         if !from.is_sound(database.files.paths().len()) {
             return Err(Checkpoint::of(run).damaged());
         }
+        run.expect_work(self.residues_left(), job.nanoseconds_per_residue());
         let (supply, Workers { layout, list: workers }) = match Workers::for_resident(job, database, from, run)? {
             Some((workers, batches)) => (Supply::Resident(batches), workers),
             None => {
@@ -101,6 +102,14 @@ impl<J: Job> Scan<'_, J> {
                 totals
             })
         })
+    }
+
+    /// Roughly. `None` for a pipe.
+    fn residues_left(&self) -> Option<u64> {
+        let bytes = self.database.files.bytes()?;
+        let left = bytes.saturating_sub(self.from.mark.bytes) as f64 / bytes.max(1) as f64;
+        let shards = self.run.options.shard.map_or(1, |shard| shard.count);
+        Some((self.database.expected_residues()? as f64 * left) as u64 / u64::from(shards))
     }
 
     /// Shows the progress of `scan`, and counts its work.

@@ -94,7 +94,7 @@ async function showJob() {
   if (!location.hash) return;
   const job = await endOf(path, signal);
   if (job.state !== "done") throw new Error(job.error?.message ?? "The job was cancelled.");
-  if (job.command === "locate") throw new Error(`This page shows alignments. The job's matches are at ${path}/result.`);
+  if (["locate", "pcr"].includes(job.command)) throw new Error(`This page shows alignments. The job's matches are at ${path}/result.`);
   const isShown = job.result_bytes <= LARGEST_SHOWN;
   const text = isShown ? await (await call(`${path}/result?${new URLSearchParams({ outfmt: FORMAT })}`, { signal })).text() : "";
   const hits = text.split("\n").filter(Boolean).map((line) => JSON.parse(line));
