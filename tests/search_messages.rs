@@ -39,7 +39,7 @@ fn bad_flags_are_wrong_usage() {
         ("-e nan", "--evalue"),
         ("--matrix BLOSUM61", "BLOSUM62"),
         ("--gapopen -11", "minus sign"),
-        ("--outfmt 5", "--outfmt"),
+        ("--outfmt 4", "--outfmt"),
         ("--comp-based-stats 3", "--comp-based-stats"),
     ] {
         let said = error_of(&mut sandbox.seqsweep(&format!("search -q q.fa -d db.fa {flags}")), 2);
