@@ -261,6 +261,8 @@ fn a_query_may_be_one_bare_sequence() {
         assert_eq!(search(sandbox.write("bare", bare), "-q bare -d x", COLUMNS).succeeds(), expected);
     }
     assert!(search(&sandbox, "-q x -d bare", "6").fails_with(1).contains("no header"));
+    sandbox.write("two", format!("{line}\r\n\r\n{line}\r\n"));
+    assert!(search(&sandbox, "-q two -d x", "6").fails_with(1).contains("a list of sequences"));
 }
 
 #[test]

@@ -62,6 +62,10 @@ fn is_one_sequence(text: &[u8]) -> bool {
     let letters =
         |line: &[u8]| line.iter().filter(|byte| !byte.is_ascii_whitespace() && !byte.is_ascii_digit()).count();
     let widths: Vec<_> = text.split(|&byte| is_line_end(byte)).map(letters).filter(|&width| width > 0).collect();
+    let blank_lines: [&[u8]; 3] = [b"\n\n", b"\n\r\n", b"\r\r"];
+    if blank_lines.iter().any(|blank| memchr::memmem::find(text.trim_ascii(), blank).is_some()) {
+        return false;
+    }
     match &widths[..] {
         [first, full @ .., last] => *first >= NARROWEST && full.iter().all(|width| width == first) && last <= first,
         one => !one.is_empty(),

@@ -67,6 +67,7 @@ columns! {
     Phyla "sphylums" "subject phylums" false,
     QueryFile "qfile" "query file" false,
     SubjectFile "sfile" "subject file" false,
+    Midline "midline" "midline" true,
 }
 
 /// `std` stands for this many columns from the start of the list. As in BLAST, its subject is the accession, while

@@ -12,6 +12,7 @@ use super::sink::HitSink;
 use super::table::{Style, Table};
 use super::xml::Xml;
 use crate::options::text_value;
+use std::collections::BTreeSet;
 
 type NewSink = fn() -> Box<dyn HitSink<Item = u8>>;
 
@@ -20,8 +21,8 @@ const NAMED: [(&str, &str, NewSink); 10] = [
     ("pairwise", "0", || Box::new(Pairwise)),
     ("xml", "5", || Box::new(Xml)),
     ("fasta", "", || Box::new(Fasta)),
-    ("subjects", "", || Box::new(Sequences { are_whole: true })),
-    ("regions", "", || Box::new(Sequences { are_whole: false })),
+    ("subjects", "", || Box::new(Sequences { are_whole: true, chosen: None })),
+    ("regions", "", || Box::new(Sequences { are_whole: false, chosen: None })),
     ("sam", "", || Box::new(Sam)),
     ("paf", "", || Box::new(Paf)),
     ("bed", "", || Box::new(Bed)),
@@ -35,6 +36,8 @@ pub enum Format {
     /// BLAST's 6 or 7, or JSON Lines.
     Table(Style, Vec<Column>),
     Named(&'static str),
+    /// `subjects`, of only the records with these numbers, which ascend.
+    ChosenSubjects(Vec<u64>),
 }
 
 impl std::str::FromStr for Format {
@@ -47,6 +50,11 @@ impl std::str::FromStr for Format {
             ["6", ref names @ ..] => (Style::Plain, names, &["std"]),
             ["7", ref names @ ..] => (Style::Commented, names, &["std"]),
             ["jsonl", ref names @ ..] => (Style::Json, names, &["std", "score", "qlen", "slen", "cigar"]),
+            ["subjects", ref numbers @ ..] if !numbers.is_empty() => {
+                let chosen: Result<BTreeSet<_>, _> = numbers.iter().map(|number| number.parse()).collect();
+                let chosen = chosen.map_err(|_| "after subjects, expected numbers from the column sindex")?;
+                return Ok(Self::ChosenSubjects(chosen.into_iter().collect()));
+            }
             _ => {
                 let named = NAMED.iter().find(|(name, number, _)| words == [*name] || words == [*number]);
                 let others = || NAMED.map(|(name, ..)| name).join(", ");
@@ -69,6 +77,10 @@ impl std::fmt::Display for Format {
             Self::Table(Style::Commented, columns) => ("7", &columns[..]),
             Self::Table(Style::Json, columns) => ("jsonl", &columns[..]),
             Self::Named(name) => (*name, &[][..]),
+            Self::ChosenSubjects(numbers) => {
+                f.write_str("subjects")?;
+                return numbers.iter().try_for_each(|number| write!(f, " {number}"));
+            }
         };
         f.write_str(name)?;
         if f.alternate() && name.parse().as_ref() == Ok(self) {
@@ -104,6 +116,7 @@ impl Format {
         match self.clone() {
             Self::Table(style, columns) => Box::new(Table { columns, style }),
             Self::Named(name) => NAMED.iter().find(|known| known.0 == name).expect("a name from the list").2(),
+            Self::ChosenSubjects(numbers) => Box::new(Sequences { are_whole: true, chosen: Some(numbers) }),
         }
     }
 }

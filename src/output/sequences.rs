@@ -16,6 +16,8 @@ const LINE: usize = 60;
 
 pub struct Sequences {
     pub are_whole: bool,
+    /// The numbers of the only records that are wanted, in ascending order.
+    pub chosen: Option<Vec<u64>>,
 }
 
 /// A stretch, whether its other strand is wanted, and its header.
@@ -52,7 +54,7 @@ impl HitSink for Sequences {
             (subject.frame.forward(&hit.path().subject, subject.len as usize), subject.frame.reverse)
         };
         header.push(b'\n');
-        if !range.is_empty() {
+        if !range.is_empty() && self.chosen.as_ref().is_none_or(|chosen| chosen.binary_search(&subject.index).is_ok()) {
             let stretch = Stretch { record: subject.index, start: range.start as u64, end: range.end as u64 };
             out.extend(frame(&(stretch, is_reversed, serde_bytes::Bytes::new(&header))));
         }

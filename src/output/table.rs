@@ -239,6 +239,7 @@ fn text_field(context: &Context, out: &mut Vec<u8>, column: Column, hit: &Hit) {
         _ if hit.path().ops.is_empty() => out.push(b'*'),
         QueryLetters | QueryGapped => out.extend(hit.columns().map(|(code, _)| letter(code))),
         SubjectLetters | SubjectGapped => out.extend(hit.columns().map(|(_, code)| letter(code))),
+        Midline => out.extend(context.midline(hit)),
         Cigar => hit.push_cigar(out),
         Btop => push_btop(context, out, hit),
         _ => unreachable!("{column:?} is a number"),

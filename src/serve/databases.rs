@@ -5,7 +5,7 @@ use super::options::ServeOptions;
 use crate::bio::alphabet::SequenceType;
 use crate::error::{Error, Result};
 use crate::input::{Files, InputFile, Stamp};
-use crate::options::Size;
+use crate::options::{Size, TaxonOptions};
 use crate::pipeline::{Engine, Residency, ResidentDatabase, Run, RunOptions, Supervision, Watch};
 use crate::stop::Stop;
 use schemars::JsonSchema;
@@ -13,6 +13,7 @@ use serde::Serialize;
 use serde_json::json;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Instant;
 
@@ -26,6 +27,10 @@ pub struct Loaded {
 #[derive(Serialize, JsonSchema)]
 pub struct DatabaseList {
     pub databases: Vec<Description>,
+    /// Whether jobs can filter by taxon, and print the names of taxa
+    has_taxonomy: bool,
+    /// The bytes of the largest request
+    max_body: usize,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -70,6 +75,8 @@ pub struct Databases {
     budget: Residency,
     /// Takes the copies of their text.
     folder: PathBuf,
+    has_taxonomy: AtomicBool,
+    max_body: usize,
 }
 
 impl Databases {
@@ -82,6 +89,8 @@ impl Databases {
             loaded: Mutex::default(),
             budget: Residency { host: or(options.resident_host, usual.host), gpu: or(options.resident_gpu, usual.gpu) },
             folder: options.state_dir.0.clone(),
+            has_taxonomy: AtomicBool::new(false),
+            max_body: options.max_body.0,
             engine,
         }
     }
@@ -95,7 +104,8 @@ impl Databases {
     }
 
     pub fn list(&self) -> DatabaseList {
-        DatabaseList { databases: self.loaded().values().map(|database| database.describe()).collect() }
+        let databases = self.loaded().values().map(|database| database.describe()).collect();
+        DatabaseList { databases, has_taxonomy: self.has_taxonomy.load(Relaxed), max_body: self.max_body }
     }
 
     pub fn path_of(&self, name: &str) -> Result<&Path> {
@@ -120,6 +130,13 @@ impl Databases {
     }
 
     pub fn load_all(&self) -> Result<()> {
+        // It stays in memory for the jobs.
+        match TaxonOptions::default().read_taxonomy("the server", true) {
+            Ok(_) => self.has_taxonomy.store(true, Relaxed),
+            // None was named.
+            Err(Error::Usage(_)) => {}
+            Err(error) => log("taxonomy_failed", json!({"error": error.to_string()})),
+        }
         self.paths.iter().try_for_each(|(name, path)| self.load(name, path))
     }
 

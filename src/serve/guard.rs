@@ -1,6 +1,7 @@
 //! What every request passes first: who may ask, and the checks that keep other sites' pages out.
 
 use super::connections::Connection;
+use super::page;
 use super::refusal::{Reason, Refusal};
 use super::server::Server;
 use axum::Extension;
@@ -12,8 +13,8 @@ use std::net::IpAddr;
 use std::sync::Arc;
 use subtle::ConstantTimeEq;
 
-/// These show nothing of jobs or databases.
-const OPEN: [&str; 6] = ["/", "/page.css", "/page.js", "/results.js", "/healthz", "/readyz"];
+/// Like the page's files, these show nothing of jobs or databases.
+const OPEN: [&str; 2] = ["/healthz", "/readyz"];
 const POLICY: &str = "default-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 pub async fn guard(
@@ -45,7 +46,7 @@ async fn check(token: Option<&str>, connection: &Connection, request: &Parts) ->
     if token.is_none() && !is_loopback(host) {
         return Err(Reason::Forbidden.because("without a token, the server answers only to localhost"));
     }
-    if OPEN.contains(&request.uri.path()) {
+    if OPEN.contains(&request.uri.path()) || page::has(request.uri.path()) {
         return Ok(());
     }
     let is_foreign = match header("sec-fetch-site") {

@@ -1,8 +1,9 @@
 //! A client's request. No key of it may lead to a file being opened: inputs travel in it, and the rest are names.
 
+use super::pasted;
 use crate::bio::matrix::{BUILT_IN, Matrix};
 use crate::error::{Error, Result};
-use crate::input::{Files, InputFile};
+use crate::input::{Files, InputFile, foreign_kind};
 use crate::jobs::{self, JobKind};
 use crate::options::{Key, Keys, Kind, Settings, words_of};
 use serde::Deserialize;
@@ -10,6 +11,10 @@ use serde_json::{Map, Value, json};
 use std::path::Path;
 
 const LONGEST_NAME: usize = 4096;
+/// The keys that hold sequences.
+const SEQUENCES: [&str; 3] = ["query", "a", "b"];
+/// The format of `align` that stands for `--plot`, since a client cannot name a file.
+const PLOT: &str = "svg";
 
 /// A job as a client states it: `command`, and keys that are spelled like that command's flags.
 pub type Request = Map<String, Value>;
@@ -19,6 +24,8 @@ pub struct Checked {
     pub command: &'static str,
     pub database: Option<String>,
     pub job: jobs::Request,
+    /// The job's result is its plot.
+    pub is_plot: bool,
 }
 
 /// The keys that a client may set.
@@ -30,7 +37,11 @@ pub fn check(request: &Request) -> Result<Checked> {
     let unknown = || Error::Usage(format!("`command` must be one of {}", JobKind::names()));
     let kind = request.get("command").and_then(Value::as_str).and_then(JobKind::named).ok_or_else(unknown)?;
     let (keys, mut settings) = (request_keys(kind), Settings::new(request_keys(kind)));
+    let is_plot = kind.name == "align" && request.get("outfmt").is_some_and(|format| format == PLOT);
+    // The least that can be printed beside it.
+    let rows = json!("6 qindex");
     for (name, value) in request.iter().filter(|(name, _)| *name != "command") {
+        let value = if is_plot && name == "outfmt" { &rows } else { value };
         let unknown = || Error::Usage(format!("a request cannot have the {}", keys.suggest(name, &[])));
         let key = keys.find(name).ok_or_else(unknown)?;
         let values = match value {
@@ -48,7 +59,7 @@ pub fn check(request: &Request) -> Result<Checked> {
     }
     settings.check_complete()?;
     let database = settings.remove("db").and(request.get("db")).and_then(Value::as_str).map(Into::into);
-    Ok(Checked { command: kind.name, database, job: (kind.request)(&settings)? })
+    Ok(Checked { command: kind.name, database, job: (kind.request)(&settings)?, is_plot })
 }
 
 pub fn format_of(request: &Request) -> Option<String> {
@@ -94,25 +105,47 @@ fn check_type(key: &Key, value: &Value) -> Result<()> {
     }))
 }
 
+/// A string of sequences may have been pasted. An object stands for a file, and is read as the command line would.
 fn text(key: &str, place: usize, value: &Value) -> Result<InputFile> {
+    let name = if place == 0 { key.into() } else { format!("{key}-{}", place + 1) };
+    if let Some(pasted) = value.as_str().filter(|_| SEQUENCES.contains(&key)) {
+        let fasta = pasted::as_fasta(pasted).map_err(|fault| Error::Input(format!("{name}, {fault}")))?;
+        return plain(InputFile::Text { name: name.into(), content: fasta.as_bytes().into() });
+    }
+    plain(sent_file(&format!("`{key}`"), name, value)?)
+}
+
+/// The text of a file that is sent by itself.
+pub fn unpacked(file: Request, most: usize) -> Result<Vec<u8>> {
+    let file = sent_file("this route", String::new(), &file.into())?;
+    let text = file.read_text(most)?;
+    if text.contains(&0) {
+        let (name, kind) = (file.name().display(), foreign_kind(&text).unwrap_or("binary data"));
+        return Err(Error::Input(format!("{name} looks like {kind}; save it as plain text")));
+    }
+    Ok(text)
+}
+
+/// `taker` is for the message, and `name` for a string, which has none.
+fn sent_file(taker: &str, name: String, value: &Value) -> Result<InputFile> {
     let read = match value {
-        Value::String(text) => {
-            let name = if place == 0 { key.into() } else { format!("{key}-{}", place + 1) };
-            Some(InputFile::Text { name: name.into(), content: text.as_bytes().into() })
-        }
+        Value::String(text) => Some(InputFile::Text { name: name.into(), content: text.as_bytes().into() }),
         _ => value.as_object().and_then(|_| InputFile::deserialize(value).ok()),
     };
     let is_named = |name: &Path| (1..=LONGEST_NAME).contains(&name.to_string_lossy().chars().count());
-    let Some(InputFile::Text { name, content }) = read.filter(|input| is_named(input.name())) else {
-        return Err(Error::Usage(format!(
-            "`{key}` takes a file's text, or an object with `name` and either `text` or `base64`"
-        )));
-    };
-    // An archive could hold any amount, past the limit on requests.
-    if Files::of_text(&name, content[..content.len().min(64)].into()).most_residues().is_none() {
+    read.filter(|file| file.path().is_none() && is_named(file.name())).ok_or_else(|| {
+        Error::Usage(format!("{taker} takes a file's text, or an object with `name` and either `text` or `base64`"))
+    })
+}
+
+/// An archive could hold any amount, past the limit on requests.
+fn plain(file: InputFile) -> Result<InputFile> {
+    if let InputFile::Text { name, content } = &file
+        && Files::of_text(name, content[..content.len().min(64)].into()).most_residues().is_none()
+    {
         return Err(Error::Usage(format!("{} is compressed or in UTF-16; send it as plain text", name.display())));
     }
-    Ok(InputFile::Text { name, content })
+    Ok(file)
 }
 
 /// The JSON schema of the requests that [`check`] can accept.

@@ -3,12 +3,12 @@
 use super::connections::Connection;
 use super::log::to_json;
 use super::queue::Job;
-use super::refusal::{Reason, Refusal};
-use super::request::Request;
+use super::refusal::{Reason, Refusal, no_such_job};
+use super::request::{Request, unpacked};
 use super::server::Server;
 use super::status::{self, Status};
 use super::upload::Upload;
-use super::{guard, metrics, openapi};
+use super::{guard, metrics, openapi, page};
 use crate::error::{Error, Result};
 use crate::jobs::JOBS;
 use axum::body::Body;
@@ -25,29 +25,24 @@ const BETWEEN_EVENTS: Duration = Duration::from_millis(200);
 /// What a client that does not read its result holds of the memory.
 const SENT_AT_ONCE: u32 = 512 << 10;
 const TEXT: &str = "text/plain; charset=utf-8";
-const PAGE: [(&str, &str, &str); 4] = [
-    ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
-    ("/page.css", "text/css", include_str!("page/page.css")),
-    ("/page.js", "text/javascript", include_str!("page/page.js")),
-    ("/results.js", "text/javascript", include_str!("page/results.js")),
-];
 
 type Shared = State<Arc<Server>>;
 type Client = Extension<Arc<Connection>>;
 type Answer = Result<Response, Refusal>;
 
 pub fn all(server: &Arc<Server>) -> Router {
-    let page = PAGE.into_iter().fold(Router::new(), |router, (path, kind, text)| {
-        router.route(path, get(move || async move { ([(header::CONTENT_TYPE, kind)], text) }))
-    });
-    let jobs = JOBS.iter().fold(page, |router, job| router.route(&format!("/v1/{}", job.name), post(answer_at_once)));
+    let jobs = JOBS
+        .iter()
+        .fold(page::routes(), |router, job| router.route(&format!("/v1/{}", job.name), post(answer_at_once)));
     jobs.route("/healthz", get(|| async { "ok\n" }))
         .route("/readyz", get(ready))
         .route("/metrics", get(metrics))
         .route("/v1/openapi.json", get(document))
         .route("/v1/databases", get(|State(server): Shared| async move { json(&server.databases.list()) }))
+        .route("/v1/text", post(text))
         .route("/v1/jobs", post(submit))
         .route("/v1/jobs/{id}", get(status))
+        .route("/v1/jobs/{id}/request", get(request))
         .route("/v1/jobs/{id}/events", get(events))
         .route("/v1/jobs/{id}/result", get(result))
         .route("/v1/jobs/{id}/cancel", post(cancel))
@@ -168,6 +163,17 @@ fn stored_result(server: Arc<Server>, status: &Status) -> Answer {
 
 async fn status(State(server): Shared, uri: Uri) -> Answer {
     Ok(json(&status_of(&server, id_in(&uri)).await?))
+}
+
+async fn request(State(server): Shared, uri: Uri) -> Answer {
+    blocking(&server, move |server| Ok(json(&server.store.request(&id_in(&uri))?.ok_or_else(no_such_job)?))).await
+}
+
+/// A file's text, for clients that cannot unpack every archive.
+async fn text(State(server): Shared, request: extract::Request) -> Answer {
+    let upload = server.uploads.with_largest_share(server.uploads.read_json(request).await?).await?;
+    let text = blocking(&server, move |server| Ok(unpacked(parse(&upload, None)?, server.options.max_body.0)?));
+    Ok(([(header::CONTENT_TYPE, TEXT)], text.await?).into_response())
 }
 
 async fn cancel(State(server): Shared, uri: Uri) -> Answer {

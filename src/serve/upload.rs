@@ -75,6 +75,12 @@ impl Uploads {
         }
     }
 
+    /// For an archive, whose text may be as large as any request.
+    pub async fn with_largest_share(&self, Upload { bytes, _share: share }: Upload) -> Result<Upload, Refusal> {
+        drop(share);
+        Ok(Upload { bytes, _share: Some(self.share_for(self.largest).await?) })
+    }
+
     async fn share_for(&self, bytes: usize) -> Result<OwnedSemaphorePermit, Refusal> {
         let share = timeout(LONGEST_WAIT, self.memory.clone().acquire_many_owned(permits(bytes))).await;
         let busy = || Reason::QueueFull.because("the server is receiving other large requests; try again later");

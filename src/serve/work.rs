@@ -26,6 +26,8 @@ const HIT_PER_ROW: usize = 16;
 /// Besides its hits, a part holds the queries and the settings.
 const PART_PER_QUERY_BYTE: usize = 8;
 const PART_SETTINGS: usize = 1 << 20;
+/// The page knows the last stage by these words.
+const WRITING: &str = "writing the result: ";
 
 /// Holds a job's checkpoint and its unfinished output.
 #[derive(Serialize, Deserialize)]
@@ -38,6 +40,11 @@ impl Folder {
 
     pub fn result(&self) -> PathBuf {
         self.0.join("result")
+    }
+
+    /// What `align` prints while it gathers a plot.
+    fn rows(&self) -> PathBuf {
+        self.0.join("rows")
     }
 
     /// A job on a database has one only if version 1 began it. It then goes on to its text, and makes no part.
@@ -152,6 +159,11 @@ impl Work {
         };
         let checkpoint = self.folder.checkpoint_of_result();
         let mut run = Run::new(engine.clone(), writing(&result, None, Some(checkpoint.clone())), supervision)?;
+        if let jobs::Request::Align(align) = &mut task.job
+            && task.is_plot
+        {
+            (align.plot, run.options.out) = (Some(result.clone().into()), Some(self.folder.rows().into()));
+        }
         if task.database.is_none() || checkpoint.exists() {
             allow(&run, self.max_result);
             task.job.print(database.cloned(), &run)?;
@@ -166,6 +178,8 @@ impl Work {
                 run.supervision.watch.iter().for_each(|watch| watch.retract_summary());
             }
             run.options = writing(&result, None, None);
+            run.progress.begin(Some(1));
+            run.progress.set_label(WRITING.into());
             allow(&run, self.max_result);
             let mut parts = Parts::open(std::slice::from_ref(&part), &run)?;
             let absent = || Files::of_text(Path::new("-"), Vec::new());

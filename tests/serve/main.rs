@@ -8,6 +8,7 @@ mod formats;
 mod guards;
 mod limits;
 mod outside;
+mod pasted;
 mod results;
 mod sharing;
 mod state_folder;

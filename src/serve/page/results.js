@@ -1,115 +1,36 @@
-// Hits as bars, as a table and as alignments. Headers are users' text, so nothing here parses HTML.
+// What every result has: a summary, the job's warnings, and downloads.
 
-export const COLUMNS = "qindex qtitle qlen stitle slen evalue bitscore score pident qcovhsp length qstart qend sstart send qseq sseq";
+import { result } from "./api.js";
+import { card, element, notice } from "./dom.js";
+import { downloadMenu } from "./downloads.js";
+import { formOf } from "./forms.js";
+import { inWordsOf } from "./wording.js";
 
-const TABLE = [
-  ["stitle", "Subject", String],
-  ["evalue", "E-value", (evalue) => (evalue === 0 ? "0" : evalue.toExponential(1))],
-  ["bitscore", "Bits", String],
-  ["pident", "Identity", (percent) => `${percent.toFixed(1)}%`],
-  ["qcovhsp", "Query cover", (percent) => `${percent}%`],
-  ["length", "Aligned", String],
-  ["slen", "Subject length", String],
-];
-const GRADES = [0, 30, 50, 70, 90];
-const LINE = 100;
+const LARGEST_SHOWN = 100e6;
 
-export const byId = (id) => document.getElementById(id);
-
-export function element(tag, properties = {}, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
-  return node;
+async function viewOf(tool, context) {
+  const response = await result(context.job.id, tool.format(), context.signal);
+  if (Number(response.headers.get("content-length")) <= LARGEST_SHOWN) return tool.show(await response.text(), context);
+  response.body.cancel();
+  return { summary: "Too many results to show", notices: [notice("Download them, or ask for fewer.")] };
 }
 
-export function showHits(hits) {
-  const queries = [...Map.groupBy(hits, (hit) => hit.qindex).values()];
-  byId("hits").hidden = !hits.length;
-  byId("queries").replaceChildren(...queries.map((own) => new Option(`${own[0].qtitle.slice(0, 150)} (${own.length})`)));
-  byId("queries").onchange = () => showQuery(queries[byId("queries").selectedIndex]);
-  const key = (least, grade) => element("b", { className: `grade-${grade}` }, grade ? `≥ ${least}%` : `< ${GRADES[1]}%`);
-  byId("legend").replaceChildren("Identity  ", ...GRADES.map(key));
-  if (hits.length) showQuery(queries[0]);
-}
+/**
+ * A tool's `show` gives a `summary`, and may give `notices`, a `body`, its `table`, and `exports` of that table's rows.
+ * `context` has the `job`, its `request`, a `signal` for leaving it, and `again`, which submits it with changed keys.
+ */
+export async function resultsOf(tool, context) {
+  const { job, request, otherKeys } = context;
+  const { summary, notices = [], body, table, exports = [] } = await viewOf(tool, context);
+  const heading = element("h2", { id: "summary", tabIndex: -1 }, `${summary}${job.db ? ` in ${job.db}` : ""}`);
+  const about = element("small", {}, `${(job.finished - job.created).toFixed(2)} s · `, element("a", { href: `#${job.id}` }, "Link to this job"));
 
-function showQuery(hits) {
-  const rows = new Map(hits.map((hit) => [hit, row(hit)]));
-  const length = hits[0].qlen;
-  const percent = (residues) => `${(100 * residues) / length}%`;
+  const isAdvice = (message) => message.startsWith("warning: ") || message.includes("--mask");
+  const warnings = job.messages.filter(isAdvice).map((message) => inWordsOf(formOf(job.command), message.replace(/^warning: /, "")).text);
+  const others = Object.entries(otherKeys).map(([key, value]) => `${key}: ${value.name ?? JSON.stringify(value).slice(0, 60)}`);
+  if (others.length) warnings.push(`This job also had settings that the form lacks: ${others.join(", ")}.`);
 
-  const power = 10 ** Math.floor(Math.log10(Math.max(length / 10, 1)));
-  const step = power * [1, 2, 5, 10].find((factor) => length / (power * factor) <= 10);
-  const tick = (_, index) => {
-    const label = element("span", {}, String((index + 1) * step));
-    label.style.left = percent((index + 1) * step);
-    return label;
-  };
-  byId("ruler").replaceChildren(...Array.from({ length: Math.floor(length / step) }, tick));
-
-  const bar = (hit) => {
-    const button = element("button", {
-      className: `grade-${GRADES.findLastIndex((least) => hit.pident >= least)}`,
-      title: `${hit.stitle}\n${hit.qstart} to ${hit.qend}, ${hit.pident.toFixed(1)}% identical`,
-      tabIndex: -1,
-      onclick() {
-        if (rows.get(hit).ariaExpanded !== "true") rows.get(hit).click();
-        rows.get(hit).scrollIntoView({ block: "center" });
-      },
-    });
-    button.style.marginLeft = percent(Math.min(hit.qstart, hit.qend) - 1);
-    button.style.width = percent(Math.abs(hit.qend - hit.qstart) + 1);
-    return button;
-  };
-  byId("bars").replaceChildren(...hits.map(bar));
-
-  const heading = ([key, name]) => {
-    const cell = element("th", {}, element("button", {}, name));
-    cell.onclick = () => {
-      const ascends = cell.ariaSort ? cell.ariaSort === "descending" : ["stitle", "evalue"].includes(key);
-      for (const other of byId("columns").children) other.ariaSort = null;
-      cell.ariaSort = ascends ? "ascending" : "descending";
-      const order = (a, b) => (key === "stitle" ? a.stitle.localeCompare(b.stitle) : a[key] - b[key]);
-      for (const one of rows.values()) one.ariaExpanded = "false";
-      byId("rows").replaceChildren(...hits.toSorted((a, b) => (ascends ? order(a, b) : order(b, a))).map((hit) => rows.get(hit)));
-    };
-    return cell;
-  };
-  byId("columns").replaceChildren(...TABLE.map(heading));
-  byId("rows").replaceChildren(...rows.values());
-}
-
-function row(hit) {
-  const cells = TABLE.map(([key, , show]) => element("td", {}, hit[key] === null ? "NA" : show(hit[key])));
-  const node = element("tr", { className: "hit", tabIndex: 0, ariaExpanded: "false" }, ...cells);
-  node.onkeydown = (event) => void (event.key === "Enter" && node.click());
-  node.onclick = () => {
-    const opens = node.ariaExpanded === "false";
-    node.ariaExpanded = String(opens);
-    if (!opens) return node.nextSibling.remove();
-    const cell = element("td", { colSpan: TABLE.length }, hit.stitle, element("pre", {}, alignment(hit)));
-    node.after(element("tr", { className: "alignment" }, cell));
-  };
-  return node;
-}
-
-function alignment({ qseq, sseq, qstart, qend, sstart, send }) {
-  const width = String(Math.max(qstart, qend, sstart, send)).length;
-  const residues = (letters) => letters.replaceAll("-", "").length;
-  // A letter stands for three positions where DNA was translated, and they run backwards on the minus strand.
-  const side = (name, letters, start, end) => {
-    const direction = end < start ? -1 : 1;
-    const stride = (direction * (Math.abs(end - start) + 1)) / residues(letters);
-    return (from) => {
-      const [first, part] = [start, letters.slice(from, from + LINE)];
-      start += stride * residues(part);
-      return `${name}  ${String(first).padStart(width)}  ${part}  ${start - direction}`;
-    };
-  };
-  const [query, subject] = [side("Query", qseq, qstart, qend), side("Sbjct", sseq, sstart, send)];
-  const blocks = [];
-  for (let from = 0; from < qseq.length; from += LINE) {
-    const middle = [...qseq.slice(from, from + LINE)].map((letter, at) => (letter === sseq[from + at] ? "|" : " "));
-    blocks.push([query(from), " ".repeat(width + 9) + middle.join(""), subject(from)].join("\n"));
-  }
-  return blocks.join("\n\n");
+  const menu = table?.rows.length !== 0 && downloadMenu(job, table, exports, tool.downloads(request));
+  const head = element("div", { className: "row" }, element("div", { className: "wide" }, heading, about), menu);
+  return [card(head, ...notices.filter(Boolean), ...warnings.map((warning) => notice(warning))), body].filter(Boolean);
 }
