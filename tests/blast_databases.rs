@@ -116,7 +116,9 @@ fn ids_titles_and_masks_are_those_of_blastp() {
         "blastdb_aliastool -db v5 -dbtype prot -seqidlist ids.bsl -out by-id",
         "blastdb_aliastool -db v4 -dbtype prot -gilist gis -out by-gi",
         "blastdb_aliastool -db v5 -dbtype prot -taxidlist wanted -out by-taxon",
-        "blastdb_aliastool -dblist v5+raw -dbtype prot -title both -out both",
+        // blastp fails on an alias of volumes with and without -parse_seqids.
+        "makeblastdb -in db.fa -dbtype prot -out again",
+        "blastdb_aliastool -dblist raw+again -dbtype prot -title both -out both",
     ] {
         tool(&sandbox, line);
     }
