@@ -2,7 +2,7 @@
 
 import json
 
-from seqsweep._description import HARDWARE, JOBS, ROWS, VARIANTS, Job, Key, keyword
+from seqsweep._description import COUNTING, HARDWARE, JOBS, ROWS, Job, Key, keyword
 
 HEAD = """# Written by python/write_stubs.py.
 
@@ -45,9 +45,9 @@ def main() -> None:
             print(f"    {field['name']}: {field['kind']}{' | None' * field['is_optional']}")
         print()
     for name, job in JOBS.items():
-        if switch := VARIANTS.get(name):
-            print("@overload\n" + function(job, [f"{switch}: Literal[False] = False"], job["row"]["name"]))
-            print("@overload\n" + function(job, [f"{switch}: Literal[True]"], JOBS[switch]["row"]["name"]))
+        if counting := COUNTING.get(name):
+            print("@overload\n" + function(job, ["count: Literal[False] = False"], job["row"]["name"]))
+            print("@overload\n" + function(job, ["count: Literal[True]"], JOBS[counting]["row"]["name"]))
         else:
             print(function(job, [], job["row"]["name"]))
 

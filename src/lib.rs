@@ -58,7 +58,8 @@ pub use bio::alphabet::SequenceType;
 pub use bio::nucleotide::Strands;
 pub use device::InstructionSet;
 pub use library::{
-    Control, Count, Database, Engine, Error, ErrorKind, Hit, Input, Job, Match, OptionsFor, Product, Rows, Strand,
+    Control, Count, Database, Engine, Error, ErrorKind, Hit, Input, Job, Match, OptionsFor, Product, ProductCount,
+    Rows, Strand,
 };
 pub use locate::{LocateOptions, PamSide, Syntax};
 pub use options::{Limit, LocalFile, MatrixName, ScoringOptions, Size, TaxonOptions};

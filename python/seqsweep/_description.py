@@ -41,8 +41,8 @@ _described = json.loads(_core.describe())
 JOBS: dict[str, Job] = {job["name"]: job for job in _described["jobs"]}
 ROWS: dict[str, Row] = {job["row"]["name"]: job["row"] for job in JOBS.values()}
 HARDWARE: list[Key] = _described["hardware"]
-# For each job that has one, a switch that makes it the job of that name, which has other rows.
-VARIANTS = {"locate": "count"}
+# For each job that takes `count=True`, the job that it then is, which has other rows.
+COUNTING = {"locate": "count", "pcr": "count_products"}
 
 
 def keyword(key: Key) -> str:

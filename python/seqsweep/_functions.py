@@ -6,7 +6,7 @@ from typing import Any
 
 from . import _core, _engines, _inputs, _options
 from ._database import Database
-from ._description import HARDWARE, JOBS, VARIANTS, Job, keyword
+from ._description import COUNTING, HARDWARE, JOBS, Job, keyword
 from ._errors import UsageError, translated
 from ._results import Results
 from ._waiting import wait
@@ -17,8 +17,8 @@ A database may also be a `Database`."""
 
 
 def run(job: Job, inputs: list[object], options: dict[str, object]) -> Results[Any]:
-    if job["name"] in VARIANTS and options.pop(VARIANTS[job["name"]], False):
-        job = JOBS[VARIANTS[job["name"]]]
+    if job["name"] in COUNTING and options.pop("count", False):
+        job = JOBS[COUNTING[job["name"]]]
     _options.refuse_unknown(job["name"], options, job["keys"] + HARDWARE)
     first, second = inputs
     if isinstance(first, Database):
@@ -46,7 +46,7 @@ def signature(job: Job, with_options: bool) -> inspect.Signature:
     ]
     if not with_options:
         return inspect.Signature([*parameters, Parameter("options", Parameter.VAR_KEYWORD)])
-    defaults = {VARIANTS[job["name"]]: False} if job["name"] in VARIANTS else {}
+    defaults = {"count": False} if job["name"] in COUNTING else {}
     defaults |= {keyword(key): key["default"] for key in job["keys"] + HARDWARE}
     parameters += [Parameter(name, Parameter.KEYWORD_ONLY, default=default) for name, default in defaults.items()]
     return inspect.Signature(parameters)
@@ -54,8 +54,8 @@ def signature(job: Job, with_options: bool) -> inspect.Signature:
 
 def docstring(job: Job) -> str:
     lines = [f"{job['about']}.", "", f"Gives `Results` of `{job['row']['name']}`.", INPUTS, "", "Options:"]
-    if job["name"] in VARIANTS:
-        lines.append(f"    {VARIANTS[job['name']]}: Do what `{VARIANTS[job['name']]}()` does instead")
+    if job["name"] in COUNTING:
+        lines.append(f"    count: Do what `{COUNTING[job['name']]}()` does instead")
     for key in job["keys"] + HARDWARE:
         choices = f" ({', '.join(key['choices'])})" if key["choices"] else ""
         lines.append(f"    {keyword(key)}: {key['help']}{choices}")

@@ -15,6 +15,7 @@ pub fn all() -> Vec<Box<dyn AnyJob>> {
         job("locate", ["patterns", "database"], Job::locate),
         job("count", ["patterns", "database"], Job::count),
         job("pcr", ["primers", "database"], Job::pcr),
+        job("count_products", ["primers", "database"], Job::count_products),
         job("align", ["queries", "subjects?"], Job::align).or_alone(Job::align_within),
     ]
 }

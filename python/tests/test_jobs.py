@@ -49,6 +49,13 @@ def test_pcr():
         spans = [(row.pair_name, row.strand, row.start, len(row.sequence)) for row in products]
         assert spans == [("V4", "+", 885, 292), ("V4", "-", 1074, 292)]
     assert [row.pair_name for row in seqsweep.pcr(pair, "contigs.fa")] == ["_".join(pair)] * 2
+    whole, trimmed = (seqsweep.pcr(pair, "contigs.fa", trim_primers=trims)[1].sequence for trims in (False, True))
+    assert trimmed == whole[19:-20]
+    flags = "pcr", "-f", "primers.csv", "-d", "contigs.fa", "--count"
+    counts = seqsweep.count_products("primers.csv", "contigs.fa")
+    assert [list(map(str, row[:5])) for row in counts] == table(*flags)[1:]
+    counts = seqsweep.pcr("primers.csv", "contigs.fa", count=True, by_record=True)
+    assert [[row.record_id, row.pair_name, str(row.products)] for row in counts] == table(*flags, "--by-record")[1:]
 
 
 def test_edits():
@@ -62,7 +69,7 @@ def test_locate_and_count():
     arguments = ["GTYRAC", "GAATTC"], "contigs.fa"
     assert [list(map(str, match[:8])) for match in seqsweep.locate(*arguments, mismatches=1)] == table(*flags)[1:]
     for counts in seqsweep.count(*arguments, mismatches=1), seqsweep.locate(*arguments, mismatches=1, count=True):
-        assert [list(map(str, count)) for count in counts] == table(*flags, "--count")[1:]
+        assert [list(map(str, count[:4])) for count in counts] == table(*flags, "--count")[1:]
 
 
 @pytest.mark.parametrize("files", [["queries.fa"], ["queries.fa", "proteins.fa"]])

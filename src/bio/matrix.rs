@@ -3,6 +3,7 @@
 use super::alphabet::{CODES, code, encode};
 use super::nucleotide::bases;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 /// BLAST's matrices (NCBI, public domain), each with BLAST's default gap open and extend costs.
 pub const BUILT_IN: [(&str, &str, (i32, i32)); 8] = [
@@ -101,8 +102,10 @@ impl Matrix {
 
     /// A built-in matrix and its default gap costs. Case does not matter.
     pub fn built_in(name: &str) -> Option<(Self, (i32, i32))> {
-        let (_, text, gaps) = BUILT_IN.iter().find(|(known, ..)| known.eq_ignore_ascii_case(name))?;
-        Some((Self::parse(text).expect("built-in matrices are well formed"), *gaps))
+        static PARSED: [OnceLock<Matrix>; BUILT_IN.len()] = [const { OnceLock::new() }; _];
+        let ((_, text, gaps), parsed) =
+            BUILT_IN.iter().zip(&PARSED).find(|((known, ..), _)| known.eq_ignore_ascii_case(name))?;
+        Some((parsed.get_or_init(|| Self::parse(text).expect("built-in matrices are well formed")).clone(), *gaps))
     }
 
     /// One of the two default matrices of EMBOSS, after its name in capitals. A letter that it lacks scores 0, as there.

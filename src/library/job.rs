@@ -1,6 +1,6 @@
 //! Building a job.
 
-use super::rows::{Count, Hit, Match, Product};
+use super::rows::{Count, Hit, Match, Product, ProductCount};
 use super::running::Rows;
 use super::sinks::RowSink;
 use super::{Error, Input};
@@ -19,8 +19,7 @@ use std::fmt::{self, Display};
 use std::sync::Arc;
 
 /// Besides the inputs: the keys that would change what the rows are, or where they go.
-const RESERVED: [&str; 10] =
-    ["out", "outfmt", "count", "kimura", "checkpoint", "shard", "server", "primers", "by-record", "trim-primers"];
+const RESERVED: [&str; 8] = ["out", "outfmt", "count", "kimura", "checkpoint", "shard", "server", "primers"];
 
 /// Runs a checked job, on the database if that is resident.
 type Work<Row> = Box<dyn FnOnce(Option<Database>, &RowSink<Row>, &Run) -> Result<()> + Send>;
@@ -37,6 +36,8 @@ pub struct Job<Row> {
     second: Option<Input>,
     /// Each key with its words, and with none if it is only turned on.
     settings: Vec<(String, Option<Vec<OsString>>)>,
+    /// Whether it stands for its command with `--count`.
+    counts: bool,
     prepare: fn(&Settings, &Input, Option<&Input>) -> Result<Work<Row>>,
     launch: Launch<Row>,
 }
@@ -49,6 +50,7 @@ impl OptionsFor<Hit> for AlignOptions {}
 impl OptionsFor<Match> for LocateOptions {}
 impl OptionsFor<Count> for LocateOptions {}
 impl OptionsFor<Product> for PcrOptions {}
+impl OptionsFor<ProductCount> for PcrOptions {}
 
 impl Job<Hit> {
     /// The best local alignments of each query in the database, as from `seqsweep search`.
@@ -96,12 +98,11 @@ impl Job<Match> {
 impl Job<Count> {
     /// How often each pattern occurs, as from `seqsweep locate --count -f`.
     pub fn count(patterns: Input, database: impl Into<Input>) -> Self {
-        Self::new("locate", patterns, Some(database.into()), |settings, patterns, database| {
-            let mut settings = settings.clone();
-            settings.set("count", &["true".into()]).and_then(|()| settings.check())?;
-            let request = locate_request(&settings, patterns, database)?;
+        let job = Self::new("locate", patterns, Some(database.into()), |settings, patterns, database| {
+            let request = locate_request(settings, patterns, database)?;
             Ok(Box::new(|database, sink, run| request.run(database, sink, run)))
-        })
+        });
+        Self { counts: true, ..job }
     }
 }
 
@@ -109,10 +110,21 @@ impl Job<Product> {
     /// Every product of each pair of primers, as from `seqsweep pcr -f`.
     pub fn pcr(primers: Input, database: impl Into<Input>) -> Self {
         Self::new("pcr", primers, Some(database.into()), |settings, primers, database| {
-            let request =
-                pcr::Request { primer_file: primers.list("primer-file")?, db: files_of(database)?, ..settings.get()? };
+            // The rows hold sequences, so `trim-primers` applies.
+            let request = pcr::Request { outfmt: pcr::Format::Fasta, ..pcr_request(settings, primers, database)? };
             Ok(Box::new(|database, sink, run| request.run(database, sink, run)))
         })
+    }
+}
+
+impl Job<ProductCount> {
+    /// How many products each pair of primers has, as from `seqsweep pcr --count -f`.
+    pub fn count_products(primers: Input, database: impl Into<Input>) -> Self {
+        let job = Self::new("pcr", primers, Some(database.into()), |settings, primers, database| {
+            let request = pcr_request(settings, primers, database)?;
+            Ok(Box::new(|database, sink, run| request.run(database, sink, run)))
+        });
+        Self { counts: true, ..job }
     }
 }
 
@@ -128,6 +140,10 @@ fn locate_request(settings: &Settings, patterns: &Input, database: Option<&Input
     Ok(locate::Request { pattern_file: patterns.list("pattern-file")?, db: files_of(database)?, ..settings.get()? })
 }
 
+fn pcr_request(settings: &Settings, primers: &Input, database: Option<&Input>) -> Result<pcr::Request> {
+    Ok(pcr::Request { primer_file: primers.list("primer-file")?, db: files_of(database)?, ..settings.get()? })
+}
+
 impl<Row> Job<Row> {
     fn new(
         command: &'static str,
@@ -138,7 +154,7 @@ impl<Row> Job<Row> {
     where
         Row: Send + 'static,
     {
-        Self { command, first, second, settings: Vec::new(), prepare, launch }
+        Self { command, first, second, settings: Vec::new(), counts: false, prepare, launch }
     }
 
     /// Takes each of these options that is off its default, in place of any earlier value.
@@ -185,6 +201,9 @@ impl<Row> Job<Row> {
                 return Err(Inner::Usage(format!("--{name} needs a value; use `set`")));
             }
             settings.set(name, words.as_deref().unwrap_or(&["true".into()]))?;
+        }
+        if self.counts {
+            settings.insert("count", true.into());
         }
         settings.check().map(|()| settings)
     }

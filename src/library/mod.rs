@@ -13,5 +13,5 @@ pub use engine::Engine;
 pub use error::{Error, ErrorKind};
 pub use input::{Database, Input};
 pub use job::{Job, OptionsFor};
-pub use rows::{Count, Hit, Match, Product, Strand};
+pub use rows::{Count, Hit, Match, Product, ProductCount, Strand};
 pub use running::{Control, Rows};

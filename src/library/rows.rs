@@ -106,8 +106,26 @@ pub struct Product {
     pub reverse_mismatches: u32,
     /// `FR`, or `FF` or `RR` for a product of one primer alone.
     pub primers: &'static str,
-    /// The letters, as they read on the product's strand.
+    /// The letters, as they read on the product's strand. With the key `trim-primers`, those between the primers' sites.
     pub sequence: String,
+}
+
+/// How many products a pair of primers has.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ProductCount {
+    /// The pair's name, or else its primers.
+    pub pair_name: String,
+    /// The forward primer.
+    pub forward: String,
+    /// The reverse primer.
+    pub reverse: String,
+    /// The products.
+    pub products: u64,
+    /// The records that have any.
+    pub records: u64,
+    /// With the key `by-record`, the one record that this row counts in.
+    pub record_id: Option<String>,
 }
 
 /// The strand of a [`Match`] or a [`Product`].

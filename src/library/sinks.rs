@@ -1,10 +1,10 @@
 //! The sinks that make owned rows for the caller.
 
-use super::rows::{Count, Hit, Match, Product, Strand};
+use super::rows::{Count, Hit, Match, Product, ProductCount, Strand};
 use crate::error::{Error, Result};
 use crate::locate::{MatchSink, Occurrence, Pattern, Tally};
 use crate::output::{self, Context, HitSink, Needs, letter, text};
-use crate::pcr::{Amplicon, ProductSink};
+use crate::pcr::{Amplicon, Pair, ProductSink};
 use crate::pipeline::{Results, Sink};
 use crossbeam_channel::Sender;
 use std::sync::{Mutex, PoisonError};
@@ -139,7 +139,22 @@ impl ProductSink for RowSink<Product> {
             forward_mismatches,
             reverse_mismatches,
             primers: product.primers(),
-            sequence: written(|out| product.push_letters(out, false)),
+            sequence: written(|out| product.push_letters(out)),
         });
     }
+}
+
+impl ProductSink for RowSink<ProductCount> {
+    fn count(&self, out: &mut Vec<ProductCount>, pair: &Pair, products: u64, records: u64) {
+        out.push(product_count(pair, products, records));
+    }
+
+    fn count_in_record(&self, out: &mut Vec<ProductCount>, record_id: &[u8], pair: &Pair, products: u64) {
+        out.push(ProductCount { record_id: Some(string(record_id)), ..product_count(pair, products, 1) });
+    }
+}
+
+fn product_count(pair: &Pair, products: u64, records: u64) -> ProductCount {
+    let [pair_name, forward, reverse] = [pair.name, pair.forward, pair.reverse].map(string);
+    ProductCount { pair_name, forward, reverse, products, records, record_id: None }
 }

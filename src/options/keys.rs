@@ -7,8 +7,11 @@ use schemars::{JsonSchema, Schema};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
+use std::any::TypeId;
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -31,7 +34,7 @@ pub struct Key {
     pub is_list: bool,
     /// `None` for an option that is absent or empty by default.
     pub default: Option<Value>,
-    schema: Value,
+    schema: Arc<Value>,
     /// Deserialises the key's struct, to see whether the field's type takes a value.
     deserialize: fn(Value) -> serde_json::Result<()>,
 }
@@ -52,19 +55,26 @@ impl schemars::transform::Transform for Heading {
 
 impl Keys {
     /// Adds the keys of a struct whose every field has a default.
-    pub fn and<T: JsonSchema + Serialize + DeserializeOwned + Default>(mut self) -> Self {
+    pub fn and<T: JsonSchema + Serialize + DeserializeOwned + Default + 'static>(mut self) -> Self {
+        /// Making a schema takes longer than a small job.
+        static KNOWN: Mutex<BTreeMap<TypeId, Keys>> = Mutex::new(BTreeMap::new());
+        let mut known = KNOWN.lock().expect("no panic under this lock");
+        self.0.extend_from_slice(&known.entry(TypeId::of::<T>()).or_insert_with(Self::of::<T>).0);
+        self
+    }
+
+    fn of<T: JsonSchema + Serialize + DeserializeOwned + Default>() -> Self {
         let generator = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
         let (mut schema, defaults) = (generator.into_generator().into_root_schema_for::<T>(), json!(T::default()));
-        let Some(Value::Object(properties)) = schema.remove("properties") else { return self };
-        self.0.extend(properties.into_iter().map(|(name, schema)| Key {
+        let Some(Value::Object(properties)) = schema.remove("properties") else { return Self::default() };
+        Self::from_iter(properties.into_iter().map(|(name, schema)| Key {
             kind: kind_of(&schema),
             is_list: has_type(&schema, "array"),
             default: Some(defaults[&name].clone()).filter(|value| !value.is_null() && *value != json!([])),
             deserialize: |value| serde_json::from_value::<T>(value).map(drop),
             name,
-            schema,
-        }));
-        self
+            schema: schema.into(),
+        }))
     }
 
     /// Keeps the keys that `wanted` is true of.

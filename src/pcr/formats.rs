@@ -72,7 +72,7 @@ impl ProductSink for Printer {
             out.extend([b">", product.record_id].concat());
             put!(out, ":{}-{}({strand}) ", product.start + 1, product.end());
             out.extend([product.pair.name, b" ", product.primers().as_bytes(), b"\n"].concat());
-            product.push_letters(out, self.trims_primers);
+            product.push_letters(out);
             return out.push(b'\n');
         }
         let mut row = self.row(out);

@@ -15,7 +15,8 @@ pub fn merge(mut parts: Parts, format: Option<Format>, run: &Run) -> Result<()> 
     }
     let printer = Printer { format: format.unwrap_or(printer.format), ..printer };
     printer.check()?;
-    let (mut results, rows) = (parts.results(Task::new("merge"), run)?, Rows { sink: &printer, primers: &primers });
+    let mut results = parts.results(Task::new("merge"), run)?;
+    let rows = Rows { sink: &printer, primers: &primers, trims_primers: printer.trims_primers };
     printer.deliver(printer.head(), &mut results)?;
     let products = if printer.rows == RowKind::Pair {
         let sums = sum_counts(&mut parts, primers.pairs())?;

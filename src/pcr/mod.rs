@@ -18,7 +18,9 @@ mod run;
 mod sink;
 mod stored;
 
+pub use formats::Format;
 pub use merge::merge;
 pub use options::PcrOptions;
+pub use primers::Pair;
 pub use request::Request;
 pub use sink::{Amplicon, ProductSink};

@@ -11,6 +11,7 @@ use crate::pipeline::{Results, Run, counted};
 pub struct Rows<'a, T> {
     pub sink: &'a dyn ProductSink<Item = T>,
     pub primers: &'a Primers,
+    pub trims_primers: bool,
 }
 
 impl<T: Send> Rows<'_, T> {
@@ -19,7 +20,9 @@ impl<T: Send> Rows<'_, T> {
         let (record_id, pair) = (&*text::id(frame.id, frame.record), self.primers.pair(frame.pair as usize));
         match frame.content {
             Content::Product { primed, start, mismatches, ref letters } => {
-                self.sink.product(out, &Amplicon { record_id, pair, primed, start, letters, mismatches });
+                let trims_primers = self.trims_primers;
+                self.sink
+                    .product(out, &Amplicon { record_id, pair, primed, start, letters, mismatches, trims_primers });
                 1
             }
             Content::Count(products) => {

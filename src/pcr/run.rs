@@ -45,7 +45,8 @@ pub fn pcr<T: Send>(
     };
 
     let scan = Scan { job: &pass, database, from: state.position, run };
-    let output = Output::new(Rows { sink, primers }, kind, results, state, run);
+    let rows = Rows { sink, primers, trims_primers: plan.printer.trims_primers };
+    let output = Output::new(rows, kind, results, state, run);
     let mut report = Report::new(Joiner { pass: &pass, primers, options }, output);
     let scanned = scan.reduce(&mut report);
     let mut output = report.into_output();

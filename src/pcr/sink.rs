@@ -16,6 +16,7 @@ pub struct Amplicon<'a> {
     pub letters: &'a [u8],
     /// At the start and at the end, on the forward strand.
     pub(super) mismatches: [u8; 2],
+    pub(super) trims_primers: bool,
 }
 
 impl Amplicon<'_> {
@@ -42,10 +43,10 @@ impl Amplicon<'_> {
     }
 
     /// Appends the product as it reads on its own strand.
-    pub fn push_letters(&self, out: &mut Vec<u8>, trims_primers: bool) {
+    pub fn push_letters(&self, out: &mut Vec<u8>) {
         let (forward, reverse) = (self.pair.forward.len(), self.pair.reverse.len());
         let (first, last) = match self.primed {
-            _ if !trims_primers => (0, 0),
+            _ if !self.trims_primers => (0, 0),
             Primed::ForwardReverse => (forward, reverse),
             Primed::ReverseForward => (reverse, forward),
             Primed::ForwardForward => (forward, forward),
@@ -63,7 +64,7 @@ pub trait ProductSink: Sink {
         Vec::new()
     }
 
-    fn product(&self, out: &mut Vec<Self::Item>, product: &Amplicon);
+    fn product(&self, out: &mut Vec<Self::Item>, product: &Amplicon) {}
 
     fn count(&self, out: &mut Vec<Self::Item>, pair: &Pair, products: u64, records: u64) {}
 

@@ -3,13 +3,16 @@
 mod backend;
 mod forecast;
 mod options;
+mod pools;
 
 pub use backend::Backend;
 pub use forecast::Forecast;
 pub use options::{BackendChoice, EngineOptions};
+pub use pools::Pool;
 
 use crate::device::Simd;
 use crate::error::{Error, Result};
+use pools::Pools;
 use std::sync::{Arc, Mutex, OnceLock};
 
 const LARGEST_BATCH: usize = 1 << 30;
@@ -20,6 +23,7 @@ pub struct Engine {
     pub threads: usize,
     pub batch_size: Option<usize>,
     pub gpu_memory: Option<usize>,
+    pub pools: Pools,
     /// With the words that tell the user about it.
     opened: OnceLock<(Backend, String)>,
     /// Held while the back end opens, which a job may begin on another thread.
@@ -37,7 +41,16 @@ impl Engine {
         }
         let threads = options.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
         let (opened, opening) = Default::default();
-        Ok(Arc::new(Self { options, simd, threads, batch_size, gpu_memory, opened, opening }))
+        Ok(Arc::new(Self {
+            options,
+            simd,
+            threads,
+            batch_size,
+            gpu_memory,
+            pools: Pools::new(threads),
+            opened,
+            opening,
+        }))
     }
 
     /// Opens the back end on first use, and then tells `opened` what it is.

@@ -1,8 +1,8 @@
 //! One job's run on an engine.
 
 use super::{Priority, Progress, RunOptions, Stats, Watch};
-use crate::error::{Error, Result};
-use crate::pipeline::engine::{Backend, Engine, Forecast};
+use crate::error::Result;
+use crate::pipeline::engine::{Backend, Engine, Forecast, Pool};
 use crate::stop::Stop;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::Relaxed};
@@ -33,7 +33,7 @@ pub struct Run {
     pub stats: Stats,
     pub stop: Stop,
     /// For all parallel work on the CPU besides parsing. Each run has its own, so none waits for another's tasks.
-    pub pool: rayon::ThreadPool,
+    pub pool: Pool,
     pub forecast: Mutex<Forecast>,
     /// While this is set, the run takes `cpu` and leaves the engine's devices closed.
     pub spares_gpu: AtomicBool,
@@ -42,11 +42,7 @@ pub struct Run {
 
 impl Run {
     pub fn new(engine: Arc<Engine>, options: RunOptions, supervision: Supervision) -> Result<Self> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(engine.threads).build();
-        let pool = pool.map_err(|cause| Error::Io {
-            action: "cannot start threads".into(),
-            source: std::io::Error::other(cause),
-        })?;
+        let pool = engine.pools.take()?;
         let progress = supervision.watch.clone().map_or_else(|| Progress::new(options.quiet), Progress::watched);
         let (stop, stats) = (supervision.stop.clone(), Stats::new());
         let (cpu, (other_inputs, forecast, spares_gpu)) = (Backend::Cpu(engine.simd), Default::default());
