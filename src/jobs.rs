@@ -1,10 +1,11 @@
 //! The list of jobs, for the callers that take any of them by name: the command line, job files and the server.
 
 use crate::error::{Error, Result};
+use crate::hmm::Program;
 use crate::options::{Keys, Settings};
 use crate::pipeline::{Database, Parts, Run};
 use crate::search::SweepInvitation;
-use crate::{align, locate, pcr, search};
+use crate::{align, hmm, locate, pcr, search};
 use serde::de::DeserializeOwned;
 use std::path::PathBuf;
 
@@ -17,7 +18,19 @@ pub struct JobKind {
     pub request: fn(&Settings) -> Result<Request>,
 }
 
-pub static JOBS: [JobKind; 4] = [
+macro_rules! profile_search {
+    ($program:expr, $examples:expr) => {
+        JobKind {
+            name: $program.name(),
+            about: $program.about(),
+            examples: $examples,
+            keys: || $program.keys(),
+            request: |settings| hmm::Request::new($program, settings).map(Request::Profile),
+        }
+    };
+}
+
+pub static JOBS: [JobKind; 8] = [
     JobKind {
         name: "search",
         about: "Find the best local alignments of each query in a database",
@@ -65,6 +78,13 @@ pub static JOBS: [JobKind; 4] = [
         keys: || Keys::default().and::<align::Request>(),
         request: |settings| settings.get().map(Request::Align),
     },
+    profile_search!(
+        Program::Hmmsearch,
+        &["--cut_ga --domtblout domains.tbl Pfam-A.hmm.gz proteins.fa", "family.sto db.fa"]
+    ),
+    profile_search!(Program::Hmmscan, &["--cut_ga --domtblout domains.tbl Pfam-A.hmm.gz proteins.fa"]),
+    profile_search!(Program::Phmmer, &["--tblout hits.tbl queries.fa db.fa"]),
+    profile_search!(Program::Jackhmmer, &["-N 3 --noali --a3m family.a3m query.fa uniref90.fasta"]),
 ];
 
 impl JobKind {
@@ -84,6 +104,7 @@ pub enum Request {
     Locate(Box<locate::Request>),
     Pcr(Box<pcr::Request>),
     Align(Box<align::Request>),
+    Profile(Box<hmm::Request>),
 }
 
 impl Request {
@@ -104,6 +125,7 @@ impl Request {
                 request.run(resident, &sink, run)
             }
             Self::Align(request) => request.print(run),
+            Self::Profile(request) => request.run(resident, None, run),
         }
     }
 
@@ -114,6 +136,7 @@ impl Request {
             Self::Locate(request) => request.query_bytes(),
             Self::Pcr(request) => request.query_bytes(),
             Self::Align(request) => request.query_bytes(),
+            Self::Profile(request) => request.query_bytes(),
         }
     }
 
@@ -137,6 +160,7 @@ pub fn merge(parts: Parts, outfmt: Option<&str>, plot: Option<PathBuf>, run: &Ru
         "search" => search::merge(parts, format(outfmt)?, run),
         "locate" => locate::merge(parts, format(outfmt)?, run),
         "pcr" => pcr::merge(parts, format(outfmt)?, run),
+        job if Program::named(job).is_some() => hmm::merge(parts, format(outfmt)?, run),
         _ => Err(parts.list[0].damaged()),
     }
 }

@@ -39,6 +39,7 @@ mod bio;
 mod cli;
 mod device;
 mod error;
+mod hmm;
 mod input;
 mod jobs;
 mod library;
@@ -57,6 +58,7 @@ pub use align::{AlignOptions, Denominator, PairChoice};
 pub use bio::alphabet::SequenceType;
 pub use bio::nucleotide::Strands;
 pub use device::InstructionSet;
+pub use hmm::{DomainHit, ProfileOptions};
 pub use library::{
     Control, Count, Database, Engine, Error, ErrorKind, Hit, Input, Job, Match, OptionsFor, Product, ProductCount,
     Rows, Strand,

@@ -85,7 +85,7 @@ def primer_table(value: Any) -> bytes | list[str]:
 
 def is_file_content(text: str, role: str) -> bool:
     return ("\n" in text or "\r" in text) and (
-        role in ("patterns", "primers", "profile") or not re.fullmatch(BARE_SEQUENCE, text)
+        role in ("patterns", "primers", "profile", "models") or not re.fullmatch(BARE_SEQUENCE, text)
     )
 
 

@@ -17,6 +17,10 @@ pub fn all() -> Vec<Box<dyn AnyJob>> {
         job("pcr", ["primers", "database"], Job::pcr),
         job("count_products", ["primers", "database"], Job::count_products),
         job("align", ["queries", "subjects?"], Job::align).or_alone(Job::align_within),
+        job("hmmsearch", ["models", "database"], Job::hmmsearch),
+        job("hmmscan", ["models", "sequences"], Job::hmmscan),
+        job("phmmer", ["queries", "database"], Job::phmmer),
+        job("jackhmmer", ["queries", "database"], Job::jackhmmer),
     ]
 }
 

@@ -1,6 +1,7 @@
 """Rows and options are the command line's."""
 
 import inspect
+import json
 import pickle
 import re
 import sys
@@ -116,3 +117,19 @@ def test_a_printed_alignment_counts_along_the_minus_strand():
     assert "".join(line[2] for line in lines) == hit.subject_letters
     assert (int(lines[0][1]), int(lines[-1][3])) == (hit.subject_start, hit.subject_end)
     assert all(int(line[1]) - int(line[3]) + 1 == len(line[2].replace("-", "")) for line in lines)
+
+
+@pytest.mark.parametrize(("job", "options", "flags"), [("phmmer", {}, ""), ("jackhmmer", {"N": 2}, "-N 2")])
+def test_profile_searches(job, options, flags):
+    lines = table(job, *flags.split(), "--incE", "1e-5", "--outfmt", "jsonl", "queries.fa", "proteins.fa")
+    expected = [json.loads(line[0]) for line in lines]
+    assert expected
+    for database in "proteins.fa", seqsweep.Database("proteins.fa"):
+        rows = getattr(seqsweep, job)("queries.fa", database, incE=1e-5, **options)
+        assert [{name: getattr(row, name) for name in expected[0]} for row in rows] == expected
+
+
+def test_an_alignment_as_text_is_a_model():
+    family = ">a\nVLVGYWATWCGPCKMIDPVVGKLSKEYEGKL\n>b\nVVVDFWAPWCGPCRMIAPVIDELAKEY-GKI\n"
+    assert "Thioredoxin" in seqsweep.hmmsearch(family, "proteins.fa")[0].target_description
+    assert {row.target_len for row in seqsweep.hmmscan(family, "proteins.fa")} == {31}

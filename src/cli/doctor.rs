@@ -13,6 +13,7 @@ const CHECKS: &[(&str, Check)] = &[
     ("fast", crate::search::check_fast),
     ("locate", crate::locate::check),
     ("align", crate::pairwise::check),
+    ("hmm", crate::hmm::check),
 ];
 
 /// List the devices, and check every kernel against the scalar reference

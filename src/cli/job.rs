@@ -3,6 +3,7 @@
 use super::job_file::JobFile;
 use super::{files, flags, remote};
 use crate::error::{Error, Result};
+use crate::hmm::Program;
 use crate::jobs::JobKind;
 use crate::options::{Keys, Settings};
 use crate::pipeline::{Engine, EngineOptions, Protected, Run, RunOptions, Supervision, refuse_overwriting, signals};
@@ -17,6 +18,8 @@ pub fn keys(job: &JobKind) -> Keys {
 pub fn command(job: &JobKind) -> Command {
     let examples: String = job.examples.iter().map(|flags| format!("\n  seqsweep {} {flags}", job.name)).collect();
     let command = Command::new(job.name).about(job.about).after_help(format!("Examples:{examples}"));
+    // Pipelines read HMMER's version from the top of the help.
+    let command = Program::named(job.name).into_iter().fold(command, |command, own| command.before_help(own.banner()));
     let flag = |name: &'static str, help: &'static str| Arg::new(name).long(name).help(help).help_heading("Job files");
     flags::with_flags(command, &keys(job)).args([
         (flag("config", "Take settings from this TOML file; flags win over it").value_name("FILE"))

@@ -13,10 +13,12 @@ mod run;
 mod serve;
 
 use crate::error::Result;
+use crate::hmm::Program;
 use crate::jobs::{JOBS, JobKind};
 use crate::pipeline::{say, signals};
 use clap::{FromArgMatches, Subcommand};
 use std::ffi::{OsStr, OsString};
+use std::path::Path;
 use std::process::ExitCode;
 
 const LONG_VERSION: &str = concat!(
@@ -47,6 +49,10 @@ fn program() -> clap::Command {
 }
 
 fn start(mut words: Vec<OsString>) -> Result<()> {
+    // A link under the name of one of HMMER's programs acts as that command.
+    if let Some(linked) = words.first().and_then(|path| Program::named(Path::new(path).file_name()?.to_str()?)) {
+        words.splice(..1, ["seqsweep".into(), linked.name().into()]);
+    }
     pasted::refuse_foreign_command(words.get(1..).unwrap_or_default())?;
     if let Some(job) = words.get(1).and_then(|name| JobKind::named(name.to_str()?)) {
         let flags = pasted::translate(job, &words.split_off(2))?;

@@ -1,7 +1,8 @@
-//! Command lines that were written for BLAST+ or DIAMOND.
+//! Command lines that were written for BLAST+, DIAMOND or HMMER.
 
 use super::job;
 use crate::error::{Error, Result};
+use crate::hmm::{Program, respell};
 use crate::jobs::JobKind;
 use crate::options::{Tool, our_spelling};
 use crate::output::is_column;
@@ -20,6 +21,9 @@ pub fn refuse_foreign_command(words: &[OsString]) -> Result<()> {
 
 /// Refuses their flags, all at once, and joins the unquoted columns of DIAMOND's `--outfmt 6 qseqid sseqid`.
 pub fn translate(job: &JobKind, words: &[OsString]) -> Result<Vec<OsString>> {
+    if Program::named(job.name).is_some() {
+        return respell(words);
+    }
     let (mut joined, mut advice): (Vec<OsString>, _) = (Vec::new(), Vec::new());
     let keys = std::cell::LazyCell::new(|| job::keys(job));
     for (word, text) in words.iter().map(|word| (word, word.to_str().unwrap_or_default())) {

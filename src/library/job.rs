@@ -6,6 +6,7 @@ use super::sinks::RowSink;
 use super::{Error, Input};
 use crate::align::AlignOptions;
 use crate::error::{Error as Inner, Result};
+use crate::hmm::{self, DomainHit, ProfileOptions, Program};
 use crate::jobs::JobKind;
 use crate::locate::LocateOptions;
 use crate::options::{Key, Keys, Kind, Settings, changed_keys, words_of};
@@ -47,6 +48,7 @@ pub trait OptionsFor<Row>: Serialize + Default {}
 
 impl OptionsFor<Hit> for SearchOptions {}
 impl OptionsFor<Hit> for AlignOptions {}
+impl OptionsFor<DomainHit> for ProfileOptions {}
 impl OptionsFor<Match> for LocateOptions {}
 impl OptionsFor<Count> for LocateOptions {}
 impl OptionsFor<Product> for PcrOptions {}
@@ -128,8 +130,48 @@ impl Job<ProductCount> {
     }
 }
 
+impl Job<DomainHit> {
+    /// The domains of each model or alignment in the database, as from `seqsweep hmmsearch`.
+    pub fn hmmsearch(models: Input, database: impl Into<Input>) -> Self {
+        Self::new("hmmsearch", models, Some(database.into()), |settings, models, database| {
+            let (models, db) = (models.one("models")?, files_of(database)?);
+            profile_search(hmm::Request { program: Program::Hmmsearch, models, db, ..settings.get()? })
+        })
+    }
+
+    /// The domains of the models in each sequence, as from `seqsweep hmmscan`.
+    pub fn hmmscan(models: Input, sequences: impl Into<Input>) -> Self {
+        Self::new("hmmscan", models, Some(sequences.into()), |settings, models, sequences| {
+            let (models, sequences) = (models.one("models")?, files_of(sequences)?);
+            profile_search(hmm::Request { program: Program::Hmmscan, models, sequences, ..settings.get()? })
+        })
+    }
+
+    /// The domains that resemble each query, as from `seqsweep phmmer`.
+    pub fn phmmer(queries: Input, database: impl Into<Input>) -> Self {
+        Self::new("phmmer", queries, Some(database.into()), |settings, queries, database| {
+            let (query, db) = (queries.one("query")?, files_of(database)?);
+            profile_search(hmm::Request { program: Program::Phmmer, query, db, ..settings.get()? })
+        })
+    }
+
+    /// Those of each query's last round, as from `seqsweep jackhmmer`.
+    pub fn jackhmmer(queries: Input, database: impl Into<Input>) -> Self {
+        Self::new("jackhmmer", queries, Some(database.into()), |settings, queries, database| {
+            let (query, db) = (queries.one("query")?, files_of(database)?);
+            profile_search(hmm::Request { program: Program::Jackhmmer, query, db, ..settings.get()? })
+        })
+    }
+}
+
+fn profile_search(request: hmm::Request) -> Result<Work<DomainHit>> {
+    Ok(Box::new(|database, sink, run| request.run(database, Some(sink), run)))
+}
+
 fn is_reserved(key: &Key) -> bool {
-    RESERVED.contains(&&*key.name) || (key.kind == Kind::Input && key.note("x-local").is_none())
+    RESERVED.contains(&&*key.name)
+        || key.note("x-printed").is_some()
+        || (key.kind == Kind::Input && key.note("x-local").is_none())
 }
 
 fn files_of(database: Option<&Input>) -> Result<Vec<crate::input::InputFile>> {

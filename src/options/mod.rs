@@ -13,6 +13,8 @@
 //! | `x-expected` | what a wrong value should have been, for the message |
 //! | `x-required` | `true`, or another key that does as well |
 //! | `x-requires`, `x-conflicts` | a key that it needs, and keys that it cannot go with |
+//! | `x-for` | of commands that share a struct, those that have this key |
+//! | `x-printed` | it is about printed output, so the library cannot set it |
 //! | `x-local` | it is about this machine, so a server's client cannot set it |
 
 mod files;

@@ -12,12 +12,18 @@ fn other_formats_give_the_jobs_own_hits_after_its_database_has_changed() {
     let jobs = [
         (search(&sandbox, "q.fa"), "search -q q.fa -d db.fa", &["6", "7", "jsonl", "pairwise", "fasta"][..]),
         (json!({"command": "locate", "pattern": "WC", "db": "db.fa"}), "locate -p WC -d db.fa", &["bed", "jsonl"]),
+        (
+            json!({"command": "jackhmmer", "query": queries, "db": "db.fa", "N": 2, "outfmt": "jsonl"}),
+            "jackhmmer -N 2 q.fa db.fa --outfmt jsonl",
+            &["a3m", "stockholm"],
+        ),
         (json!({"command": "align", "a": queries}), "align q.fa", &["fasta"]),
     ];
     let mut expected = Vec::new();
     for (request, job, formats) in &jobs {
         let path = daemon.submit(request);
         assert_eq!(daemon.result(&path), (200, locally(&sandbox, job)));
+        let job = job.trim_end_matches(" --outfmt jsonl");
         let local =
             |format| (format!("{path}/result?outfmt={format}"), locally(&sandbox, &format!("{job} --outfmt {format}")));
         expected.extend(formats.iter().map(local));

@@ -1,5 +1,6 @@
 //! What a vector can do. The bodies here work cell by cell, and define what each form must give.
 
+use super::floats::Floats;
 use bytemuck::Pod;
 
 pub trait Cell: Pod + Ord + Into<i32> {
@@ -152,6 +153,7 @@ pub trait Vectors {
     type I8: Vector<Cell = i8>;
     type I16: Vector<Cell = i16>;
     type I32: Vector<Cell = i32>;
+    type F32: Floats;
 }
 
 /// Code that is generic over vectors.

@@ -9,6 +9,7 @@ impl Vectors for Portable {
     type I8 = Cells8;
     type I16 = Cells16;
     type I32 = Cells32;
+    type F32 = super::floats::FloatLanes;
 }
 
 macro_rules! portable {

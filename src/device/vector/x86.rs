@@ -1,6 +1,7 @@
 //! The types here are private, and only [`with_avx2`] and [`with_avx512`] name them. So whenever one of their methods
 //! runs, the CPU has its instructions. That is the invariant of every `unsafe` block here.
 
+use super::floats::Floats;
 use super::operations::{Algorithm, Vector, Vectors};
 use bytemuck::{Pod, Zeroable, cast, pod_read_unaligned as read};
 use std::arch::x86_64::*;
@@ -22,12 +23,14 @@ impl Vectors for Avx2 {
     type I8 = Avx2x8;
     type I16 = Avx2x16;
     type I32 = Avx2x32;
+    type F32 = Avx2Floats;
 }
 
 impl Vectors for Avx512 {
     type I8 = Avx512x8;
     type I16 = Avx512x16;
     type I32 = Avx512x32;
+    type F32 = Avx512Floats;
 }
 
 /// A vector type: the methods that are one instruction, then the others, whose bodies get an `unsafe` block.
@@ -198,5 +201,57 @@ vector! {
         most = most.max(Self(_mm512_alignr_epi32::<14>(most.0, zero)));
         most = most.max(Self(_mm512_alignr_epi32::<12>(most.0, zero)));
         most.max(Self(_mm512_alignr_epi32::<8>(most.0, zero)))
+    }
+}
+
+/// A type of sixteen floats, whose methods get an `unsafe` block.
+macro_rules! floats {
+    ($name:ident($registers:ty); $(fn $method:ident $arguments:tt $body:block)*) => {
+        #[derive(Clone, Copy, Pod, Zeroable)]
+        #[repr(transparent)]
+        struct $name($registers);
+
+        impl Floats for $name {
+            $(#[inline(always)]
+            fn $method $arguments -> Self {
+                // SAFETY: the module's invariant.
+                Self(unsafe { $body })
+            })*
+        }
+    };
+}
+
+const LANE_NUMBERS: [i32; 16] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
+
+/// The eight floats that begin `from` lanes into `low`, which `high` follows.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn window(low: __m256, high: __m256, from: usize) -> __m256 {
+    let places = _mm256_add_epi32(cast::<_, [__m256i; 2]>(LANE_NUMBERS)[0], _mm256_set1_epi32(from as i32));
+    let is_high = _mm256_castsi256_ps(_mm256_cmpgt_epi32(places, _mm256_set1_epi32(7)));
+    _mm256_blendv_ps(_mm256_permutevar8x32_ps(low, places), _mm256_permutevar8x32_ps(high, places), is_high)
+}
+
+floats! {
+    Avx2Floats([__m256; 2]);
+    fn splat(value: f32) { [_mm256_set1_ps(value); 2] }
+    fn add(self, other: Self) { [_mm256_add_ps(self.0[0], other.0[0]), _mm256_add_ps(self.0[1], other.0[1])] }
+    fn mul(self, other: Self) { [_mm256_mul_ps(self.0[0], other.0[0]), _mm256_mul_ps(self.0[1], other.0[1])] }
+    fn max(self, other: Self) { [_mm256_max_ps(self.0[0], other.0[0]), _mm256_max_ps(self.0[1], other.0[1])] }
+    fn up(self, by: usize) { [window(_mm256_setzero_ps(), self.0[0], 8 - by), window(self.0[0], self.0[1], 8 - by)] }
+    fn down(self, by: usize) { [window(self.0[0], self.0[1], by), window(self.0[1], _mm256_setzero_ps(), by)] }
+}
+
+floats! {
+    Avx512Floats(__m512);
+    fn splat(value: f32) { _mm512_set1_ps(value) }
+    fn add(self, other: Self) { _mm512_add_ps(self.0, other.0) }
+    fn mul(self, other: Self) { _mm512_mul_ps(self.0, other.0) }
+    fn max(self, other: Self) { _mm512_max_ps(self.0, other.0) }
+    fn up(self, by: usize) {
+        _mm512_maskz_permutexvar_ps(!0 << by, _mm512_sub_epi32(cast(LANE_NUMBERS), _mm512_set1_epi32(by as i32)), self.0)
+    }
+    fn down(self, by: usize) {
+        _mm512_maskz_permutexvar_ps(!0 >> by, _mm512_add_epi32(cast(LANE_NUMBERS), _mm512_set1_epi32(by as i32)), self.0)
     }
 }
