@@ -12,9 +12,9 @@ macro_rules! files {
 
 /// Each with its path.
 const FILES: &[(&str, &str)] = files! {
-    "page.css" "align.js" "alignment.js" "api.js" "databases.js" "dom.js" "downloads.js" "forms.js" "gel.js" "history.js"
-    "hits.js" "job.js" "locate.js" "main.js" "overview.js" "pcr.js" "results.js" "search.js" "sign-in.js" "spreadsheet.js"
-    "table.js" "text-box.js" "wording.js"
+    "page.css" "align.js" "alignment.js" "api.js" "databases.js" "dom.js" "domains.js" "downloads.js" "forms.js" "gel.js"
+    "history.js" "hits.js" "job.js" "locate.js" "main.js" "overview.js" "pcr.js" "profiles.js" "queries.js" "results.js"
+    "search.js" "sign-in.js" "spreadsheet.js" "table.js" "text-box.js" "wording.js"
 };
 
 pub fn has(path: &str) -> bool {

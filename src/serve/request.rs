@@ -12,7 +12,7 @@ use std::path::Path;
 
 const LONGEST_NAME: usize = 4096;
 /// The keys that hold sequences.
-const SEQUENCES: [&str; 3] = ["query", "a", "b"];
+const SEQUENCES: [&str; 4] = ["query", "sequences", "a", "b"];
 /// The format of `align` that stands for `--plot`, since a client cannot name a file.
 const PLOT: &str = "svg";
 

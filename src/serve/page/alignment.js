@@ -15,7 +15,8 @@ export function alignment(hit, program) {
   return element("div", {}, hit.stitle !== hit.saccver && element("p", {}, hit.stitle), element("small", {}, facts.filter(Boolean).join(" · ")), lines(hit, isDna));
 }
 
-function lines({ qseq, sseq, midline, qstart, qend, sstart, send }, isDna) {
+/** The two names have five letters. */
+export function lines({ qseq, sseq, midline, qstart, qend, sstart, send }, isDna, names = ["Query", "Sbjct"]) {
   const [width, step] = [String(Math.max(qstart, qend, sstart, send)).length, lettersInLine()];
   const residues = (letters) => letters.replaceAll("-", "").length;
   const marked = (letters, marks) => {
@@ -34,7 +35,7 @@ function lines({ qseq, sseq, midline, qstart, qend, sstart, send }, isDna) {
       return [`${name} ${String(first).padStart(width)} `, ...marked(part, midline.slice(from, from + step)), ` ${start - direction}\n`];
     };
   };
-  const [query, subject, text] = [side("Query", qseq, qstart, qend), side("Sbjct", sseq, sstart, send), element("pre")];
+  const [query, subject, text] = [side(names[0], qseq, qstart, qend), side(names[1], sseq, sstart, send), element("pre")];
   for (let from = 0; from < qseq.length; from += step) {
     text.append(from ? "\n" : "", ...query(from), `${" ".repeat(width + 7)}${midline.slice(from, from + step)}\n`, ...subject(from));
   }

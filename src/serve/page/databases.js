@@ -38,9 +38,13 @@ export function chooseDatabase(form, name) {
   showFieldsThatApply(form);
 }
 
-function showFieldsThatApply(form) {
-  const present = [server.databases.find(({ name }) => name === form.elements.db.value)?.type, server.has_taxonomy && "taxonomy"];
-  for (const label of form.querySelectorAll("[data-needs]")) label.hidden = label.control.disabled = !present.includes(label.dataset.needs);
+/** A label's `data-needs` lists types of databases, commands or "taxonomy", of which one must be present. */
+export function showFieldsThatApply(form) {
+  const { db, command } = form.elements;
+  const present = [server.databases.find(({ name }) => name === db?.value)?.type, command?.value, server.has_taxonomy && "taxonomy"];
+  for (const label of form.querySelectorAll("[data-needs]")) {
+    label.hidden = label.control.disabled = !label.dataset.needs.split(" ").some((need) => present.includes(need));
+  }
 }
 
 /** The server would break off a larger request, and the browser would not say why. */

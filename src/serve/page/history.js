@@ -13,14 +13,15 @@ const keep = (jobs) => localStorage.setItem("jobs", JSON.stringify(jobs));
 const without = (id) => known().filter((job) => job.id !== id);
 
 export function remember({ id, command, db, created }, request) {
-  const box = formOf(command)?.querySelector("textarea");
+  const box = [...formOf(command).querySelectorAll("textarea")].find(({ name }) => request[name]);
   const text = [request.primers ?? request.pattern ?? textIn(request[box?.name])].flat().join(" ");
-  const title = shortened(text.slice(0, 1000).trim().split("\n")[0].replace(/^>/, ""), 100);
+  const start = text.slice(0, 1000).trim();
+  const title = shortened(start.match(/^NAME +(.*)/m)?.[1] ?? start.split("\n")[0].replace(/^>/, ""), 100);
   keep([{ id, command, db, created, title }, ...without(id)].sort((a, b) => b.created - a.created).slice(0, MOST_JOBS));
 }
 
 function entry({ id, command, db, created, title }, signal) {
-  const tool = document.querySelector(`nav [href="#${command}"]`)?.textContent ?? command;
+  const tool = document.querySelector(`nav [href="#${formOf(command).dataset.tool}"]`).textContent;
   const when = new Date(1000 * created).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
   const state = element("span", { className: "state" });
   const stop = button("Cancel", reportingErrors(() => cancel(id)), { hidden: true });

@@ -24,7 +24,7 @@ export function readHits(text, more = []) {
 export const idOf = (title) => title.match(/\S*/)[0];
 /** The titles of a BLAST database leave the ID out. */
 const descriptionOf = (id, title) => (idOf(title) === id ? title.slice(id.length).trim() : title);
-const evalueText = (evalue) => (evalue === 0 || evalue >= 0.01 ? String(evalue) : evalue.toExponential(0));
+export const evalueText = (evalue) => (evalue === 0 || evalue >= 0.01 ? String(Number(evalue.toPrecision(2))) : evalue.toExponential(0));
 
 function record(name, id, title) {
   const description = (hit) => descriptionOf(id(hit), title(hit));

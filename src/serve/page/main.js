@@ -2,20 +2,21 @@
 
 import * as align from "./align.js";
 import { cancel, get, jobPath, post } from "./api.js";
-import { listDatabases, refuseIfTooLarge } from "./databases.js";
+import { listDatabases, refuseIfTooLarge, showFieldsThatApply } from "./databases.js";
 import { byId } from "./dom.js";
 import { fill, formOf, requestOf } from "./forms.js";
 import { remember, showHistory } from "./history.js";
 import { endOf, showProgress } from "./job.js";
 import * as locate from "./locate.js";
 import * as pcr from "./pcr.js";
+import * as profiles from "./profiles.js";
 import { resultsOf } from "./results.js";
 import * as search from "./search.js";
 import { equipBoxes } from "./text-box.js";
 import { reportingErrors } from "./wording.js";
 
 /** Each has the `format` that it reads, the `downloads` that the server makes, and a way to `show` a result. */
-const TOOLS = { search, locate, pcr, align };
+const TOOLS = { search, profiles, locate, pcr, align };
 const place = () => location.hash.slice(1) || "search";
 
 let showing = new AbortController();
@@ -28,7 +29,7 @@ function showTool(name) {
 }
 
 async function submit(request, isInForm) {
-  const sent = { ...request, outfmt: TOOLS[request.command].format() };
+  const sent = { ...request, outfmt: TOOLS[formOf(request.command).dataset.tool].format() };
   const body = JSON.stringify(sent);
   if (pending.body === body) return;
   refuseIfTooLarge("the input", new Blob([body]).size);
@@ -48,16 +49,16 @@ async function submit(request, isInForm) {
 async function showJob(id, signal) {
   const isOwn = pending.id === id;
   const request = isOwn ? JSON.parse(pending.body) : await get(`${jobPath(id)}/request`, signal);
-  const [tool, form] = [TOOLS[request.command], formOf(request.command)];
-  if (!tool) throw new Error(`this page cannot show a job of ${request.command}; its result is at ${jobPath(id)}/result`);
-  showTool(request.command);
+  const form = formOf(request.command);
+  if (!form) throw new Error(`this page cannot show a job of ${request.command}; its result is at ${jobPath(id)}/result`);
+  showTool(form.dataset.tool);
   const otherKeys = isOwn ? {} : fill(form, request);
   showProgress("Starting");
   byId("running").hidden = byId("cancel").hidden = false;
   if (isOwn) byId("running").scrollIntoView({ block: "nearest" });
   try {
     let isKnown = isOwn;
-    const job = await endOf(id, signal, (job) => {
+    const job = await endOf(id, request, signal, (job) => {
       if (!isKnown) remember(job, request);
       isKnown = true;
     });
@@ -65,7 +66,7 @@ async function showJob(id, signal) {
     showProgress("Fetching the result");
     byId("cancel").hidden = true;
     const again = (changes) => reportingErrors(() => submit({ ...request, ...changes }, false));
-    const results = await resultsOf(tool, { job, request, otherKeys, signal, again });
+    const results = await resultsOf(TOOLS[form.dataset.tool], { job, request, otherKeys, signal, again });
     signal.throwIfAborted();
     byId("results").replaceChildren(...results);
     byId("results").hidden = false;
@@ -95,6 +96,7 @@ for (const form of Object.keys(TOOLS).map(formOf)) {
     event.preventDefault();
     return submit(requestOf(form), true);
   });
+  form.onchange = () => showFieldsThatApply(form);
   // The second half of a double click would submit again if the job were quick.
   form.querySelector(".primary").onclick = (event) => event.detail < 2;
 }

@@ -5,7 +5,7 @@ import { element, number } from "./dom.js";
 const MOST_BARS = 30;
 const GRADES = [0, 30, 50, 70, 90];
 
-function ruler(length) {
+export function ruler(length) {
   const most = innerWidth < 700 ? 5 : 10;
   const power = 10 ** Math.floor(Math.log10(Math.max(length / most, 1)));
   const step = power * [1, 2, 5, 10].find((factor) => length / (power * factor) <= most);

@@ -3,14 +3,14 @@
 import { alignment } from "./alignment.js";
 import { result } from "./api.js";
 import { server } from "./databases.js";
-import { button, card, counted, element, labelled, notice, number, shortened } from "./dom.js";
-import { COLUMNS, formatWith, idOf, orientation, readHits } from "./hits.js";
+import { button, card, counted, element, notice, number } from "./dom.js";
+import { COLUMNS, formatWith, orientation, readHits } from "./hits.js";
 import { overview } from "./overview.js";
+import { queryChooser, summaryOf, withoutHits } from "./queries.js";
 import { Table, column } from "./table.js";
 
 /** So many numbers of records fit in an address. */
 const SUBJECTS_AT_ONCE = 2000;
-const MOST_NAMED = 20;
 
 const taxonNames = () => (server.has_taxonomy ? ["sscinames"] : []);
 export const format = () => formatWith(taxonNames());
@@ -51,13 +51,6 @@ function moreHits(queries, { job, again }) {
   return notice(`${who} more hits than the ${number(top)} that you asked for. `, button("Get all hits", again({ top: "all" })));
 }
 
-function withoutHits(queries) {
-  const names = queries.filter(({ hits }) => !hits.length).map(({ title }) => shortened(idOf(title), 60));
-  if (queries.length === 1) return names.length && notice("Nothing is this similar. A higher “E-value up to” would show weaker hits.");
-  const rest = names.length > MOST_NAMED ? `, and ${number(names.length - MOST_NAMED)} more` : "";
-  return names.length && notice(`${counted(names.length, "query has", "queries have")} no hits: ${names.slice(0, MOST_NAMED).join(", ")}${rest}.`);
-}
-
 export function show(text, context) {
   const { queries, program } = readHits(text, taxonNames());
   const all = queries.flatMap(({ hits }) => hits);
@@ -68,16 +61,11 @@ export function show(text, context) {
 
   const picture = element("div");
   table.onList = (hits) => picture.replaceChildren(hits.length ? overview(hits, (hit) => table.open(hit).focus()) : "");
-  const chooser = element("select");
-  for (const { title, hits } of queries) chooser.append(new Option(`${shortened(title, 90)} (${hits.length ? counted(hits.length, "hit") : "no hits"})`));
-  chooser.onchange = () => table.show(queries[chooser.selectedIndex].hits);
-  chooser.selectedIndex = Math.max(0, queries.findIndex(({ hits }) => hits.length));
-  chooser.onchange();
 
   return {
-    summary: `${all.length ? counted(all.length, "hit") : "No hits"}${queries.length > 1 ? ` for ${number(queries.length)} queries` : ""}`,
+    summary: summaryOf(queries),
     notices: [moreHits(queries, context), withoutHits(queries)],
-    body: all.length && card(labelled("Query", chooser), picture, table.filters, table.node),
+    body: all.length && card(queryChooser(queries, table), picture, table.filters, table.node),
     table,
     exports: [["Whole sequences (FASTA)", "fa", (hits) => wholeSequences(context.job, hits)]],
   };

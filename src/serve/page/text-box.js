@@ -69,7 +69,7 @@ export function equipBoxes() {
   document.ondrop = (event) => {
     if (!hasFiles(event)) return;
     event.preventDefault();
-    const box = boxes.has(event.target) ? event.target : shownForm()?.querySelector("textarea");
+    const box = boxes.has(event.target) ? event.target : shownForm()?.querySelector("textarea:enabled");
     if (box) reportingErrors(() => open(box, [...event.dataTransfer.files]))();
   };
 }

@@ -14,11 +14,11 @@ const PHRASES = [
   [/, or run the job without the server/, ""],
   [/; use --match and --mismatch, or --query-type protein/, "; choose another --matrix"],
   // The server calls pasted text by its key.
-  [/(?<=^|but |in |from )(query|a|b|pattern-file|primer-file)(?=[,:]|$| looks| has| is empty)/g, "--$1"],
+  [/(?<=^|but |in |from )(query|a|b|pattern-file|primer-file|models|sequences)(?=[,:]|$| looks| has| is empty)/g, "--$1"],
 ];
-const SHORT_FLAGS = { e: "evalue", k: "top", m: "mismatches" };
+const SHORT_FLAGS = { e: "evalue", k: "top", m: "mismatches", E: "E", N: "N" };
 /** What stands in backticks is the user's own text. */
-const FLAG = /`([^`]*)`|(?<![^ (])(?:--([a-z][\w-]*)|-([ekm])\b)/g;
+const FLAG = /`([^`]*)`|(?<![^ (])(?:--([a-zA-Z][\w-]*)|-([ekmEN])\b)/g;
 
 /** Gives the text, and the first field that it speaks of. */
 export function inWordsOf(form, message) {

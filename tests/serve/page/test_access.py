@@ -20,6 +20,7 @@ def test_nothing_runs_off_a_phones_screen(user: User) -> None:
     jobs: list[tuple[str, dict[str, str | bool]]] = [
         ("Search", {"Sequences": RARE, "Database": "proteins"}),
         ("Search", {"Sequences": gene, "Database": "dna"}),
+        ("Profiles", {"Proteins": RARE, "Database": "proteins", "Most rounds": "2"}),
         ("Patterns", {"Patterns": primers, "Database": "dna"}),
         ("Primers", {"Many pairs": primers}),
         ("Align", {"Sequences": (EXAMPLES / "queries.fa").read_text()}),
