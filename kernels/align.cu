@@ -1,4 +1,5 @@
 // The kernels of src/pairwise/gpu. The number in a name is how many bytes a score of the matrix takes.
+#include "align_maxima.cuh"
 #include "align_pairs.cuh"
 #include "align_tiles.cuh"
 
@@ -11,3 +12,6 @@ ALIGNERS(local, true, 1)
 ALIGNERS(local, true, 2)
 ALIGNERS(bordered, false, 1)
 ALIGNERS(bordered, false, 2)
+
+KERNEL(maxima_local_1, align::Maxima, 32, 12) { align::find_maxima<1>(p); }
+KERNEL(maxima_local_2, align::Maxima, 32, 12) { align::find_maxima<2>(p); }

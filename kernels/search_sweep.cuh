@@ -21,7 +21,7 @@
 //
 // On an H100 the time follows the number of register operands more closely than the number of instructions.
 #pragma once
-#include "common.cuh"
+#include "halves.cuh"
 
 enum class Mode { Bound, Exact };
 enum class Halves { TwoQueries, TwoSubjects };
@@ -217,7 +217,7 @@ template <Mode MODE, Halves HALVES, int R, int WIDE, bool USUAL_GAPS> struct Swe
     Row row = changed(seat->row, [&](u32 cell) { return select_bits(joined, cell, edge); });
     if (!EXACT) {
 #pragma unroll
-      for (int k = 0; k < R / POOL; k++) gap[k] = __viaddmax_u16x2(floor, costs.rise[k], gap[k]);
+      for (int k = 0; k < R / POOL; k++) gap[k] = add_max(floor, costs.rise[k], gap[k]);
     }
 #pragma unroll
     for (int c = 0; c < 4; c++) {
@@ -247,17 +247,17 @@ template <Mode MODE, Halves HALVES, int R, int WIDE, bool USUAL_GAPS> struct Swe
           }
           diagonal = H[r];
           if (EXACT) {
-            H[r] = __vimax3_u16x2(matched, gap[r], above);
+            H[r] = max3(matched, gap[r], above);
             const u32 opened = H[r] - costs.first_gap;
-            gap[r] = __vimax3_u16x2(gap[r] - costs.extend, opened, costs.zero);
-            above = __viaddmax_u16x2(above, costs.minus_extend, opened);
-            if (r % 2) best = __vimax3_u16x2(best, H[r], H[r - 1]);
+            gap[r] = max3(gap[r] - costs.extend, opened, costs.zero);
+            above = subtract_max(above, costs.extend, costs.minus_extend, opened);
+            if (r % 2) best = max3(best, H[r], H[r - 1]);
           } else {
             // Only rows below the middle one can end a gap that starts there, so it waits for the last.
-            if (r % POOL == 0) above = __vimax3_u16x2(above, gap[r / POOL], matched);
+            if (r % POOL == 0) above = max3(above, gap[r / POOL], matched);
             if (r % POOL == 1) waiting = matched;
-            if (r % POOL == 2) gap[r / POOL] = above = __vimax3_u16x2(above, waiting, matched);
-            H[r] = __viaddmax_u16x2(matched, costs.open, above);
+            if (r % POOL == 2) gap[r / POOL] = above = max3(above, waiting, matched);
+            H[r] = add_max(matched, costs.open, above);
           }
         }
       }
@@ -272,7 +272,7 @@ template <Mode MODE, Halves HALVES, int R, int WIDE, bool USUAL_GAPS> struct Swe
     const u32 most = floor + limit;
     u32 sample = most;
 #pragma unroll
-    for (int k = 0; k < R / POOL; k++) sample = __viaddmax_u16x2(gap[k], costs.fall[k], sample);
+    for (int k = 0; k < R / POOL; k++) sample = subtract_max(gap[k], costs.rise[k], costs.fall[k], sample);
     if (sample == most) return;
     u32 flagged = 0;
 #pragma unroll
@@ -289,7 +289,7 @@ template <Mode MODE, Halves HALVES, int R, int WIDE, bool USUAL_GAPS> struct Swe
 
   // Reports and restarts the halves that have finished a piece or are about to overflow.
   DEVICE void close_pieces(Seat* seat) {
-    const u32 overflow = __vmaxu2(best, p.ceiling) ^ p.ceiling;
+    const u32 overflow = max2(best, p.ceiling) ^ p.ceiling;
     if (!overflow && at != piece_end[0] && at != piece_end[STRETCHES - 1]) return;
     u32 closed = 0;
 #pragma unroll

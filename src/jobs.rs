@@ -156,8 +156,10 @@ impl Request {
 pub fn merge(parts: Parts, outfmt: Option<&str>, plot: Option<PathBuf>, run: &Run) -> Result<()> {
     match parts.job() {
         "align" => align::merge(parts, format(outfmt)?, plot, run),
-        job if plot.is_some() => Err(Error::Usage(format!("--plot is for align, and these are parts of {job}"))),
-        "search" => search::merge(parts, format(outfmt)?, run),
+        "search" => search::merge(parts, format(outfmt)?, plot.as_deref(), run),
+        job if plot.is_some() => {
+            Err(Error::Usage(format!("--plot is for align and search, and these are parts of {job}")))
+        }
         "locate" => locate::merge(parts, format(outfmt)?, run),
         "pcr" => pcr::merge(parts, format(outfmt)?, run),
         job if Program::named(job).is_some() => hmm::merge(parts, format(outfmt)?, run),

@@ -186,3 +186,14 @@ fn flags_and_keys_of_blast_and_diamond_are_answered_with_ours() {
         .succeeds();
     assert_eq!(pair, "a\t22\n");
 }
+
+#[test]
+fn mask_may_be_true() {
+    let sandbox = Sandbox::new();
+    let job = "command = \"search\"\nquery = \"q.fa\"\ndb = \"db.fa\"\nbackend = \"cpu\"\nmask = true\n";
+    let (own, repeat) = ("MKVLIGDNHTWCYFRAEP", "Q".repeat(40));
+    sandbox.write("q.fa", format!(">q\n{own}{repeat}\n")).write("job.toml", job);
+    sandbox.write("db.fa", format!(">own\n{own}\n>repeat\n{repeat}\n"));
+    let found = sandbox.seqsweep("run job.toml").succeeds();
+    assert!(found.starts_with("q\town\t") && found.lines().count() == 1, "{found}");
+}

@@ -133,3 +133,23 @@ fn a_gpu_with_little_shared_memory_gives_the_same_bytes() {
     let run = |flags: &str| case.sandbox.seqsweep(&format!("{SEARCH} -e inf -k 3 --batch-size 3K {flags}"));
     assert_eq!(run("--backend gpu").env("EMULATOR_SHARED", "65536").succeeds(), run("--backend cpu").succeeds());
 }
+
+#[test]
+fn many_queries_in_few_records_keep_their_own_side_of_the_matrix() {
+    let random = &mut Rng::with_seed(61);
+    let records: Vec<_> = [40, 1, 90].map(|len| random_letters(random, b"ACDE", len)).into();
+    let queries = (0..60).map(|number| mutated(random, b"ACDE", &records[number % 2 * 2][number % 30..], 3)).collect();
+    let case = Case::new(queries, records);
+    let score = |a: u8, b: u8| {
+        if a == b {
+            4
+        } else if a < b {
+            1
+        } else {
+            -9
+        }
+    };
+    let row = |a: char| format!("{a} {}\n", b"ACDE".map(|b| score(a as u8, b).to_string()).join(" "));
+    case.sandbox.write("matrix", format!("A C D E\n{}", String::from_iter("ACDE".chars().map(row))));
+    case.assert_exact(&Costs::new(score, 6, 2, "--matrix matrix".into()), 2, &WAYS_TO_RUN);
+}

@@ -1,4 +1,4 @@
-//! `seqsweep search --mode fast`, on the CPU and the emulated GPU. `doctor` holds its seeds against the reference.
+//! `seqsweep search --mode fast` between proteins, on the CPU and the emulated GPU. `doctor` holds its seeds against the reference.
 
 mod common;
 use common::{AMINO_ACIDS, Outcome, Sandbox, fasta, mutated, random_letters, rows};
@@ -90,49 +90,15 @@ fn presets_nest_and_word_flags_count() {
     assert!(is_less(&equal_fours, &equal_threes) && is_less(&equal_threes, &balanced));
 }
 
-#[test]
-fn dna_needs_an_exact_word_on_either_strand() {
-    let random = &mut Rng::with_seed(5);
-    let query = random_letters(random, b"ACGT", 99);
-    let complement = |base: &u8| b"TGCA"[b"ACGT".iter().position(|known| known == base).unwrap()];
-    let with_runs_of = |run: usize| -> Vec<u8> {
-        (1..).zip(&query).map(|(at, base)| if at % (run + 1) == 0 { complement(base) } else { *base }).collect()
-    };
-    let reverse = with_runs_of(11).iter().rev().map(complement).collect();
-    let sandbox = sandbox_of(std::slice::from_ref(&query), &[with_runs_of(10), with_runs_of(11), reverse]);
-    let (flags, exact) = ("-q q.fa -d db.fa --mode fast", search(&sandbox, "-q q.fa -d db.fa"));
-    assert_eq!(
-        kept_and_lost(&sandbox.search_every_way(flags, PAIRS), &exact),
-        [[[0, 1], [0, 2]].into(), [[0, 0]].into()]
-    );
-    assert_eq!(search(&sandbox, &format!("{flags} --word-size 10")), exact);
-}
-
 /// W and Y are alike, but runs of them share no word at this threshold. Nor do the records hold another seed.
 #[test]
 fn long_records_are_searched_exactly_wherever_they_are_cut() {
-    let record = |unit: &[u8], filler: u8, len: usize| [vec![filler; len - 40 * unit.len()], unit.repeat(40)].concat();
-    let proteins = [65_536, 65_537, 65_700, 200].map(|len| record(b"Y", b'G', len));
-    let bases = [65_538, 65_539, 65_800, 200].map(|len| record(b"TAT", b'G', len));
-    for (records, kind) in [(proteins, "protein"), (bases, "dna --translate --strand plus")] {
-        let sandbox = sandbox_of(&[vec![b'W'; 40]], &records);
-        for way in ["--backend cpu", "--backend cpu --batch-size 1K", "--backend gpu --batch-size 70K"] {
-            let flags = "-q q.fa -d db.fa --query-type protein --comp-based-stats 0 --mode fast --word-threshold 30";
-            let found = search(&sandbox, &format!("{flags} --min-score 80 -e inf --db-type {kind} {way}"));
-            assert_eq!(pairs(&found), [[0, 1], [0, 2]].into(), "{kind} {way}");
-        }
+    let records = [65_536, 65_537, 65_700, 200].map(|len| [vec![b'G'; len - 40], vec![b'Y'; 40]].concat());
+    let sandbox = sandbox_of(&[vec![b'W'; 40]], &records);
+    for way in ["--backend cpu", "--backend cpu --batch-size 1K", "--backend gpu --batch-size 70K"] {
+        let flags = "--comp-based-stats 0 --mode fast --word-threshold 30 --min-score 80 -e inf";
+        assert_eq!(pairs(&search(&sandbox, &format!("{PROTEINS} {flags} {way}"))), [[0, 1], [0, 2]].into(), "{way}");
     }
-}
-
-#[test]
-fn translated_searches_seed_in_every_frame() {
-    let (genes, mut records) = family(6, b"ACGT", &[150, 200]);
-    records.push([b"A", &genes[0][20..]].concat());
-    let (sandbox, flags) = (sandbox_of(&genes, &records), "-q q.fa -d db.fa --translate -e inf --min-score 30");
-    let (fast, exact) = (sandbox.search_every_way(&format!("{flags} --mode fast"), PAIRS), search(&sandbox, flags));
-    assert!(pairs(&fast).is_superset(&[[0, 0], [1, 1], [0, records.len() - 1]].into()));
-    let [fast, exact] = [&fast, &exact].map(|output| output.lines().collect::<BTreeSet<_>>());
-    assert!(fast.is_subset(&exact) && fast.len() < exact.len());
 }
 
 #[test]

@@ -1,27 +1,12 @@
 //! DNA, translated and profile searches, and several alignments of one pair, against their definitions.
 
 mod common;
+use common::dna::{BASES, STANDARD_CODE, codon_number, gene_of, other_strand};
 use common::scalar::Costs;
 use common::{AMINO_ACIDS, Outcome, Sandbox, fasta, mutated, random_letters, rows};
 use fastrand::Rng;
 
-const BASES: &[u8] = b"ACGT";
-const STANDARD_CODE: &[u8] = b"FFLLSSSSYY**CC*WLLLLPPPPHHQQRRRRIIIMTTTTNNKKSSRRVVVVAAAADDEEGGGG";
 const COLUMNS: &str = "6 qindex sindex qframe sframe score qstart qend sstart send qseq sseq std";
-
-fn other_strand(dna: &[u8]) -> Vec<u8> {
-    dna.iter().rev().map(|base| b"TGCAYRN"[b"ACGTRYN".iter().position(|known| known == base).unwrap()]).collect()
-}
-
-fn codon_number(codon: &[u8]) -> usize {
-    codon.iter().fold(0, |number, base| 4 * number + b"TCAG".iter().position(|known| known == base).unwrap())
-}
-
-fn gene_of(random: &mut Rng, protein: &[u8]) -> Vec<u8> {
-    let codons = std::iter::repeat_with(|| random_letters(random, BASES, 3));
-    let mut codons = codons.map(|codon| (STANDARD_CODE[codon_number(&codon)], codon));
-    protein.iter().flat_map(|residue| codons.find(|(meaning, _)| meaning == residue).unwrap().1).collect()
-}
 
 /// Copies of the genes on either strand, some back to back and some cut short.
 fn genome(random: &mut Rng, genes: &[Vec<u8>], copies: usize) -> Vec<u8> {
@@ -60,11 +45,11 @@ impl Side {
     }
 }
 
-/// Each row must be the best alignment in what the rows before it left of the longer sequence, until none reaches `least`.
-fn assert_ladders(sequences: [&[Vec<u8>]; 2], sides: [Side; 2], costs: &Costs, least: i32, flags: &str) {
+/// Each row must be the best alignment that shares no pair of letters with the rows before it, until none reaches `least`.
+fn assert_every_alignment(sequences: [&[Vec<u8>]; 2], sides: [Side; 2], costs: &Costs, least: i32, flags: &str) {
     let sandbox = Sandbox::new();
     sandbox.write("q.fa", fasta("q", sequences[0])).write("db.fa", fasta("s", sequences[1]));
-    let flags = format!("-q q.fa -d db.fa -e inf --min-score {least} {} {flags}", costs.flags);
+    let flags = format!("-q q.fa -d db.fa --mode exact -e inf --min-score {least} {} {flags}", costs.flags);
     let output = sandbox.search_every_way(&flags, COLUMNS);
     let (all_rows, mut explained) = (rows(&output), 0);
     let [queries, subjects] = [0, 1].map(|side| {
@@ -75,29 +60,28 @@ fn assert_ladders(sequences: [&[Vec<u8>]; 2], sides: [Side; 2], costs: &Costs, l
     {
         let (whole, frames) = ([&sequences[0][query], &sequences[1][subject]], [query_frame, frame]);
         let read = [0, 1].map(|side| sides[side].read(whole[side], frames[side]));
-        let longer = usize::from(read[0].len() <= read[1].len());
-        let mut left = read[longer].clone();
-        let best = |left: &[u8]| {
-            let score =
-                |part: &[u8]| costs.best_local_score([part, &read[0][..]][longer], [&read[1][..], part][longer]);
-            left.split(|&letter| letter == b' ').map(score).max().unwrap()
-        };
+        let mut taken = vec![vec![false; read[1].len()]; read[0].len()];
+        let best =
+            |taken: &[Vec<bool>]| costs.best_local_score_without(&read[0], &read[1], |row, column| taken[row][column]);
         let key = format!("{query} {subject} {query_frame} {frame}");
         for row in all_rows.iter().filter(|row| row[..4].join(" ") == key) {
             assert_eq!(
-                [costs.rescore(row[9], row[10]), best(&left)].map(|score| score.to_string()),
+                [costs.rescore(row[9], row[10]), best(&taken)].map(|score| score.to_string()),
                 [row[4]; 2],
                 "{row:?}"
             );
-            for side in 0..2 {
+            let mut at = [0, 1].map(|side| {
                 let range = sides[side].range(whole[side].len(), frames[side], row[5 + 2 * side], row[6 + 2 * side]);
-                let letters = if side == longer { &left[range.clone()] } else { &read[side][range.clone()] };
-                assert_eq!(row[9 + side].replace('-', "").as_bytes(), letters, "{row:?}");
-                left[if side == longer { range } else { 0..0 }].fill(b' ');
+                assert_eq!(row[9 + side].replace('-', "").as_bytes(), &read[side][range.clone()], "{row:?}");
+                range.start
+            });
+            for (a, b) in row[9].bytes().zip(row[10].bytes()) {
+                assert!(a == b'-' || b == b'-' || !std::mem::replace(&mut taken[at[0]][at[1]], true), "{row:?}");
+                at = [at[0] + usize::from(a != b'-'), at[1] + usize::from(b != b'-')];
             }
             explained += 1;
         }
-        assert!(best(&left) < least, "{key} has more");
+        assert!(best(&taken) < least, "{key} has more");
     }
     assert!(explained == all_rows.len() && explained > 8, "{explained} rows");
     sandbox.search_every_way(&format!("{flags} -k 5"), "6");
@@ -116,9 +100,15 @@ fn dna_gives_every_copy_on_both_strands_either_way_round() {
     };
     let costs = Costs::new(score, 5, 2, "--query-type dna --db-type dna".into());
     let sides = [Side { frames: &[1], unit: 1 }, Side { frames: &[1, -1], unit: 1 }];
-    assert_ladders([&genes, &genomes], sides, &costs, 26, "");
-    assert_ladders([&genomes, &genes], sides, &costs, 26, "");
-    assert_ladders([&genes, &genomes], [sides[0], Side { frames: &[-1], unit: 1 }], &costs, 22, "--strand minus");
+    assert_every_alignment([&genes, &genomes], sides, &costs, 26, "");
+    assert_every_alignment([&genomes, &genes], sides, &costs, 26, "");
+    assert_every_alignment(
+        [&genes, &genomes],
+        [sides[0], Side { frames: &[-1], unit: 1 }],
+        &costs,
+        22,
+        "--strand minus",
+    );
 }
 
 #[test]
@@ -128,9 +118,9 @@ fn translated_searches_cover_six_frames_of_either_side() {
     let genes = proteins.each_ref().map(|protein| gene_of(random, protein));
     let genomes = [genome(random, &genes, 22), b"AC".to_vec(), genome(random, &genes, 2)];
     let (costs, flags) = (Costs::matrix("BLOSUM62", 11, 1), "--translate --comp-based-stats 0");
-    assert_ladders([&proteins, &genomes], [PROTEIN, TRANSLATED], &costs, 32, flags);
-    assert_ladders([&genomes, &proteins], [TRANSLATED, PROTEIN], &costs, 32, flags);
-    assert_ladders([&genes[..1], &genomes], [TRANSLATED; 2], &costs, 45, flags);
+    assert_every_alignment([&proteins, &genomes], [PROTEIN, TRANSLATED], &costs, 32, flags);
+    assert_every_alignment([&genomes, &proteins], [TRANSLATED, PROTEIN], &costs, 32, flags);
+    assert_every_alignment([&genes[..1], &genomes], [TRANSLATED; 2], &costs, 45, flags);
 
     let sandbox = Sandbox::new();
     sandbox.write("p.fa", fasta("p", &proteins)).write("dna.fa", fasta("d", &genomes));
@@ -147,7 +137,7 @@ fn proteins_give_every_domain_when_asked() {
         [mutated(random, AMINO_ACIDS, &domain, 6), random_letters(random, AMINO_ACIDS, k % 3 * 150)].concat()
     });
     let (repeats, flags) = ([repeats.collect()], "--max-hsps all --comp-based-stats 0");
-    assert_ladders([&[domain], &repeats], [PROTEIN; 2], &Costs::matrix("BLOSUM62", 11, 1), 30, flags);
+    assert_every_alignment([&[domain], &repeats], [PROTEIN; 2], &Costs::matrix("BLOSUM62", 11, 1), 30, flags);
 }
 
 #[test]

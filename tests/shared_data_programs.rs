@@ -87,7 +87,7 @@ fn no_score_is_below_blasts_and_evalues_agree() {
         .enumerate()
         .map(|(k, gene)| format!(">p{k}\n{}\n", &bases(gene)[200 * k..][..60 + 50 * k]));
     sandbox.write("q.fa", pieces.collect::<String>()).write("db.fa", &genes);
-    assert_as_good_as(&sandbox, "blastn", "-task blastn -dust no", "");
+    assert_as_good_as(&sandbox, "blastn", "-task blastn -dust no", "--mode exact");
 
     let genome = bases(&text("dna/ecoli_k12.fa.xz"));
     let contigs = (0..40).map(|k| format!(">c{k}\n{}\n", &genome[3_900_000 + 3000 * k..][..3000])).collect::<String>();

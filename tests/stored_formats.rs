@@ -34,6 +34,15 @@ fn parts_of_version_1_merge() {
     }
 }
 
+#[test]
+fn a_search_of_version_1_under_older_rules_keeps_its_parts_and_starts_its_checkpoint_anew() {
+    let (sandbox, job) = (Sandbox::with_fixtures(&["inputs", "corrected-1"]), "search -q q.fa -d db.fa --backend cpu");
+    assert_eq!(sandbox.seqsweep("merge 1.part 2.part").succeeds(), text(&sandbox.read("merged.tsv")));
+    sandbox.seqsweep(&format!("{job} -o out --checkpoint state")).succeeds();
+    assert_eq!(text(&sandbox.read("out")), sandbox.seqsweep(job).succeeds());
+    assert!(!sandbox.path("state").exists());
+}
+
 /// A record of N with a site at each end and one in the middle.
 fn write_large(sandbox: &Sandbox, mebibytes: usize, middle: &str, modified: Duration) {
     let half = "N".repeat(mebibytes << 19);

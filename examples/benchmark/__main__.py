@@ -6,9 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 import align_suite
+import dna_suite
 import edits_suite
 import fast_suite
 import locate_suite
+import proteome_suite
 import report
 import search_suite
 import serve_suite
@@ -32,6 +34,9 @@ SUITES: dict[str, Callable[[Bench], None]] = {
     "fast-gpu": fast_suite.on_gpu,
     "fast-cpu": fast_suite.on_cpu,
     "fast-sensitivity": fast_suite.sensitivity,
+    "proteome-gpu": proteome_suite.on_gpu,
+    "dna-gpu": dna_suite.on_gpu,
+    "dna-cpu": dna_suite.on_cpu,
     "serve-gpu": serve_suite.on_gpu,
     "serve-cpu": serve_suite.on_cpu,
     "align-gpu": align_suite.on_gpu,

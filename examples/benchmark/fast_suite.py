@@ -98,6 +98,14 @@ def on_cpu(bench: Bench) -> None:
         bench.time("db20k", "blastp", [*blastp, *flags], work, "GCUPS")
 
 
+def diamond_database(bench: Bench, database: Path) -> Path:
+    def prepare(folder: Path) -> None:
+        folder.mkdir(exist_ok=True)
+        run([bench.peers["diamond"], "makedb", "--quiet", "--in", database, "-d", folder / "db"])
+
+    return bench.made(f"{database.name}.diamond", prepare) / "db"
+
+
 def contenders(bench: Bench, queries: Path, database: Path, evalue: str) -> Iterator[tuple[str, str, Command]]:
     """Commands for one thread, exact mode first. Peers have their own statistics, so they get no cut-off below 1."""
     ours = search(bench, queries, database, "-e", evalue, "-k", "all", "--backend", "cpu", "--threads", 1)
@@ -111,12 +119,7 @@ def contenders(bench: Bench, queries: Path, database: Path, evalue: str) -> Iter
         flags = ["-q", "-p", "-T", 1, "-s", "BL62", "-f", -11, "-g", -1, "-E", evalue, "-d", 0, "-m", 8]
         yield "SSEARCH", "", [ssearch, *flags, queries, database]
     if diamond := bench.peers.get("diamond"):
-
-        def prepare(folder: Path) -> None:
-            folder.mkdir(exist_ok=True)
-            run([diamond, "makedb", "--quiet", "--in", database, "-d", folder / "db"])
-
-        flags = ["-d", bench.made(f"{database.name}.diamond", prepare) / "db", "-e", evalue, "-k", 0, "-p", 1]
+        flags = ["-d", diamond_database(bench, database), "-e", evalue, "-k", 0, "-p", 1]
         for setting in "", "--sensitive", "--ultra-sensitive":
             yield "DIAMOND", setting, [diamond, "blastp", "-q", queries, *flags, *setting.split()]
     if mmseqs := bench.peers.get("mmseqs"):

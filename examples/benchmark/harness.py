@@ -4,6 +4,7 @@ import filecmp
 import lzma
 import os
 import re
+import resource
 import shutil
 import statistics
 import subprocess
@@ -127,6 +128,17 @@ def measure(command: Command, output: Path) -> tuple[float, float]:
     finished.set()
     require(process.returncode == 0, f"{command} failed: {said.decode(errors='replace')}")
     return seconds, peak / 1000
+
+
+def measure_cpu(command: Command, output: Path) -> float:
+    """CPU seconds, which other load hardly changes: the least of three runs."""
+
+    def once() -> float:
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        measure(command, output)
+        return float(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
+
+    return min(once() for _ in range(3))
 
 
 def require(holds: bool, complaint: str) -> None:

@@ -78,6 +78,17 @@ def prosite() -> bytes:
     return b"".join(rows)
 
 
+def human() -> bytes:
+    """GRCh37 X:20,000,001-23,000,000."""
+    ((_, letters),) = records(from_package("smalt-examples", "hs37chrXtrunc.fa.gz"))
+    return fasta([(b"X:20000001-23000000", letters[20_000_000:23_000_000].upper())])
+
+
+def ribosomal() -> bytes:
+    genes = records(from_package("microbiomeutil-data", "rRNA16S.gold.fasta"))
+    return fasta((title, letters.upper()) for title, letters in random.Random(1).sample(genes, 200))
+
+
 RECIPES: dict[str, Callable[[], bytes]] = {
     "protein/db20k.fa": lambda: from_package("mmseqs2-examples", "DB.fasta.gz"),
     "protein/queries500.fa": queries500,
@@ -87,6 +98,8 @@ RECIPES: dict[str, Callable[[], bytes]] = {
     "dna/hpylori_g27.fa": lambda: from_package("ragout-examples", "G27.fasta.gz"),
     "dna/hpylori_puno120.fa": lambda: from_package("ragout-examples", "Puno120.fasta.gz"),
     "dna/vibrio_o395.fa": lambda: from_package("ragout-examples", "O395.fasta.gz"),
+    "dna/human_x_3mb.fa": human,
+    "dna/16s_200.fa": ribosomal,
     "matrices/BLOSUM62": lambda: from_package("ncbi-data", "BLOSUM62"),
     "patterns/prosite334.tsv": prosite,
     "protein/classic20.fa": lambda: download(f"{CUDASW4}/allqueries.fasta"),

@@ -101,7 +101,7 @@ def false_hits(bench: Bench) -> None:
             f"seqsweep --comp-based-stats {mode}": search(
                 bench, queries, database, "-e", "1e-5", "--comp-based-stats", mode, "--quiet"
             )
-            for mode in (1, 0)
+            for mode in (2, 0)
         }
         if "blastp" in bench.peers:
             flags = ["-evalue", "1e-5", "-outfmt", "6", "-num_threads", str(bench.threads)]
@@ -234,10 +234,10 @@ def on_one_thread(bench: Bench) -> None:
     require_same(one, every)
 
 
-def blast_database(bench: Bench, database: Path) -> Path:
+def blast_database(bench: Bench, database: Path, kind: str = "prot") -> Path:
     def prepare(folder: Path) -> None:
         folder.mkdir(exist_ok=True)
-        flags = ["-dbtype", "prot", "-blastdb_version", "4"]
+        flags = ["-dbtype", kind, "-blastdb_version", "4"]
         run([executable("makeblastdb"), "-in", database, "-out", folder / "db", *flags])
 
     return bench.made(f"{database.name}.blast", prepare) / "db"

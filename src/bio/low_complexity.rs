@@ -2,6 +2,7 @@
 
 use super::alphabet::AMINO_ACIDS;
 use super::nucleotide::bases;
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -145,30 +146,84 @@ fn most_improbable(residues: &[u8], segment: Range<usize>) -> Range<usize> {
     start..start + segment.len() - trimmed
 }
 
+const MOST_TRIPLETS: usize = 62;
+
+/// Counts over DUST's window, which rule out nearly every position without a look at its stretches.
+struct Triplets {
+    counts: [u8; 64],
+    /// Pairs of equal triplets.
+    repeats: usize,
+    /// The longest end of the window that has no triplet five times, as every stretch above the level does.
+    plain_len: usize,
+    plain_counts: [u8; 64],
+}
+
+impl Default for Triplets {
+    fn default() -> Self {
+        Self { counts: [0; 64], repeats: 0, plain_len: 0, plain_counts: [0; 64] }
+    }
+}
+
+impl Triplets {
+    fn remove_oldest(&mut self, triplet: usize) {
+        self.counts[triplet] -= 1;
+        self.repeats -= usize::from(self.counts[triplet]);
+        if self.plain_len == MOST_TRIPLETS {
+            (self.plain_len, self.plain_counts[triplet]) = (self.plain_len - 1, self.plain_counts[triplet] - 1);
+        }
+    }
+
+    /// Adds the first of `recent`, which is the newest.
+    fn add(&mut self, recent: &VecDeque<usize>) {
+        let triplet = recent[0];
+        self.repeats += usize::from(self.counts[triplet]);
+        self.counts[triplet] += 1;
+        (self.plain_len, self.plain_counts[triplet]) = (self.plain_len + 1, self.plain_counts[triplet] + 1);
+        while self.plain_counts[triplet] == 5 {
+            self.plain_len -= 1;
+            self.plain_counts[recent[self.plain_len]] -= 1;
+        }
+    }
+
+    fn may_pass_level(&self) -> bool {
+        self.repeats > 2 * self.plain_len
+    }
+}
+
 /// Symmetric DUST, for DNA (Morgulis et al., J Comput Biol 13:1028, 2006): stretches of at most 64 bases whose triplets
 /// repeat often, and no less often than in any part of them. In order, and apart.
 pub fn dust(codes: &[u8]) -> Vec<Range<usize>> {
-    const MOST_TRIPLETS: usize = 62;
     const LEVEL: f32 = 2.0;
     let triplet = |three: &[u8]| {
         let base = |&code: &u8| Some(bases(code)).filter(|set| set.is_power_of_two()).map(|set| set.ilog2() as usize);
         three.iter().try_fold(0, |triplet, code| Some(triplet * 4 + base(code)?))
     };
-    let (mut found, mut recent) = (Vec::<Range<usize>>::new(), std::collections::VecDeque::new());
+    let (mut found, mut recent) = (Vec::<Range<usize>>::new(), VecDeque::new());
     // By the number of triplets, the highest score within the stretch that ended one base earlier.
     let mut highest = [0f32; MOST_TRIPLETS + 1];
+    let (mut window, mut watched_until) = (Triplets::default(), 0);
     for (end, three) in (3..).zip(codes.windows(3)) {
         let Some(triplet) = triplet(three) else {
             recent.clear();
+            window = Triplets::default();
             continue;
         };
-        recent.truncate(MOST_TRIPLETS - 1);
+        if recent.len() == MOST_TRIPLETS {
+            window.remove_oldest(recent.pop_back().expect("it is full"));
+        }
         recent.push_front(triplet);
+        window.add(&recent);
+        if end > watched_until && !window.may_pass_level() {
+            continue;
+        }
         let (mut counts, mut repeats, mut earlier, mut longest) = ([0u8; 64], 0, 0.0, None);
         for (triplets, &triplet) in (1..).zip(&recent) {
             repeats += u32::from(counts[triplet]);
             counts[triplet] += 1;
             let (score, within) = (repeats as f32 / (triplets - 1).max(1) as f32, highest[triplets - 1].max(earlier));
+            if score > LEVEL {
+                watched_until = end + MOST_TRIPLETS;
+            }
             if score > LEVEL && score >= within {
                 longest = Some(triplets + 2);
             }

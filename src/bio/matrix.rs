@@ -30,15 +30,18 @@ pub struct Matrix {
 impl Matrix {
     /// Padding scores no more than any letter and below zero, so it can never improve an alignment.
     pub fn from_fn(score: impl Fn(u8, u8) -> i16) -> Self {
-        let letters = || 1..CODES as u8;
-        let lowest =
-            letters().flat_map(|a| letters().map(move |b| (a, b))).map(|(a, b)| score(a, b)).fold(-1, i16::min);
-        let mut rows = [[lowest; 32]; CODES];
-        for a in letters() {
-            for b in letters() {
-                rows[usize::from(a)][usize::from(b)] = score(a, b);
+        let (mut rows, mut lowest) = ([[0; 32]; CODES], -1);
+        for (a, row) in (1..).zip(&mut rows[1..]) {
+            for (b, entry) in (1..).zip(&mut row[1..CODES]) {
+                *entry = score(a, b);
+                lowest = lowest.min(*entry);
             }
         }
+        for row in &mut rows {
+            row[0] = lowest;
+            row[CODES..].fill(lowest);
+        }
+        rows[0].fill(lowest);
         Self { rows, u_is_t: false, profile: None }
     }
 
@@ -78,6 +81,11 @@ impl Matrix {
     /// The matrix for these positions of the query.
     pub fn for_positions(&self, positions: Range<usize>) -> Self {
         Self { profile: self.profile().map(|rows| rows[positions].to_vec()), ..*self }
+    }
+
+    /// For queries and subjects the other way round. Not for a profile.
+    pub fn transposed(&self) -> Self {
+        Self { u_is_t: self.u_is_t, ..Self::from_fn(|a, b| self.rows[usize::from(b)][usize::from(a)]) }
     }
 
     /// `change` must keep the order of scores, and their signs.

@@ -11,6 +11,8 @@ type Check = fn(&Backend, &rayon::ThreadPool, u64) -> Result<u64>;
 const CHECKS: &[(&str, Check)] = &[
     ("search", crate::search::check),
     ("fast", crate::search::check_fast),
+    ("seeded", crate::search::check_seeded),
+    ("repeats", crate::pairwise::check_suboptimal),
     ("locate", crate::locate::check),
     ("align", crate::pairwise::check),
     ("hmm", crate::hmm::check),

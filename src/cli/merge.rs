@@ -20,7 +20,7 @@ pub struct Flags {
     /// Any format of the job [default: the one that the shards were given]
     #[arg(long, value_name = "FORMAT")]
     outfmt: Option<String>,
-    /// For align: draw a dot plot of one pair, or a heat map of several, as SVG
+    /// For align and search: draw their plot, as SVG
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
     /// CPU threads [default: all]

@@ -58,6 +58,8 @@ pub struct Gpu {
     pub(super) context: Arc<CudaContext>,
     pub name: String,
     pub capability: (i32, i32),
+    /// What its kernels were compiled for, such as 80 for sm_80.
+    pub architecture: i32,
     pub memory: usize,
     pub multiprocessors: usize,
     /// The most shared memory that one block can have.
@@ -100,7 +102,7 @@ impl Gpu {
             return Err(Error::Device(format!("there is no GPU {ordinal}; the visible ones are 0 to {}", count - 1)));
         }
         let unusable = |cause: String| Error::Device(format!("GPU {ordinal} {cause}"));
-        let gpu = Self::start(ordinal, allowance).map_err(|error| match error.0 {
+        let mut gpu = Self::start(ordinal, allowance).map_err(|error| match error.0 {
             CUresult::CUDA_ERROR_DEVICE_UNAVAILABLE | CUresult::CUDA_ERROR_OUT_OF_MEMORY => {
                 unusable(format!("is busy: {}", describe(error)))
             }
@@ -114,18 +116,19 @@ impl Gpu {
             return Err(unusable(format!("is busy: only {} MiB of its memory are free", free >> 20)));
         }
         let probe = gpu.context.load_module(Ptx::from_binary(PROBE.fatbin.into()));
-        (probe.and_then(|module| module.load_function(PROBE.name)))
+        gpu.architecture = (probe.and_then(|module| module.load_function(PROBE.name)?.ptx_version()))
             .map_err(|error| unusable(format!("cannot load the kernels: {}", describe(error))))?;
-        Ok(gpu)
+        Ok(Arc::new(gpu))
     }
 
-    fn start(ordinal: usize, allowance: Option<usize>) -> Result<Arc<Self>, DriverError> {
+    fn start(ordinal: usize, allowance: Option<usize>) -> Result<Self, DriverError> {
         let device = cudarc::driver::result::device::get(ordinal as i32)?;
         // SAFETY: `device` came from the driver. Waiting threads sleep, which leaves their cores to the parsers.
         unsafe { sys::cuDevicePrimaryCtxSetFlags_v2(device, sys::CUctx_flags::CU_CTX_SCHED_BLOCKING_SYNC as u32) }
             .result()?;
         let context = CudaContext::new(ordinal)?;
-        Ok(Arc::new(Self {
+        Ok(Self {
+            architecture: 0,
             name: context.name()?,
             capability: context.compute_capability()?,
             memory: context.total_mem()?,
@@ -138,7 +141,7 @@ impl Gpu {
             allocator: Allocator::new(context.clone()),
             turn: Mutex::default(),
             context,
-        }))
+        })
     }
 
     pub fn ordinal(&self) -> usize {

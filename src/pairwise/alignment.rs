@@ -75,10 +75,6 @@ impl Alignment {
         self.subject = self.subject.start + by..self.subject.end + by;
     }
 
-    pub fn shift_query(&mut self, by: usize) {
-        self.query = self.query.start + by..self.query.end + by;
-    }
-
     /// Each run with the residues that it covers, given those of the two ranges.
     pub fn runs<'a>(
         &'a self,

@@ -1,10 +1,11 @@
 //! The four kinds of alignment, which differ only at the matrix's borders.
 
 use crate::bio::scoring::Scoring;
+use serde::Serialize;
 
 /// What is aligned of two sequences, A and B.
 // The numbers are those of `kernels/align_pairs.cuh`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, serde::Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Ends {
     /// The best-scoring stretch of each
@@ -16,6 +17,12 @@ pub enum Ends {
     Semiglobal = 2,
     /// All of A inside B
     Fit = 3,
+}
+
+impl std::fmt::Display for Ends {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(formatter)
+    }
 }
 
 impl Ends {

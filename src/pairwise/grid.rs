@@ -140,7 +140,7 @@ impl Pair<'_> {
                 let origin = (block.rows.start + row, block.columns.start + column);
                 dispatch(
                     self.simd,
-                    Tile { query, subject, origin, top, left, scoring, ends, task: Task::Fill(&mut best) },
+                    Tile { query, subject, origin, top, left, scoring, ends, taken: &[], task: Task::Fill(&mut best) },
                 );
             }
             left[0] = right_above;
@@ -182,7 +182,17 @@ impl Pair<'_> {
         let (query, subject) = (&self.query[block.rows], &self.subject[block.columns]);
         dispatch(
             self.simd,
-            Tile { query, subject, origin, top: &mut block.top, left: &mut block.left, scoring, ends, task },
+            Tile {
+                query,
+                subject,
+                origin,
+                top: &mut block.top,
+                left: &mut block.left,
+                scoring,
+                ends,
+                taken: &[],
+                task,
+            },
         );
     }
 }

@@ -21,6 +21,8 @@ mod lanes;
 mod many;
 mod outcome;
 pub mod reference;
+mod suboptimal;
+mod taken;
 mod threads;
 mod tile;
 
@@ -32,6 +34,7 @@ pub use gpu::GpuAligner;
 pub use grid::Pair;
 pub use many::{Method, Pairing, Pairs};
 pub use outcome::{Detail, Identity, Outcome};
+pub use suboptimal::{LONG_PAIR, Suboptimal, check as check_suboptimal};
 
 #[cfg(test)]
 mod tests {

@@ -19,13 +19,36 @@ pub fn local_score(query: &[u8], subject: &[u8], scoring: &Scoring) -> i32 {
 }
 
 pub fn score(query: &[u8], subject: &[u8], scoring: &Scoring, ends: Ends) -> i32 {
-    fill(query, subject, scoring, ends, |_| {}).score
+    fill(query, subject, scoring, ends, |_, _| false, |_| {}).score
 }
 
 /// Holds the whole matrix.
 pub fn align(query: &[u8], subject: &[u8], scoring: &Scoring, ends: Ends) -> Alignment {
+    align_without(query, subject, scoring, ends, |_, _| false)
+}
+
+/// Up to `most` local alignments, each the best that shares no pair of letters with an earlier one.
+pub fn suboptimal(query: &[u8], subject: &[u8], scoring: &Scoring, most: usize) -> Vec<Alignment> {
+    let mut taken = vec![vec![false; query.len()]; subject.len()];
+    let next = || {
+        let best = align_without(query, subject, scoring, Ends::Local, |row, column| taken[column][row]);
+        for ((row, column), len) in best.pair_runs() {
+            (0..len).for_each(|at| taken[column + at][row + at] = true);
+        }
+        Some(best).filter(|best| best.score > 0)
+    };
+    std::iter::from_fn(next).take(most).collect()
+}
+
+fn align_without(
+    query: &[u8],
+    subject: &[u8],
+    scoring: &Scoring,
+    ends: Ends,
+    is_taken: impl Fn(usize, usize) -> bool,
+) -> Alignment {
     let mut columns = Vec::new();
-    let end = fill(query, subject, scoring, ends, |column| columns.push(column.to_vec()));
+    let end = fill(query, subject, scoring, ends, &is_taken, |column| columns.push(column.to_vec()));
     let first_gap = scoring.gap_cost(1);
     let (mut row, mut column, mut gap, mut ops) = (end.row, end.column, None, Vec::new());
     while row > 0 && column > 0 {
@@ -35,7 +58,7 @@ pub fn align(query: &[u8], subject: &[u8], scoring: &Scoring, ends: Ends) -> Ali
         let op = match gap {
             Some(op) => op,
             None if ends == Ends::Local && cell.any == 0 => break,
-            None if cell.any == paired => Op::Pair,
+            None if cell.any == paired && !is_taken(row - 1, column - 1) => Op::Pair,
             None if cell.any == cell.deletion => Op::Deletion,
             None => Op::Insertion,
         };
@@ -53,7 +76,14 @@ pub fn align(query: &[u8], subject: &[u8], scoring: &Scoring, ends: Ends) -> Ali
 }
 
 /// Shows every column to `keep`, the border first, and gives the end cell.
-fn fill(query: &[u8], subject: &[u8], scoring: &Scoring, ends: Ends, mut keep: impl FnMut(&[Cell])) -> End {
+fn fill(
+    query: &[u8],
+    subject: &[u8],
+    scoring: &Scoring,
+    ends: Ends,
+    is_taken: impl Fn(usize, usize) -> bool,
+    mut keep: impl FnMut(&[Cell]),
+) -> End {
     let border = |score: i32| Cell { any: score.into(), deletion: IMPOSSIBLE, insertion: IMPOSSIBLE };
     let (first_gap, extend) = (scoring.gap_cost(1), i64::from(scoring.gap_extend));
     let floor = if ends == Ends::Local { 0 } else { IMPOSSIBLE };
@@ -68,6 +98,7 @@ fn fill(query: &[u8], subject: &[u8], scoring: &Scoring, ends: Ends, mut keep: i
                 let insertion = (above.any - first_gap).max(above.insertion - extend);
                 let paired =
                     diagonal + i64::from(scoring.matrix.score_at(row - 1, query[row - 1], subject[column - 1]));
+                let paired = if is_taken(row - 1, column - 1) { IMPOSSIBLE } else { paired };
                 cells[row] = Cell { any: paired.max(deletion).max(insertion).max(floor), deletion, insertion };
                 diagonal = left.any;
             }

@@ -56,6 +56,18 @@ mod tests {
     use crate::pairwise::{Ends, cases, reference};
 
     #[test]
+    fn a_block_whose_borders_are_past_16_bits_keeps_its_best_cell() {
+        use crate::bio::{matrix::Matrix, scoring::Scoring};
+        let scoring = &Scoring { matrix: Matrix::uniform(8, -8), gap_open: 5, gap_extend: 2 };
+        for len in [4800, 5400, 6000] {
+            let letters = &cases::sequence(&mut fastrand::Rng::with_seed(1), len);
+            let pair =
+                Pair { query: letters, subject: letters, scoring, ends: Ends::Local, simd: Simd::best(), stop: None };
+            assert_eq!(pair.score_with(&mut OnThreads).unwrap(), 8 * len as i32);
+        }
+    }
+
+    #[test]
     fn threads_trace_the_reference_path() {
         let random = &mut fastrand::Rng::with_seed(1);
         for (turn, scoring) in cases::schemes(random).iter().enumerate() {

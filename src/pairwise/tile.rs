@@ -6,6 +6,7 @@
 //! lets 16 bits serve sequences of any length.
 
 use super::ends::End;
+use super::taken::{Mark, TILE};
 use super::{Ends, Op, Run};
 use crate::bio::alphabet::{CODES, PAD};
 use crate::bio::scoring::Scoring;
@@ -13,7 +14,7 @@ use crate::device::vector::{Algorithm, Cell, Scratch, Vector, Vectors};
 use std::cell::RefCell;
 
 /// A multiple of every vector's lanes.
-pub const MOST_ROWS: usize = 512;
+pub const MOST_ROWS: usize = TILE;
 const MOST_LANES: usize = 32;
 
 thread_local! {
@@ -21,11 +22,18 @@ thread_local! {
 }
 
 /// A cell on a border: its score, and that of the best path to it that ends in a gap across the border.
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(Clone, Copy, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Edge {
     pub any: i32,
     pub gap: i32,
+}
+
+impl Edge {
+    /// Where a local alignment can only begin.
+    pub fn zero(scoring: &Scoring) -> Self {
+        Self { any: 0, gap: -scoring.gap_open }
+    }
 }
 
 /// A traceback under way.
@@ -34,7 +42,7 @@ pub struct Walk {
     pub row: usize,
     pub column: usize,
     /// The score of the path up to here.
-    score: i32,
+    pub score: i32,
     /// The kind of gap that the path is inside.
     gap: Option<Op>,
     pub ops: Vec<Run>,
@@ -70,6 +78,8 @@ pub struct Tile<'a> {
     pub left: &'a mut [Edge],
     pub scoring: &'a Scoring,
     pub ends: Ends,
+    /// Pairs of letters that no path may use, in order.
+    pub taken: &'a [Mark],
     pub task: Task<'a>,
 }
 
@@ -125,7 +135,8 @@ impl Tile<'_> {
         let (open, extend) = (self.scoring.gap_open, self.scoring.gap_extend);
         let keeps = !matches!(self.task, Task::Fill(_));
         let kept_columns = if keeps { self.subject.len() + 1 } else { 2 };
-        let (codes, rest) = scratch.take::<V>((1 + CODES + 2 * kept_columns) * depth).split_at_mut(depth);
+        let (codes, rest) = scratch.take::<V>((2 + CODES + 2 * kept_columns) * depth).split_at_mut(depth);
+        let (allowed, rest) = rest.split_at_mut(depth);
         // A column is `depth` pairs of vectors: the cells' scores, and those of paths that end in a deletion.
         let (profile, columns) = rest.split_at_mut(CODES * depth);
         let columns = columns.as_chunks_mut::<2>().0;
@@ -144,16 +155,17 @@ impl Tile<'_> {
             _ => None,
         };
         // A tie with an earlier tile can still win by its column.
-        let mut to_beat = V::splat(end.map_or(ceiling, |end| ((end.score - 1).max(0) - base).min(ceiling)));
+        let mut to_beat = V::splat(end.map_or(ceiling, |end| ((end.score - 1).max(0) - base).clamp(-1, ceiling)));
         let (opening, extension) = (V::splat(open), V::splat(extend));
         let tilt = V::from_fn(|lane| (lane * depth) as i32 * extend);
         let untilt = tilt.add(opening).add(extension);
         let (last_lane, last_level) = ((rows - 1) / depth, (rows - 1) % depth);
         let above: Vec<i32> = if keeps { self.top.iter().map(|edge| edge.any).collect() } else { Vec::new() };
         let (first_corner, mut profiled) = (self.left[0].any, 0u32);
+        let mut taken = self.taken;
 
         for (column, (&code, top)) in self.subject.iter().zip(&mut *self.top).enumerate() {
-            let scores = &mut profile[usize::from(code) * depth..][..depth];
+            let mut scores = &mut profile[usize::from(code) * depth..][..depth];
             if profiled & 1 << code == 0 {
                 profiled |= 1 << code;
                 let (matrix, table) = (&self.scoring.matrix, self.scoring.matrix.column(code));
@@ -167,6 +179,16 @@ impl Tile<'_> {
                         *scores = V::from_fn(|lane| score(lane * depth + level));
                     }
                 }
+            }
+            let is_here = |mark: &&Mark| usize::from(mark.column) == column;
+            if taken.first().filter(is_here).is_some() {
+                allowed.copy_from_slice(scores);
+                let marks = taken.split_off(..taken.iter().take_while(is_here).count()).unwrap_or_default();
+                for row in marks.iter().map(|mark| u32::from(mark.row)).filter(|&row| row < rows as u32) {
+                    allowed[(row % depth as u32) as usize].cells_mut()[(row / depth as u32) as usize] =
+                        Cell::wrap(V::MIN);
+                }
+                scores = allowed;
             }
             let (first, second) = columns[if keeps { column * depth } else { 0 }..][..2 * depth].split_at_mut(depth);
             let (before, cells) = if keeps || column % 2 == 0 { (first, second) } else { (second, first) };
@@ -213,9 +235,20 @@ impl Tile<'_> {
                 *edge = Edge { any: any.lane(lane) + base, gap: deletion.lane(lane) + base };
             }
         }
-        let Self { query, subject, origin, scoring, ends, .. } = *self;
-        let kept =
-            Kept { columns, depth, base, corner: first_corner, above: &above, query, subject, origin, scoring, ends };
+        let Self { query, subject, origin, scoring, ends, taken, .. } = *self;
+        let kept = Kept {
+            columns,
+            depth,
+            base,
+            corner: first_corner,
+            above: &above,
+            query,
+            subject,
+            origin,
+            scoring,
+            ends,
+            taken,
+        };
         if let Task::Solve(walk) = &mut self.task {
             **walk = Walk::from(end.unwrap_or_else(|| end_on_borders(self.top, self.left, ends, scoring)));
         }
@@ -239,6 +272,7 @@ struct Kept<'a, V> {
     origin: (usize, usize),
     scoring: &'a Scoring,
     ends: Ends,
+    taken: &'a [Mark],
 }
 
 impl<V: Vector> Kept<'_, V> {
@@ -248,9 +282,11 @@ impl<V: Vector> Kept<'_, V> {
             let (row, column) = (walk.row - self.origin.0, walk.column - self.origin.1);
             let unpaired =
                 walk.score - self.scoring.matrix.score_at(walk.row - 1, self.query[row - 1], self.subject[column - 1]);
+            let is_free =
+                || self.taken.binary_search(&Mark { column: column as u16 - 1, row: row as u16 - 1 }).is_err();
             let op = match walk.gap {
                 Some(op) => op,
-                None if self.any(row - 1, column - 1) == unpaired => Op::Pair,
+                None if self.any(row - 1, column - 1) == unpaired && is_free() => Op::Pair,
                 None if self.cell(row, column, 1) == walk.score => Op::Deletion,
                 None => Op::Insertion,
             };

@@ -28,7 +28,7 @@ mod scan;
 mod stored;
 
 pub use batch::{Batch, Layout, Piece, Position, Totals};
-pub use database::{Database, Residency, ResidentDatabase};
+pub use database::{Database, Residency, ResidentDatabase, usable_memory};
 pub use destination::Destination;
 pub use engine::{Backend, BackendChoice, Engine, EngineOptions};
 pub use overwriting::{Protected, refuse_overwriting};

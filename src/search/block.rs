@@ -2,12 +2,13 @@
 
 use super::examine::{CONTEXT, Examiner, LONGEST_CORRECTED_WHOLE, reach_of_unmasking};
 use super::fast::{LONGEST_SEEDED, Table};
-use super::pass::{Candidate, Pass, Quota};
+use super::pass::{Candidate, Pass, Quota, SMALL_DATABASE};
 use super::plan::Search;
 use super::program::Mask;
 use super::reducer::{Probes, Rules, SavedHits, TopHits};
 use super::render::Renderer;
 use super::report::Report;
+use super::seeded::{Extensions, Found, SeededJob, Seeder};
 use super::shard;
 use super::shared_sweep::SweepInvitation;
 use super::store::Store;
@@ -16,7 +17,7 @@ use super::thresholds::Thresholds;
 use crate::error::{Error, Result};
 use crate::input::Sequence;
 use crate::output::HitSink;
-use crate::pipeline::{Batch, Database, FanOutReceiver, Job, Reducer, Results, Run, Scan};
+use crate::pipeline::{Batch, Database, FanOutReceiver, Job, Reducer, Results, Run, Scan, Totals};
 use indicatif::HumanCount;
 use serde::{Deserialize, Serialize};
 use std::io::Write;
@@ -63,6 +64,7 @@ pub struct Block<'a, T> {
 struct Gathering<'a, 'b, T> {
     block: &'a Block<'a, T>,
     hits: TopHits<'a>,
+    extensions: Option<Extensions<'a>>,
     lines_written: u64,
     results: &'a mut Results<'b>,
 }
@@ -76,13 +78,13 @@ impl<'a, T: Send> Block<'a, T> {
         results: &mut Results,
     ) -> Result<Tally> {
         let Self { search, queries, run, .. } = *self;
-        let of_query = |(query, sequence): (u32, &'a Sequence)| {
-            search.reader.probes(&sequence.residues).into_iter().map(move |probe| (probe, query))
-        };
-        let (all, owners) = (0..).zip(queries).flat_map(of_query).unzip();
-        let probes = Probes { queries, all, owners };
-        let pass = self.pass(&probes);
-        let shared = invitation.filter(|_| saved.is_none()).and_then(|invitation| invitation.accept(&pass));
+        let is_seeded = |query: &[u8]| search.seeded.as_ref().is_some_and(|rule| rule.seeds(query));
+        let seeded_probes = &Probes::new(queries, &search.reader, is_seeded);
+        let probes = Probes::new(queries, &search.reader, |query| !is_seeded(query));
+        let (pass, rule) = (self.pass(&probes), search.seeded.as_ref().filter(|_| !seeded_probes.all.is_empty()));
+        let shared = invitation
+            .filter(|_| saved.is_none() && search.seeded.is_none())
+            .and_then(|invitation| invitation.accept(&pass));
         let rules = Rules {
             keep: search.keep(),
             most_gain: search.most_gain(),
@@ -91,7 +93,8 @@ impl<'a, T: Send> Block<'a, T> {
             best_piece_suffices: search.max_hsps == 1 && !search.program.has_dna(),
         };
         let hits = TopHits::new(&pass, &probes, rules, Store::new(queries.len(), search.tuning.hit_memory.0), run);
-        let mut scan = Gathering { block: self, hits, lines_written: 0, results };
+        let extensions = rule.map(|rule| Extensions::new(search, rule, seeded_probes, run));
+        let mut scan = Gathering { block: self, hits, extensions, lines_written: 0, results };
         if let Some(saved) = saved {
             if saved.queries != self.queries.len() {
                 return Err(scan.results.damaged());
@@ -99,7 +102,15 @@ impl<'a, T: Send> Block<'a, T> {
             scan.hits.restore(saved.hits, self.database.files.paths().len(), scan.results)?;
             scan.lines_written = saved.lines_written;
         }
-        let tally = scan.scan_and_report(&pass, shared);
+        let totals = match rule {
+            None => scan.scan(&pass, shared),
+            Some(rule) => {
+                let index = || Seeder::new(rule, &seeded_probes.all, &search.scheme.scoring, &search.reader);
+                let seeder = &run.stats.time("index_queries", || run.pool.install(index));
+                scan.scan(&SeededJob { seeder, rule, exact: &pass, simd: run.engine.simd }, None)
+            }
+        };
+        let tally = totals.and_then(|totals| scan.report(totals));
         if matches!(tally, Err(Error::Stopped)) && self.run.stop.check().is_err() {
             let saved = self.save(&scan.hits, scan.lines_written, scan.results);
             saved.inspect_err(|error| self.run.progress.warn(error))?;
@@ -120,6 +131,7 @@ impl<'a, T: Send> Block<'a, T> {
         let mut pass = Pass::new(residues, &search.scheme.scoring, thresholds, search.tuning.sweep);
         pass.quotas.fill(Quota { keep: search.keep().count, scores_decide: !search.examines() });
         pass.translation = search.program.translates_database().then_some(&search.reader);
+        pass.leaves_long_pairs = search.max_hsps > 1 || search.program.has_dna();
         if search.correction.is_some() {
             pass.context = CONTEXT;
             pass.least_piece = if search.program.has_dna() { 0 } else { LONGEST_CORRECTED_WHOLE };
@@ -127,10 +139,11 @@ impl<'a, T: Send> Block<'a, T> {
         if search.program.mask != Mask::None {
             pass.context += probes.all.iter().map(reach_of_unmasking).max().unwrap_or(0);
         }
-        pass.words = search.seeding.and_then(|rule| Table::new(rule, &search.scheme.scoring.matrix, &pass.queries));
+        pass.swaps = search.is_symmetric() && self.database.has_no_more_than(SMALL_DATABASE.min(pass.rows() / 4));
+        let table = |rule| self.run.pool.install(|| Table::new(rule, &search.scheme.scoring.matrix, &pass.queries));
+        pass.words = search.seeding.and_then(|rule| self.run.stats.time("index_queries", || table(rule)));
         if pass.words.is_some() {
-            // The three frames of a strand have two residues fewer than it has bases.
-            pass.least_piece = pass.least_piece.max(LONGEST_SEEDED + 2);
+            pass.least_piece = pass.least_piece.max(LONGEST_SEEDED);
         }
         pass
     }
@@ -143,18 +156,36 @@ impl<'a, T: Send> Block<'a, T> {
 }
 
 impl<T: Send> Gathering<'_, '_, T> {
-    fn scan_and_report(&mut self, pass: &Pass, shared: Option<FanOutReceiver<Vec<Candidate>>>) -> Result<Tally> {
-        let Block { search, query_paths, database, sink, run, queries, before, is_last } = *self.block;
-        let from = self.hits.position;
+    fn scan<J: Job>(&mut self, job: &J, shared: Option<FanOutReceiver<J::Found>>) -> Result<Totals>
+    where
+        Self: Reducer<J::Found>,
+    {
+        let (&Block { search, database, run, is_last, .. }, from) = (self.block, self.hits.position);
         if !is_last && from == Default::default() {
-            let batch_size = run.engine.batch_size.unwrap_or(pass.batch_size(run.backend()?.is_gpu()));
+            let batch_size = run.engine.batch_size.unwrap_or(job.batch_size(run.backend()?.is_gpu()));
             database.keep_if_small(search.program.database, batch_size, run)?;
         }
-        let scan = Scan { job: pass, database, from, run };
-        let totals = match shared {
-            Some(shared) => scan.follow(shared, self)?,
-            None => scan.reduce(self)?,
-        };
+        let scan = Scan { job, database, from, run };
+        match shared {
+            Some(shared) => scan.follow(shared, self),
+            None => scan.reduce(self),
+        }
+    }
+
+    fn settle(&mut self, batch: &Batch) -> Result<()> {
+        if let Some(extensions) = &mut self.extensions {
+            extensions.end_batch(batch, &mut self.hits, self.results)?;
+        }
+        self.hits.end_batch(batch, self.results)?;
+        if self.extensions.is_some() {
+            // A checkpoint holds no seeds, so a record that is cut is scanned again from its start.
+            self.hits.position = batch.end.record_start();
+        }
+        if self.results.is_due() { self.block.save(&self.hits, self.lines_written, self.results) } else { Ok(()) }
+    }
+
+    fn report(&mut self, totals: Totals) -> Result<Tally> {
+        let Block { search, query_paths, database, sink, run, queries, before, .. } = *self.block;
         run.stats.time("report", || {
             self.hits.store.rank(self.results, &run.pool)?;
             let (hits, skipped) = (&self.hits, self.lines_written);
@@ -184,7 +215,20 @@ impl<T: Send> Reducer<Vec<Candidate>> for Gathering<'_, '_, T> {
     }
 
     fn end_batch(&mut self, batch: &Batch) -> Result<()> {
-        self.hits.end_batch(batch, self.results)?;
-        if self.results.is_due() { self.block.save(&self.hits, self.lines_written, self.results) } else { Ok(()) }
+        self.settle(batch)
+    }
+}
+
+impl<T: Send> Reducer<Found> for Gathering<'_, '_, T> {
+    fn take(&mut self, batch: &Batch, found: Found) -> Result<()> {
+        match found {
+            Found::Seeds(seeds) => self.extensions.as_mut().expect("a seeded job has them").take(seeds),
+            Found::Candidates(candidates) => self.hits.take(batch, candidates, self.results)?,
+        }
+        Ok(())
+    }
+
+    fn end_batch(&mut self, batch: &Batch) -> Result<()> {
+        self.settle(batch)
     }
 }

@@ -106,7 +106,7 @@ fn all_cases(random: &mut Rng) -> Result<Vec<Case>> {
 
     let queries = vec![letters(random, 1150), letters(random, 100)];
     let mut records: Vec<_> =
-        [1150, 1, 3, 4, 5, 60, 530, 540, 550, 1080, 1090].map(|len| queries[0][..len].to_vec()).into();
+        [1150, 1, 3, 4, 5, 60, 250, 260, 270, 520, 530].map(|len| queries[0][..len].to_vec()).into();
     records.insert(1, queries[1].clone());
     all.push(Case::new(
         "overflow",

@@ -3,7 +3,7 @@
 use super::corrector::Uncorrected;
 use super::gpu::OwnPair;
 use super::hit::{Detail, Hit, Subject};
-use super::hsps;
+use super::pass::UNSCORED;
 use super::paths::Paths;
 use super::plan::Search;
 use super::program::{Probe, unmasked};
@@ -15,8 +15,9 @@ use crate::bio::scoring::Scoring;
 use crate::error::Result;
 use crate::input::Sequence;
 use crate::output::text;
-use crate::pairwise::{Alignment, Ends, Pair};
-use crate::pipeline::Run;
+use crate::pairwise::{Alignment, Ends, Pair, Suboptimal};
+use crate::pipeline::{Backend, Run};
+use rayon::prelude::*;
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
@@ -88,36 +89,32 @@ impl<'a> Examiner<'a> {
         if self.is_self_hit(query, record, &record.residues, subject_len) {
             return Ok(Vec::new());
         }
-        let mut found = Vec::new();
-        for probe in candidate.probes {
+        let gpus = if let Backend::Gpu(gpus) = self.run.backend()? { &gpus[..] } else { &[] };
+        let most = self.search.most_alignments_of_pair();
+        let of_probe = |probe: &'b Probe<'b>| -> Result<Vec<Found<'b>>> {
             let pieces = candidate.pieces.iter().filter(|piece| piece.frames()[0] == probe.frame);
             if probe.real.is_none() && self.needs_no_alignment(candidate) {
-                found.extend(pieces.take(1).map(|piece| Found {
-                    probe,
-                    hit: piece.clone(),
-                    context: Vec::new(),
-                    start: 0,
-                }));
-                continue;
+                let plain = |piece: &Hit| Found { probe, hit: piece.clone(), context: Vec::new(), start: 0 };
+                return Ok(pieces.take(1).map(plain).collect());
             }
-            for (offset, letters) in joined(pieces.map(|piece| &*piece.subject)) {
-                for frame in reader.program.subject_frames() {
-                    let (residues, offset) = reader.read(&letters, offset, subject_len as usize, frame);
-                    let stretch = &Stretch { record, record_len: subject_len, frame, offset, residues: &residues };
-                    let (pair, in_query) = (
-                        self.pair(&probe.residues, &residues),
-                        probe.residues.len() > frame.residues(subject_len as usize),
-                    );
-                    let mut unmasked = Paths::default();
-                    for masked in hsps::alignments(pair, in_query, least, self.search.max_hsps)? {
-                        let score = masked.score;
-                        let alignment = self.unmask(probe, &residues, masked, &mut unmasked)?;
-                        found.extend(alignment.map(|alignment| self.found(query, probe, stretch, alignment, score)));
-                    }
+            let (joined, frames) = (joined(pieces.map(|piece| &*piece.subject)), reader.program.subject_frames());
+            let of_frame = |((offset, letters), &frame): (&(usize, Cow<[u8]>), _)| {
+                let (residues, offset) = reader.read(letters, *offset, subject_len as usize, frame);
+                let stretch = &Stretch { record, record_len: subject_len, frame, offset, residues: &residues };
+                let (mut found, mut unmasked) = (Vec::new(), Paths::default());
+                for masked in Suboptimal::new(self.pair(&probe.residues, &residues), gpus).alignments(least, most)? {
+                    let score = masked.score;
+                    let alignment = self.unmask(probe, &residues, masked, &mut unmasked)?;
+                    found.extend(alignment.map(|alignment| self.found(query, probe, stretch, alignment, score)));
                 }
-            }
-        }
-        Ok(self.conclude(query, found))
+                Ok(found)
+            };
+            let stretches: Vec<_> =
+                joined.iter().flat_map(|joined| frames.iter().map(move |frame| (joined, frame))).collect();
+            Ok(stretches.into_par_iter().map(of_frame).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+        };
+        let found = candidate.probes.par_iter().map(of_probe).collect::<Result<Vec<_>>>()?;
+        Ok(self.conclude(query, found.into_iter().flatten().collect()))
     }
 
     /// `letters` are the record's, or some of them if it was cut. A record as short as its query never is.
@@ -144,7 +141,10 @@ impl<'a> Examiner<'a> {
     fn needs_no_alignment(&self, candidate: &CandidatePair) -> bool {
         let Search { max_hsps, filters, options, correction, program, .. } = self.search;
         (*max_hsps == 1 && !filters.need_alignment() && options.cull.is_none())
-            && candidate.pieces.iter().all(|piece| piece.subject.residues.len() as u64 == candidate.subject_len)
+            && candidate
+                .pieces
+                .iter()
+                .all(|piece| piece.subject.residues.len() as u64 == candidate.subject_len && piece.score != UNSCORED)
             && !program.translates_database()
             && (correction.is_none() || self.corrects_whole(candidate.query, candidate.subject_len))
     }

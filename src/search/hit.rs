@@ -91,11 +91,11 @@ pub struct Brief {
     pub query: [u32; 2],
 }
 
-pub type Rank = (Reverse<i64>, u64, u64);
+pub type Rank = (Reverse<i64>, u64, u64, [u32; 2]);
 
 impl Brief {
     pub fn rank(&self) -> Rank {
-        (Reverse(self.corrected), self.record, self.order)
+        (Reverse(self.corrected), self.record, self.order, self.query)
     }
 
     /// The score that the statistics go by.
@@ -120,7 +120,9 @@ impl Hit {
         self.detail.as_deref().map_or(plain, |Detail { corrected, frames, alignment, query }| {
             let [first, second] =
                 frames.map(|frame| 4 * u64::from(frame.reverse) + u64::from(frame.phase.unwrap_or(0)));
-            let ends = alignment.as_ref().map_or(0, |path| (path.subject.end as u64) << 24 | path.query.end as u64);
+            let ends = alignment
+                .as_ref()
+                .map_or(0, |path| (path.subject.end as u64) << 24 | path.query.end as u64 & 0xff_ffff);
             Brief { corrected: *corrected, order: first << 61 | second << 58 | ends, query: *query, ..plain }
         })
     }

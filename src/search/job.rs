@@ -2,7 +2,8 @@
 
 use super::cpu::CpuWorker;
 use super::gpu::{GpuWorker, Shape};
-use super::pass::{Candidate, Pass};
+use super::pass::{Candidate, Pass, SMALL_DATABASE};
+use super::swapped::Swapped;
 use super::translator::{Translator, translated};
 use crate::device::{Simd, Slot};
 use crate::error::Result;
@@ -19,6 +20,9 @@ impl Job for Pass<'_> {
 
     /// Large enough to fill the hardware, and otherwise small enough to end within seconds, for the sake of checkpoints.
     fn batch_size(&self, on_gpu: bool) -> usize {
+        if self.swaps {
+            return SMALL_DATABASE;
+        }
         let (cells, least, most) = if on_gpu { (1 << 45, 16 << 20, 64 << 20) } else { (1 << 40, 2 << 20, 16 << 20) };
         // With so little to compute, the time goes into reading, and smaller buffers are ready sooner.
         let most = if self.rows() < 256 { most.min(32 << 20) } else { most };
@@ -37,7 +41,7 @@ impl Job for Pass<'_> {
         let piece = overlap.map_or(LONGEST_UNCUT, |overlap| usual.max(4 * overlap).min(LONGEST_PIECE));
         // A GPU needs thresholds before it can use the bound, and until then reports the score of every pair.
         let few_pairs = ((1 << 30) / self.queries.len().max(1)).max(1 << 18);
-        let first_batch = if on_gpu { few_pairs.min(batch_size / 4) } else { batch_size };
+        let first_batch = if on_gpu && !self.swaps { few_pairs.min(batch_size / 4) } else { batch_size };
         Layout { batch: batch_size, first_batch, piece, overlap }
     }
 
@@ -55,10 +59,16 @@ impl Job for Pass<'_> {
     }
 
     fn cpu_worker(&self, simd: Simd) -> Box<dyn Worker<Self::Found> + '_> {
-        translating(self, CpuWorker::new(self, simd))
+        match self.swaps {
+            true => translating(self, Swapped::OnCpu(self, simd)),
+            false => translating(self, CpuWorker::new(self, simd)),
+        }
     }
 
     fn gpu_worker(&self, slot: Slot, layout: &Layout) -> Result<Box<dyn Worker<Self::Found> + '_>> {
+        if self.swaps {
+            return Ok(translating(self, Swapped::OnGpu(self, slot.gpu.clone())));
+        }
         let shapes = Shape::all_for(&slot.gpu);
         let layout = if self.translation.is_some() { &translated(layout) } else { layout };
         Ok(translating(self, GpuWorker::new(self, slot, layout, shapes)?))

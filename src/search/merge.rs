@@ -14,14 +14,14 @@ use crate::bio::alphabet::STOP;
 use crate::bio::profile::Profile;
 use crate::error::{Error, Result};
 use crate::input::{Files, Sequence};
-use crate::output::Format;
+use crate::output::{Format, HitSink, with_dot_plot};
 use crate::pipeline::{Part, Parts, Results, Run, Task};
+use std::path::Path;
 
 /// Without a format, it takes the one that the shards were given.
-pub fn merge(mut parts: Parts, format: Option<Format>, run: &Run) -> Result<()> {
+pub fn merge(mut parts: Parts, format: Option<Format>, plot: Option<&Path>, run: &Run) -> Result<()> {
     let (plan, later) = parts.plan::<Plan>()?;
     let (options, Plan { scheme, profile, format: given, inputs, .. }) = (plan.options(), plan);
-    let Inputs { queries: total, query_paths, database_paths, database_places } = inputs;
     let read = || {
         let options = later.added_to(options)?;
         let is_sound = scheme.scoring.is_sound() && profile.as_ref().is_none_or(Profile::is_sound);
@@ -29,8 +29,21 @@ pub fn merge(mut parts: Parts, format: Option<Format>, run: &Run) -> Result<()> 
         is_sound.then_some((options, kinds, format.or_else(|| given.parse().ok())?.sink()))
     };
     let (options, kinds, sink) = read().ok_or_else(|| parts.list[0].damaged())?;
-    let search = &Search::new(options, kinds, Some(scheme), Tuning::default(), sink.needs())?;
-    let mut header = Vec::new();
+    with_dot_plot(plot, &*sink, |sink| {
+        let search = &Search::new(options, kinds, Some(scheme), Tuning::default(), sink.needs())?;
+        report(parts, search, inputs, Task::new("merge").output("--plot", plot), sink, run)
+    })
+}
+
+fn report(
+    mut parts: Parts,
+    search: &Search,
+    inputs: Inputs,
+    task: Task,
+    sink: &dyn HitSink<Item = u8>,
+    run: &Run,
+) -> Result<()> {
+    let (Inputs { queries: total, query_paths, database_paths, database_places }, mut header) = (inputs, Vec::new());
     let database = (search.needs.references || sink.reads_subjects_again()).then(|| {
         // The folder may have been moved since.
         let paths = if database_places.iter().all(|place| place.exists()) { &database_places } else { &database_paths };
@@ -50,16 +63,12 @@ pub fn merge(mut parts: Parts, format: Option<Format>, run: &Run) -> Result<()> 
     if let Some(database) = database.as_ref().filter(|_| search.needs.references) {
         header = sink.references(&mut |take| for_each_record(database, run, take), &run.progress)?;
     }
-    let task = database
-        .iter()
-        .flat_map(Files::places)
-        .fold(Task::new("merge"), |task, path| task.also_reads("the database", path));
+    let task = database.iter().flat_map(Files::places).fold(task, |task, path| task.also_reads("the database", path));
     let mut results =
         parts.results(task.with_second_pass(sink.second_pass(&search.sources(database.as_ref()))?), run)?;
     sink.deliver(header, &mut results)?;
     warn_without_statistics(search, run);
-    let report =
-        Report { renderer: Renderer::new(search, run, &query_paths, &database_paths, parts.totals), sink: &*sink };
+    let report = Report { renderer: Renderer::new(search, run, &query_paths, &database_paths, parts.totals), sink };
     let mut tally = Tally::default();
     while tally.queries < total {
         let queries = read_queries(&mut parts, query_paths.len(), search.profile.as_ref())?;
@@ -73,7 +82,7 @@ pub fn merge(mut parts: Parts, format: Option<Format>, run: &Run) -> Result<()> 
         tally = run.stats.time("report", || report.write(&queries, &store, &tally, 0, &mut emit))?;
         results.reached_without_spill(&())?;
     }
-    finish(search, &tally, &*sink, results, run)
+    finish(search, &tally, sink, results, run)
 }
 
 fn read_queries(parts: &mut Parts, files: usize, profile: Option<&Profile>) -> Result<Vec<Sequence>> {

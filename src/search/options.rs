@@ -10,15 +10,14 @@ use serde::{Deserialize, Serialize};
 
 const PERCENT: &str = "a percentage from 0 to 100";
 
-/// Which pairs of sequences are scored.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+/// How a search finds its alignments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Mode {
-    /// Every pair
-    #[default]
+    /// Scores every pair in full
     Exact,
-    /// Pairs that share a seed, as in BLAST: for many queries, and it may miss weak hits
+    /// Starts from shared words, as BLAST does, and may miss weak hits
     Fast,
 }
 
@@ -71,8 +70,8 @@ pub struct SearchOptions {
     pub gencode: u8,
     /// Strands of DNA queries to search, or else of a DNA database
     pub strand: Strands,
-    /// Which pairs are scored; every score is exact
-    pub mode: Mode,
+    /// How alignments are found (default: fast between DNA sequences, and exact for all others)
+    pub mode: Option<Mode>,
     /// How --mode fast weighs time against weak hits (default: balanced)
     pub preset: Option<Preset>,
     /// Letters in a word of --mode fast: 2 to 4 for proteins, 4 to 12 for DNA (default: by --preset)
@@ -119,7 +118,7 @@ impl Default for SearchOptions {
             translate: false,
             gencode: 1,
             strand: Strands::Both,
-            mode: Mode::Exact,
+            mode: None,
             preset: None,
             word_size: None,
             word_threshold: None,

@@ -5,7 +5,8 @@ use super::program::Reader;
 use super::thresholds::Thresholds;
 use crate::bio::scoring::Scoring;
 use crate::error::Result;
-use crate::pipeline::{Batch, WorkerContext};
+use crate::pairwise::LONG_PAIR;
+use crate::pipeline::{Batch, Piece, WorkerContext};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// How scores are found. The results are the same.
@@ -20,6 +21,12 @@ pub enum Sweep {
     /// Exact scores for every pair
     Exact,
 }
+
+/// A database of no more letters than this is too small to fill a GPU.
+pub const SMALL_DATABASE: usize = 2 << 20;
+
+/// Stands for the score of a long pair that is left to the reducer, which must sweep it anyway for its alignments.
+pub const UNSCORED: i32 = i32::MAX - 2;
 
 /// The exact score of a piece of the batch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,6 +70,16 @@ pub struct Cells {
     pub rescored: CellCount,
 }
 
+impl Cells {
+    pub fn absorb(&self, other: &Self) {
+        for (own, other) in
+            [(&self.bounded, &other.bounded), (&self.exact, &other.exact), (&self.rescored, &other.rescored)]
+        {
+            own.0.fetch_add(other.0.load(Relaxed), Relaxed);
+        }
+    }
+}
+
 /// What is wanted of one query.
 #[derive(Clone, Copy)]
 pub struct Quota {
@@ -86,6 +103,10 @@ pub struct Pass<'a> {
     pub translation: Option<&'a Reader>,
     /// For fast mode, in which only the pairs that it seeds are scored.
     pub words: Option<Table>,
+    /// Whether long pairs may stay [`UNSCORED`].
+    pub leaves_long_pairs: bool,
+    /// Whether the queries are so many, and the database so small, that they change places.
+    pub swaps: bool,
     pub thresholds: Thresholds,
     pub cells: Cells,
     pub sweep: Sweep,
@@ -98,7 +119,7 @@ impl<'a> Pass<'a> {
     pub fn new(queries: Vec<&'a [u8]>, scoring: &'a Scoring, thresholds: Thresholds, sweep: Sweep) -> Self {
         let retry_bound_at = queries.iter().map(|_| AtomicU64::new(0)).collect();
         let spans = queries.iter().map(|query| scoring.longest_span(query)).collect();
-        let (context, least_piece, translation, words, cells) = Default::default();
+        let (context, least_piece, translation, words, leaves_long_pairs, swaps, cells) = Default::default();
         let quotas = vec![Quota { keep: usize::MAX, scores_decide: true }; queries.len()];
         Self {
             queries,
@@ -109,6 +130,8 @@ impl<'a> Pass<'a> {
             least_piece,
             translation,
             words,
+            leaves_long_pairs,
+            swaps,
             thresholds,
             cells,
             sweep,
@@ -118,6 +141,10 @@ impl<'a> Pass<'a> {
 
     pub fn admits(&self, candidate: &Candidate) -> bool {
         candidate.score >= self.thresholds.get(candidate.query as usize)
+    }
+
+    pub fn leaves(&self, query: usize, piece: &Piece) -> bool {
+        self.leaves_long_pairs && self.queries[query].len() * piece.len as usize >= LONG_PAIR
     }
 
     /// `promising` is the worker's guess that the bound will flag few pairs.

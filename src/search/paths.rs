@@ -27,6 +27,13 @@ impl Paths {
         }
     }
 
+    /// Whether they pass this cell's subject position within so many diagonals of it.
+    pub fn pass_near(&self, cell: (usize, usize), diagonals: isize) -> bool {
+        let (block, own) = (cell.1 / BLOCK, diagonal(cell));
+        let mut runs = self.0.range((block, own - diagonals, 0)..=(block, own + diagonals, usize::MAX));
+        runs.any(|(&(.., start), &end)| (start..end).contains(&cell.1))
+    }
+
     /// From the first to the last subject position at which a run of pairs is part of these alignments.
     pub fn shared(&self, cell: (usize, usize), len: usize) -> Option<Range<usize>> {
         let (own, columns) = (diagonal(cell), cell.1..cell.1 + len);

@@ -4,6 +4,7 @@ use super::fast::Rule as Seeding;
 use super::options::{Mode, SearchOptions};
 use super::pass::Sweep;
 use super::program::{Mask, Program, Reader};
+use super::seeded::SeedRule;
 use super::store::Keep;
 use super::thresholds::Significance;
 use crate::bio::alphabet::SequenceType;
@@ -72,8 +73,10 @@ pub struct Search {
     pub top: usize,
     pub max_hsps: usize,
     pub filters: Filters,
-    /// For fast mode.
+    /// For fast mode between proteins, which chooses pairs to score in full.
     pub seeding: Option<Seeding>,
+    /// For fast mode with DNA, which extends seeds.
+    pub seeded: Option<SeedRule>,
 }
 
 /// What a search's inputs turned out to be.
@@ -110,10 +113,19 @@ impl Search {
         if let Some(profile) = &profile {
             scheme.scoring.matrix = Matrix::of_profile(&profile.rows);
         }
-        let (preset, matrix) = (options.preset.unwrap_or_default(), &scheme.scoring.matrix);
-        let seeding = || Seeding::new(preset, options.word_size, options.word_threshold, kind, matrix);
-        // A profile is one query, which a sweep serves better.
-        let seeding = (options.mode == Mode::Fast && profile.is_none()).then(seeding).transpose()?;
+        let is_usually_fast = kind == SequenceType::Dna && SeedRule::suits(&scheme.scoring, kind);
+        let mode = options.mode.unwrap_or(if is_usually_fast { Mode::Fast } else { Mode::Exact });
+        let SearchOptions { preset, word_size, word_threshold, .. } = options;
+        if mode == Mode::Exact && (preset, word_size, word_threshold) != (None, None, None) {
+            return Err(Error::Usage("--preset, --word-size and --word-threshold need --mode fast".into()));
+        }
+        let (preset, scoring) = (preset.unwrap_or_default(), &scheme.scoring);
+        let (seeding, seeded) = match mode {
+            // A profile is one query, which a sweep serves better.
+            _ if mode == Mode::Exact || profile.is_some() => (None, None),
+            _ if program.has_dna() => (None, Some(SeedRule::new(preset, word_size, word_threshold, kind, scoring)?)),
+            _ => (Some(Seeding::new(preset, word_size, word_threshold, &scoring.matrix)?), None),
+        };
 
         let unless_dna = |count| if program.has_dna() { Limit::All } else { Limit::Count(count) };
         let top = options
@@ -142,21 +154,29 @@ impl Search {
             max_hsps,
             filters,
             seeding,
+            seeded,
         })
     }
 
-    /// One hit more than is printed tells whether the list was cut short. A better hit may cull any number of those
-    /// that are held, and then lower ones move up.
     pub fn sources<'a>(&'a self, subjects: Option<&'a Files>) -> Sources<'a> {
         Sources { subjects, taxa: &self.options.taxa, evalue: self.evalue, lca_within: self.options.lca_within }
     }
 
+    /// One hit more than is printed tells whether the list was cut short. A better hit may cull any number of those
+    /// that are held, and then lower ones move up.
     pub fn keep(&self) -> Keep {
         let most = if self.max_hsps == 1 { self.top.min(self.max_subjects()) } else { self.top };
         Keep {
             count: if self.options.cull.is_some() { usize::MAX } else { most.saturating_add(1) },
             ties: self.options.keep_ties,
         }
+    }
+
+    /// No later alignment of one query and one subject, by raw score, can be printed.
+    pub fn most_alignments_of_pair(&self) -> usize {
+        let scores_decide =
+            self.correction.is_none() && self.program.mask == Mask::None && !self.filters.need_alignment();
+        if scores_decide && !self.options.keep_ties { self.max_hsps.min(self.keep().count) } else { self.max_hsps }
     }
 
     /// What the correction may add to a raw score.
@@ -185,8 +205,23 @@ impl Search {
             && self.options.cull.is_none()
     }
 
+    /// The rule of fast mode between DNA sequences.
+    pub fn seeded_bases(&self) -> Option<&SeedRule> {
+        self.seeded.as_ref().filter(|rule| rule.kind == SequenceType::Dna)
+    }
+
+    /// Whether workers would get the same scores with the queries as their text.
+    pub fn is_symmetric(&self) -> bool {
+        self.profile.is_none()
+            && self.seeding.is_none()
+            && self.seeded.as_ref().is_none_or(|rule| rule.kind == SequenceType::Dna)
+    }
+
     pub fn suggests_mask(&self) -> bool {
-        self.program.mask == Mask::None && self.profile.is_none() && self.needs.alignment
+        self.program.mask == Mask::None
+            && self.profile.is_none()
+            && self.needs.alignment
+            && self.seeded_bases().is_none()
     }
 
     pub fn significance(&self) -> Option<Significance> {
@@ -210,7 +245,6 @@ fn refuse_conflicts(options: &SearchOptions, program: Program, has_profile: bool
             "the queries are {query} and the database is {database}; add --translate, or state the types with --query-type and --db-type"
         )));
     }
-    let has_words = (options.preset, options.word_size, options.word_threshold) != (None, None, None);
     let conflict = if options.translate && !program.has_dna() {
         "--translate needs DNA; if one side is, say so with --query-type or --db-type"
     } else if options.strand != Strands::Both && !program.has_dna() {
@@ -219,8 +253,6 @@ fn refuse_conflicts(options: &SearchOptions, program: Program, has_profile: bool
         "--gencode needs --translate"
     } else if options.comp_based_stats > Some(0) && program.aligned_type() == SequenceType::Dna {
         "--comp-based-stats is for proteins, and both sides are DNA"
-    } else if options.mode == Mode::Exact && has_words {
-        "--preset, --word-size and --word-threshold need --mode fast"
     } else if options.mask != Mask::None && has_profile {
         "--mask cannot hide a part of a --pssm"
     } else if needs.references && options.translate {

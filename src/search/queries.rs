@@ -4,42 +4,75 @@ use super::plan::Search;
 use crate::error::{Error, Result};
 use crate::input::Sequence;
 use crate::output::text;
-use crate::pipeline::{frame, read_frame};
+use crate::pipeline::{frame, read_frame, usable_memory};
 use std::fs::File;
 use std::io::{BufReader, BufWriter, Seek, Write};
 
-pub const LONGEST_QUERY: usize = 10_000_000;
+const LONGEST_QUERY: usize = 10_000_000;
+/// Between DNA sequences in fast mode, both strands of a block must have 32-bit places.
+const LONGEST_SEEDED: usize = 2_000_000_000;
+/// While the words of both strands are sorted.
+const BYTES_PER_SEEDED_BASE: usize = 32;
 /// Leaves 32-bit cells room for gap costs.
 const HIGHEST_SCORE: i64 = 1 << 29;
 /// So many that reading the database, even from gzip, costs little beside scoring it.
-const BLOCK_RESIDUES: usize = 1 << 19;
-const BLOCK_QUERIES: usize = 1 << 13;
+const BLOCK_RESIDUES: usize = 1 << 24;
+const BLOCK_QUERIES: usize = 1 << 17;
+/// What a query and each of its residues count, unless its bases are seeded.
+const SWEPT_WEIGHTS: (usize, usize) = (16, 32);
 
 /// All queries are read and checked at the start. Those after the first block wait in a temporary file.
-pub struct Queries {
+pub struct Queries<'a> {
+    search: &'a Search,
+    /// Then the queries become the workers' text, and a block of them takes little time.
+    has_small_database: bool,
     first: std::vec::IntoIter<Sequence>,
     later: Option<BufReader<File>>,
     pub total: u64,
     taken: u64,
 }
 
-fn is_full(queries: usize, residues: usize) -> bool {
-    queries >= BLOCK_QUERIES || residues >= BLOCK_RESIDUES
+/// How full a block is.
+#[derive(Default)]
+struct Load {
+    queries: usize,
+    residues: usize,
 }
 
-/// What a query counts towards [`BLOCK_RESIDUES`]. A header of unusual length counts too.
-fn weight(query: &Sequence) -> usize {
-    query.residues.len() + query.title.len().saturating_sub(4 << 10) / 64
+impl Load {
+    fn is_full(&self) -> bool {
+        self.queries >= BLOCK_QUERIES || self.residues >= BLOCK_RESIDUES
+    }
+
+    /// A header of unusual length counts too.
+    fn add(&mut self, query: &Sequence, search: &Search, has_small_database: bool) {
+        let is_seeded = search.seeded_bases().is_some_and(|rule| rule.seeds(&query.residues));
+        let (each, per_residue) =
+            if is_seeded || has_small_database && search.is_symmetric() { (1, 1) } else { SWEPT_WEIGHTS };
+        self.queries += each;
+        self.residues += per_residue * query.residues.len() + query.title.len().saturating_sub(4 << 10) / 2;
+    }
 }
 
-impl Queries {
-    pub fn read(sequences: impl Iterator<Item = Result<Sequence>>) -> Result<Self> {
-        let (mut first, mut residues, mut later, mut total) = (Vec::new(), 0, None, 0);
+pub fn longest_query(search: &Search) -> usize {
+    let fitting = |words: usize| usable_memory() / (BYTES_PER_SEEDED_BASE * words);
+    search
+        .seeded_bases()
+        .map_or(LONGEST_QUERY, |rule| fitting(rule.kinds_of_words()).clamp(LONGEST_QUERY, LONGEST_SEEDED))
+}
+
+impl<'a> Queries<'a> {
+    pub fn read(
+        sequences: impl Iterator<Item = Result<Sequence>>,
+        search: &'a Search,
+        has_small_database: bool,
+    ) -> Result<Self> {
+        let (mut first, mut load, mut later, mut total) = (Vec::new(), Load::default(), None, 0);
         for query in sequences {
             let query = query?;
             total += 1;
-            if !is_full(first.len(), residues) {
-                residues += weight(&query);
+            if !load.is_full() {
+                load.add(&query, search, has_small_database);
                 first.push(query);
                 continue;
             }
@@ -54,6 +87,8 @@ impl Queries {
             file.rewind().map(|()| BufReader::new(file))
         };
         Ok(Self {
+            search,
+            has_small_database,
             first: first.into_iter(),
             later: later.map(rewind).transpose().map_err(Error::scratch)?,
             total,
@@ -78,10 +113,10 @@ impl Queries {
 
     /// `len` is for a block that an earlier run began.
     pub fn next_block(&mut self, len: Option<usize>) -> Result<Vec<Sequence>> {
-        let (mut block, mut residues) = (Vec::new(), 0);
-        while len.map_or(!is_full(block.len(), residues), |len| block.len() < len) {
+        let (mut block, mut load) = (Vec::new(), Load::default());
+        while len.map_or(!load.is_full(), |len| block.len() < len) {
             let Some(query) = self.next()? else { break };
-            residues += weight(&query);
+            load.add(&query, self.search, self.has_small_database);
             block.push(query);
         }
         Ok(block)
@@ -92,7 +127,8 @@ impl Queries {
 pub fn admit(mut query: Sequence, search: &Search) -> Result<Sequence> {
     search.program.mark_masked(&mut query.residues);
     let could_overflow = |residues: &[u8]| search.scheme.scoring.perfect_score(residues) > HIGHEST_SCORE;
-    if query.residues.len() as i64 * i64::from(search.scheme.scoring.matrix.highest()) > HIGHEST_SCORE
+    if search.seeded.is_none()
+        && query.residues.len() as i64 * i64::from(search.scheme.scoring.matrix.highest()) > HIGHEST_SCORE
         && search.reader.probes(&query.residues).iter().any(|probe| could_overflow(probe.letters()))
     {
         return Err(Error::Input(format!(

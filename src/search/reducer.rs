@@ -1,10 +1,10 @@
 //! The top-k reducer.
 
-use super::corrector::Corrector;
+use super::corrector::{Corrector, Uncorrected};
 use super::examine::{CandidatePair, Examiner};
 use super::hit::{Bundle, Detail, Hit, Subject};
 use super::pass::{Candidate, Pass};
-use super::program::Probe;
+use super::program::{Probe, Reader};
 use super::store::{Keep, SavedStore, Store};
 use crate::bio::composition::PARTS;
 use crate::error::Result;
@@ -29,7 +29,16 @@ pub struct Probes<'a> {
     pub owners: Vec<u32>,
 }
 
-impl Probes<'_> {
+impl<'a> Probes<'a> {
+    /// Those of the queries that are wanted.
+    pub fn new(queries: &'a [Sequence], reader: &Reader, is_wanted: impl Fn(&[u8]) -> bool) -> Self {
+        let wanted = (0..).zip(queries).filter(|(_, query)| is_wanted(&query.residues));
+        let (all, owners) = wanted
+            .flat_map(|(owner, query)| reader.probes(&query.residues).into_iter().map(move |probe| (probe, owner)))
+            .unzip();
+        Self { queries, all, owners }
+    }
+
     fn of(&self, query: u32) -> Range<usize> {
         self.owners.partition_point(|&owner| owner < query)..self.owners.partition_point(|&owner| owner <= query)
     }
@@ -51,7 +60,7 @@ pub struct TopHits<'a> {
     pass: &'a Pass<'a>,
     probes: &'a Probes<'a>,
     rules: Rules<'a>,
-    pool: &'a rayon::ThreadPool,
+    run: &'a Run,
     corrector: Corrector<'a>,
     pub store: Store,
     /// The end of the last whole batch.
@@ -74,9 +83,9 @@ pub struct SavedHits {
 
 impl<'a> TopHits<'a> {
     pub fn new(pass: &'a Pass, probes: &'a Probes, rules: Rules<'a>, store: Store, run: &'a Run) -> Self {
-        let (pool, corrector) = (&run.pool, Corrector::new(run));
+        let corrector = Corrector::new(run);
         let (position, unfinished, waiting, subjects, grown) = Default::default();
-        Self { pass, probes, rules, pool, corrector, store, position, unfinished, waiting, subjects, grown }
+        Self { pass, probes, rules, run, corrector, store, position, unfinished, waiting, subjects, grown }
     }
 
     /// May be taken in the middle of a batch. A piece from beyond the position does no harm when it comes again.
@@ -186,7 +195,7 @@ impl<'a> TopHits<'a> {
         let mut pairs: Vec<_> = waiting.chunk_by(|a, b| (self.owner(a), a.piece) == (self.owner(b), b.piece)).collect();
         pairs.sort_unstable_by_key(|pair| (self.owner(&pair[0]), Reverse(pair[0].score), pair[0].piece));
         let mut queues: Vec<_> = pairs.chunk_by(|a, b| self.owner(&a[0]) == self.owner(&b[0])).collect();
-        let mut share = self.rules.keep.count.saturating_add(4 * self.pool.current_num_threads()).min(WAVE);
+        let mut share = self.rules.keep.count.saturating_add(4 * self.run.pool.current_num_threads()).min(WAVE);
         while !queues.is_empty() {
             let (mut wave, mut served) = (Vec::new(), Vec::new());
             while wave.len() < WAVE
@@ -236,10 +245,20 @@ impl<'a> TopHits<'a> {
             };
             Ok((query, examiner.examine(&candidate)?))
         };
-        let mut found =
-            self.pool.install(|| pairs.into_par_iter().with_max_len(1).map(examine).collect::<Result<Vec<_>>>())?;
+        let all = || pairs.into_par_iter().with_max_len(1).map(examine).collect::<Result<Vec<_>>>();
+        let found = self.run.stats.time("examine", || self.run.pool.install(all))?;
+        self.corrected(found)
+    }
+
+    fn corrected(&mut self, mut found: Vec<(u32, Vec<Uncorrected>)>) -> Result<Vec<(u32, Hit)>> {
         self.corrector.correct(&mut found.iter_mut().flat_map(|(_, hits)| hits).collect::<Vec<_>>())?;
         Ok(found.into_iter().flat_map(|(query, hits)| hits.into_iter().map(move |(hit, _)| (query, hit))).collect())
+    }
+
+    /// Takes each pair's query and hits from a search that examines them itself.
+    pub fn add_examined(&mut self, found: Vec<(u32, Vec<Uncorrected>)>, results: &mut Results) -> Result<()> {
+        self.corrected(found)?.into_iter().for_each(|(query, hit)| self.add(query, hit));
+        self.store.spill_if_full(results)
     }
 
     fn add(&mut self, query: u32, hit: Hit) {

@@ -46,7 +46,7 @@ impl<T: Send> Report<'_, T> {
         let (mut tally, mut lines, mut rows) = (before.clone(), Vec::new(), Vec::new());
         let mut aligner = None;
         let mut flush = |lines: &mut Vec<Line>| {
-            let traced = self.trace_on_gpu(lines, &mut aligner)?;
+            let traced = self.renderer.run.stats.time("trace_on_gpu", || self.trace_on_gpu(lines, &mut aligner))?;
             let render = || {
                 lines.par_drain(..).zip(traced).with_max_len(1).map(|(line, path)| self.render(&line, path)).collect()
             };

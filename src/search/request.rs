@@ -9,7 +9,8 @@ use crate::bio::alphabet::{SequenceType, decode};
 use crate::bio::profile::Profile;
 use crate::error::{Error, Result};
 use crate::input::{Files, InputFile};
-use crate::output::{Format, HitSink};
+use crate::options::OutputFile;
+use crate::output::{Format, HitSink, with_dot_plot};
 use crate::pipeline::{Database, Run};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -33,6 +34,8 @@ pub struct Request {
     pub outfmt: Format,
     /// Put the names of the columns above format 6
     pub header: bool,
+    /// Also draw the hits as a dot plot, in SVG
+    pub plot: Option<OutputFile>,
     #[serde(flatten)]
     pub options: SearchOptions,
     #[serde(flatten)]
@@ -45,6 +48,11 @@ pub struct Request {
 impl Request {
     /// `resident` stands in for `db`.
     pub fn run<T: Send>(self, resident: Option<Database>, sink: &dyn HitSink<Item = T>, run: &Run) -> Result<()> {
+        let plot = self.plot.as_deref();
+        if plot.is_some() && (run.options.shard.is_some() || run.options.checkpoint.is_some()) {
+            let advice = "--plot needs all hits in one run; write parts with --shard, and give it to `seqsweep merge`";
+            return Err(Error::Usage(advice.into()));
+        }
         let profile = self.pssm.as_ref().map(read_profile).transpose()?;
         let (queries, query_type) = match profile.as_ref().zip(self.pssm.as_ref()) {
             Some((profile, file)) => (as_query(profile, file.name()), Some(SequenceType::Protein)),
@@ -60,8 +68,11 @@ impl Request {
             database: type_of(&database.files, self.options.db_type, run)?,
             profile,
         };
-        let search = &Search::new(self.options, kinds, None, self.tuning, sink.needs())?;
-        Searching { search, queries: &queries, database: &database, sink, run }.run(&self.outfmt, self.invitation)
+        with_dot_plot(plot, sink, |sink| {
+            let search = &Search::new(self.options, kinds, None, self.tuning, sink.needs())?;
+            Searching { search, queries: &queries, database: &database, sink, plot, run }
+                .run(&self.outfmt, self.invitation)
+        })
     }
 
     pub fn query_bytes(&self) -> u64 {
@@ -70,7 +81,8 @@ impl Request {
 
     /// Equal for searches of one database that may be able to share a sweep. They compare their passes themselves.
     pub fn sweep_kind(&self) -> Option<String> {
-        let has_own = self.options.mode == Mode::Fast || self.outfmt.sink().needs().references || self.pssm.is_some();
+        let has_own =
+            self.options.mode == Some(Mode::Fast) || self.outfmt.sink().needs().references || self.pssm.is_some();
         (!has_own && !self.options.taxa.selects())
             .then(|| format!("{:?}", (&self.options.scoring, self.tuning.sweep, self.options.translate)))
     }

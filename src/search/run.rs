@@ -1,8 +1,9 @@
 //! A search from its first query to its summary.
 
 use super::block::{Block, State};
+use super::pass::SMALL_DATABASE;
 use super::plan::Search;
-use super::queries::{LONGEST_QUERY, Queries, admit};
+use super::queries::{Queries, admit, longest_query};
 use super::references::for_each_record;
 use super::report::{finish, warn_without_statistics};
 use super::shared_sweep::SweepInvitation;
@@ -12,22 +13,27 @@ use crate::input::Files;
 use crate::output::{Format, HitSink, Record};
 use crate::pipeline::{Database, Results, Run};
 use std::io::Write;
+use std::path::Path;
 
 pub struct Searching<'a, T> {
     pub search: &'a Search,
     pub queries: &'a Files,
     pub database: &'a Database,
     pub sink: &'a dyn HitSink<Item = T>,
+    /// What the sink draws to.
+    pub plot: Option<&'a Path>,
     pub run: &'a Run,
 }
 
 impl<T: Send> Searching<'_, T> {
     /// `format` is what checkpoints and parts record.
     pub fn run(&self, format: &Format, mut invitation: Option<SweepInvitation>) -> Result<()> {
-        let Self { search, queries: query_files, database, sink, run } = *self;
+        let Self { search, queries: query_files, database, sink, plot, run } = *self;
         let second_pass = sink.second_pass(&search.sources(Some(&database.files)))?;
         let mut results = Results::open(
-            stored::task(search, format, query_files, &database.files).with_second_pass(second_pass),
+            stored::task(search, format, query_files, &database.files)
+                .output("--plot", plot)
+                .with_second_pass(second_pass),
             run,
         )?;
         if search.needs.references {
@@ -35,13 +41,15 @@ impl<T: Send> Searching<'_, T> {
             sink.check_queries(&mut |take| {
                 query_files
                     .sequences(&run.stop)?
-                    .no_longer_than(LONGEST_QUERY)
+                    .no_longer_than(longest_query(search))
                     .try_for_each(|query| take(&Record::of(&query?, query_files.paths())))
             })?;
         }
         let sequences =
-            query_files.sequences(&run.stop)?.no_longer_than(LONGEST_QUERY).map(|query| admit(query?, search));
-        let mut queries = run.stats.time("read_queries", || Queries::read(sequences))?;
+            query_files.sequences(&run.stop)?.no_longer_than(longest_query(search)).map(|query| admit(query?, search));
+        // All parts of a search must have the same blocks.
+        let is_small = !results.is_part() && database.has_no_more_than(SMALL_DATABASE);
+        let mut queries = run.stats.time("read_queries", || Queries::read(sequences, search, is_small))?;
         if queries.total == 0 {
             return Err(query_files.without_residues());
         }

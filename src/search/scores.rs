@@ -8,7 +8,7 @@ use crate::pipeline::{Batch, Job};
 
 /// The local score of each query with each subject, query by query. It cannot be stopped midway.
 pub fn local_scores(queries: &[&[u8]], subjects: &[&[u8]], method: &Method) -> Result<Vec<i32>> {
-    let batch = Batch::of_records(&subjects.iter().map(|subject| subject.to_vec()).collect::<Vec<_>>())?;
+    let batch = Batch::of_records(subjects)?;
     let pass = Pass::new(queries.to_vec(), method.scoring, Thresholds::new(queries, 1, None), Sweep::Exact);
     let mut scores = vec![0; queries.len() * subjects.len()];
     for found in pass.cpu_worker(method.simd).collect(&batch, method.pool)?.into_iter().flatten() {

@@ -31,7 +31,7 @@ pub struct SharedSweep(Vec<Member>);
 impl SweepInvitation {
     /// `None` for a pass that needs workers of its own.
     pub(super) fn accept(self, pass: &Pass) -> Option<FanOutReceiver<Vec<Candidate>>> {
-        if pass.words.is_some() || pass.translation.is_some() || pass.scoring.matrix.profile().is_some() {
+        if pass.swaps || pass.words.is_some() || pass.translation.is_some() || pass.scoring.matrix.profile().is_some() {
             return None;
         }
         let (results, receiver) = fan_out_channel();

@@ -1,6 +1,6 @@
 //! What checkpoints and parts hold of a search's settings.
 
-use super::options::SearchOptions;
+use super::options::{Mode, SearchOptions};
 use super::plan::{Filters, Search};
 use super::program::{Mask, Program};
 use crate::bio::profile::Profile;
@@ -36,6 +36,7 @@ pub fn task(search: &Search, format: &Format, queries: &Files, database: &Files)
         .input("the queries", queries)
         .shared_out("the database", database);
     let task = rules(search).fold(task, |task, (name, revision)| task.rules(name, revision));
+    let task = search.seeded.iter().fold(task, |task, rule| task.rules("--mode fast", &rule.signature));
     search.seeding.iter().fold(task, |task, seeding| task.setting("--mode or its settings", seeding))
 }
 
@@ -132,6 +133,8 @@ impl Plan {
             gencode: self.program.gencode.unwrap_or(1),
             strand: self.program.strand,
             dbsize: self.dbsize,
+            // A merge finds nothing.
+            mode: Some(Mode::Exact),
             query_type: Some(self.program.query),
             db_type: Some(self.program.database),
             ..SearchOptions::default()

@@ -116,6 +116,8 @@ impl OfSearch {
         *seen = letters;
         let mut by_length = HashMap::new();
         for (least, &len) in self.least.iter().zip(&self.query_lens) {
+            // A shorter query has a lower threshold, so a few lengths serve for all.
+            let len = len & !(len.next_power_of_two() / 16).saturating_sub(1);
             least.fetch_max(*by_length.entry(len).or_insert_with(|| significance.least_score(len, letters)), Relaxed);
         }
     }

@@ -2,6 +2,7 @@
 
 #![allow(dead_code)] // Each test file uses its own share of this.
 
+pub mod dna;
 pub mod emulator;
 pub mod interrupt;
 pub mod packing;

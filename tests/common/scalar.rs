@@ -39,13 +39,25 @@ impl Costs {
     }
 
     pub fn best_local_score(&self, query: &[u8], subject: &[u8]) -> i32 {
+        self.best_local_score_without(query, subject, |_, _| false)
+    }
+
+    /// No path pairs a position of the query with one of the subject if that is taken.
+    pub fn best_local_score_without(
+        &self,
+        query: &[u8],
+        subject: &[u8],
+        is_taken: impl Fn(usize, usize) -> bool,
+    ) -> i32 {
         let (mut column, mut best) = (vec![(0, 0); query.len()], 0);
-        for &letter in subject {
+        for (position, &letter) in subject.iter().enumerate() {
             let (mut diagonal, mut above, mut vertical) = (0, 0, 0);
-            for ((cell, horizontal), &row) in column.iter_mut().zip(query) {
+            for (at, ((cell, horizontal), &row)) in column.iter_mut().zip(query).enumerate() {
                 *horizontal = (*cell - self.open).max(*horizontal) - self.extend;
                 vertical = (above - self.open).max(vertical) - self.extend;
-                above = (diagonal + self.scores[row as usize][letter as usize]).max(*horizontal).max(vertical).max(0);
+                let paired =
+                    if is_taken(at, position) { 0 } else { diagonal + self.scores[row as usize][letter as usize] };
+                above = paired.max(*horizontal).max(vertical).max(0);
                 diagonal = std::mem::replace(cell, above);
                 best = best.max(above);
             }

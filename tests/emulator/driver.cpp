@@ -196,6 +196,9 @@ int cuModuleGetFunction(Function** function, void*, const char* name) {
   return SUCCESS;
 }
 
+// Only the version of the PTX is asked for. kernels/halves.cuh gives the emulator the code of sm_80.
+int cuFuncGetAttribute(int* value, int, Function*) { return *value = 80, SUCCESS; }
+
 int cuFuncSetAttribute(Function* function, int, int shared_bytes) {
   std::lock_guard<std::mutex> lock(device);
   if (size_t(shared_bytes) > shared_limit()) return INVALID_VALUE;

@@ -4,6 +4,7 @@
 #define SEQSWEEP_EMULATED
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 
 #define __device__
@@ -42,9 +43,6 @@ template <class T> T read_lane(uint32_t mask, T value, uint32_t lane) {
   std::memcpy(&bits, &value, sizeof value);
   std::memcpy(&value, &meet_warp(mask, bits)[lane % 32], sizeof value);
   return value;
-}
-template <class Half, class Operation> uint32_t halves(uint32_t a, uint32_t b, Operation operation) {
-  return uint16_t(operation(Half(a), Half(b))) | uint32_t(uint16_t(operation(Half(a >> 16), Half(b >> 16)))) << 16;
 }
 template <class T, class Operation> T update(T* address, Operation operation) {
   const T old = *address;
@@ -115,15 +113,11 @@ inline int __dp4a(int a, int b, int sum) {
 inline int __dp2a_lo(int halves, int bytes, int sum) {
   return sum + int16_t(halves) * int8_t(bytes) + int16_t(halves >> 16) * int8_t(bytes >> 8);
 }
-inline uint32_t __vadd2(uint32_t a, uint32_t b) { return emulator::halves<uint16_t>(a, b, [](int x, int y) { return x + y; }); }
-inline uint32_t __vsub2(uint32_t a, uint32_t b) { return emulator::halves<uint16_t>(a, b, [](int x, int y) { return x - y; }); }
-inline uint32_t __vmaxu2(uint32_t a, uint32_t b) { return emulator::halves<uint16_t>(a, b, [](int x, int y) { return max(x, y); }); }
-inline uint32_t __vminu2(uint32_t a, uint32_t b) { return emulator::halves<uint16_t>(a, b, [](int x, int y) { return min(x, y); }); }
-inline uint32_t __vmaxs2(uint32_t a, uint32_t b) { return emulator::halves<int16_t>(a, b, [](int x, int y) { return max(x, y); }); }
-inline uint32_t __vimax3_u16x2(uint32_t a, uint32_t b, uint32_t c) { return __vmaxu2(__vmaxu2(a, b), c); }
-inline uint32_t __vimax3_s16x2(uint32_t a, uint32_t b, uint32_t c) { return __vmaxs2(__vmaxs2(a, b), c); }
-inline uint32_t __viaddmax_u16x2(uint32_t a, uint32_t b, uint32_t c) { return __vmaxu2(__vadd2(a, b), c); }
-inline uint32_t __viaddmax_s16x2(uint32_t a, uint32_t b, uint32_t c) { return __vmaxs2(__vadd2(a, b), c); }
+// As kernels/halves.cuh has it before Hopper, where a cell outside its range would compare wrongly.
+inline uint32_t max2(uint32_t a, uint32_t b) {
+  if (max({a >> 16, b >> 16, a & 0xffff, b & 0xffff}) >= 0x7c00) std::abort();
+  return max(a >> 16, b >> 16) << 16 | max(a & 0xffff, b & 0xffff);
+}
 inline int __vimax3_s32(int a, int b, int c) { return max(max(a, b), c); }
 inline int __vimax3_s32_relu(int a, int b, int c) { return max(max(a, b), max(c, 0)); }
 inline int __viaddmax_s32(int a, int b, int c) { return max(a + b, c); }

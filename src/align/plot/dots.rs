@@ -1,10 +1,10 @@
 //! A dot for each word that the two sequences share, and the alignment's path over them.
 
-use super::svg::{SIDE, Svg, label, ticks};
 use crate::align::plan::Align;
 use crate::bio::alphabet::{SequenceType, code};
 use crate::bio::nucleotide::reverse_complement;
 use crate::input::Sequence;
+use crate::output::svg::{SIDE, Svg, label, ticks};
 use crate::output::text::put;
 use crate::pairwise::{Alignment, Op};
 
@@ -22,8 +22,10 @@ pub fn draw([query, subject]: &[Sequence; 2], path: &Alignment, is_minus: bool, 
     let (letters, cells_per_dot) = (if is_dna { 4.0 } else { 16.0 }, (rows * columns) as f64 / (down * across) as f64);
     let word = (libm::log(cells_per_dot * CHANCE) / libm::log(letters)).ceil() as usize;
 
-    let mut svg =
-        Svg::new(&format!("Shared words of {word}, and in red the alignment with score {}", path.score), align, 50.0);
+    let mut svg = Svg::new(
+        &format!("Shared words of {word}, and in red the alignment with score {} ({})", path.score, align.ends),
+        50.0,
+    );
     let (wide, tall) = (SIDE / across as f64, SIDE / down as f64);
     put!(&mut svg.0, r##"<path fill="#555" transform="scale({wide:.4} {tall:.4})" d=""##);
     let dots = dots(&words(&residues, word, down, is_dna), &words(&subject.residues, word, across, is_dna));
@@ -54,8 +56,13 @@ pub fn draw([query, subject]: &[Sequence; 2], path: &Alignment, is_minus: bool, 
 
     ticks(columns as u64).for_each(|(x, number)| svg.text((x, -10.0), false, "middle", &number));
     ticks(rows as u64).for_each(|(y, number)| svg.text((-10.0, y), true, "middle", &number));
-    svg.text((SIDE / 2.0, -30.0), false, "middle", &label(subject));
-    svg.text((-30.0, SIDE / 2.0), true, "middle", &(label(query) + if is_minus { ", reverse complement" } else { "" }));
+    svg.text((SIDE / 2.0, -30.0), false, "middle", &label(&subject.title, subject.index));
+    svg.text(
+        (-30.0, SIDE / 2.0),
+        true,
+        "middle",
+        &(label(&query.title, query.index) + if is_minus { ", reverse complement" } else { "" }),
+    );
     svg.finish()
 }
 

@@ -1,9 +1,9 @@
 //! The identity of every pair as a colour. In a large set, a cell is the mean of neighbouring records.
 
-use super::svg::{SIDE, Svg, label, ticks};
 use crate::align::distance::ONE;
 use crate::align::plan::Align;
 use crate::input::Sequence;
+use crate::output::svg::{SIDE, Svg, label, ticks};
 use crate::output::text::put;
 
 /// Along a side.
@@ -29,7 +29,7 @@ impl Axis {
     pub fn add(&mut self, sequence: &Sequence) {
         self.records = sequence.index + 1;
         if self.records <= MOST_LABELS {
-            self.labels.push((sequence.index, label(sequence)));
+            self.labels.push((sequence.index, label(&sequence.title, sequence.index)));
         }
     }
 
@@ -71,7 +71,8 @@ impl HeatMap {
     pub fn draw(&self, cells: &[(u64, u64)], align: &Align) -> Vec<u8> {
         let (down, across) = (self.rows.cells(), self.columns().cells());
         let has_names = self.rows.records.min(self.columns().records) <= MOST_LABELS;
-        let mut svg = Svg::new("Identity of each pair", align, if has_names { 190.0 } else { 70.0 });
+        let mut svg =
+            Svg::new(&format!("Identity of each pair ({})", align.ends), if has_names { 190.0 } else { 70.0 });
         let (wide, tall) = (SIDE / across as f64, SIDE / down as f64);
         put!(&mut svg.0, "<g transform=\"scale({wide:.4} {tall:.4})\" shape-rendering=\"crispEdges\">\n");
         for (row, column) in (0..down).flat_map(|row| (0..across).map(move |column| (row, column))) {

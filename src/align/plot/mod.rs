@@ -3,6 +3,5 @@
 mod dots;
 mod figure;
 mod heat;
-mod svg;
 
 pub use figure::{Plot, Sketch};

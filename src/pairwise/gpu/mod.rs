@@ -1,8 +1,11 @@
 //! Many pairs on a GPU. Short ones get a group of lanes each, and long ones the whole device.
 
+mod maxima;
 mod plan;
 mod scheme;
 mod spread;
+
+pub use maxima::tile_maxima;
 
 use super::grid::BLOCKS;
 use super::many::{Method, Pairing, Pairs};

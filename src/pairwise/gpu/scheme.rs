@@ -60,7 +60,7 @@ impl DeviceScheme {
         warps * WARP * CODES * 16 * self.planes
     }
 
-    /// `task` is `score`, `trace` or `tiles`.
+    /// `task` is `score`, `trace`, `tiles` or `maxima`.
     pub fn kernel(&self, slot: &Slot, task: &str, most_warps: usize) -> Result<Kernel> {
         let name = format!("{task}_{}_{}", if self.is_local { "local" } else { "bordered" }, self.planes);
         slot.gpu.kernel(&MODULE, &name, self.shared_bytes(most_warps))

@@ -14,6 +14,9 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// A batch of shorter records holds fewer residues.
+    pub const LEAST_MEAN_PIECE: usize = 64;
+
     /// No batch holds more bytes.
     pub fn capacity(&self) -> usize {
         self.batch.max(self.piece).next_multiple_of(64)
@@ -21,6 +24,6 @@ impl Layout {
 
     /// No batch holds more pieces.
     pub fn most_pieces(&self) -> usize {
-        (self.capacity() / 64).max(1024)
+        (self.capacity() / Self::LEAST_MEAN_PIECE).max(1024)
     }
 }

@@ -46,6 +46,11 @@ pub struct Position {
 }
 
 impl Position {
+    /// The start of the record that it lies in.
+    pub fn record_start(self) -> Self {
+        Self { done: 0, totals: Totals { residues: self.totals.residues - self.done, ..self.totals }, ..self }
+    }
+
     /// Whether one that was read from a file can lie in a database of this many files.
     pub fn is_sound(&self, files: usize) -> bool {
         let Self { mark, record, done, totals } = *self;

@@ -32,9 +32,10 @@ pub struct Batch {
 }
 
 impl Batch {
-    /// A batch of these whole records without titles, for checking workers outside a scan.
-    pub fn of_records(records: &[Vec<u8>]) -> Result<Self> {
-        let mut buffer = HostBuffer::new(records.iter().map(|record| record.len() + 3).sum())?;
+    /// A batch of these whole records without titles, for a worker outside a scan.
+    pub fn of_records(records: &[impl AsRef<[u8]>]) -> Result<Self> {
+        let records = records.iter().map(AsRef::as_ref);
+        let mut buffer = HostBuffer::new(records.clone().map(|record| record.len() + 3).sum())?;
         let (mut pieces, mut start, mut totals) = (Vec::new(), 0, Totals::default());
         for (record, residues) in (0..).zip(records) {
             buffer[start..][..residues.len()].copy_from_slice(residues);

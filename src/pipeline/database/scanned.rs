@@ -41,10 +41,14 @@ impl Database {
         self.files.most_residues().or(self.files.bytes().map(|bytes| COMPRESSION * bytes))
     }
 
+    pub fn has_no_more_than(&self, letters: usize) -> bool {
+        self.expected_residues().is_some_and(|expected| expected <= letters as u64)
+    }
+
     /// For a job with many passes: parses the files once, if they are proteins that take little of the memory.
     pub fn keep_if_small(&self, kind: SequenceType, batch_size: usize, run: &Run) -> Result<()> {
         let budget = Residency { host: usable_memory() / 16, gpu: 0 };
-        let is_small = self.expected_residues().is_some_and(|bytes| bytes <= budget.host as u64);
+        let is_small = self.has_no_more_than(budget.host);
         if self.packed.get().is_none() && kind == SequenceType::Protein && is_small {
             let (_, packed) = run.stats.time("load_database", || Packed::read(&self.files, batch_size, budget, run))?;
             self.packed.get_or_init(|| packed.map(Arc::new));

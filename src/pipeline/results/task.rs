@@ -53,7 +53,7 @@ impl Task {
     }
 
     /// For a rule that has changed since a release. A checkpoint from before that is worthless, so its run starts anew.
-    pub fn rules(self, name: &str, revision: u8) -> Self {
+    pub fn rules(self, name: &str, revision: impl Serialize) -> Self {
         self.setting(&format!("{}{name}", Fingerprint::RULES), revision)
     }
 

@@ -64,6 +64,11 @@ impl<Found> WorkerContext<'_, Found> {
         self.yields_to.is_some_and(Priority::has_quick_jobs)
     }
 
+    /// For a worker inside this one, whose results go to `deliver`.
+    pub fn with<'b, Other>(&'b self, deliver: &'b (dyn Fn(Other) -> Result<()> + Sync)) -> WorkerContext<'b, Other> {
+        WorkerContext { deliver, stop: self.stop, pool: self.pool, yields_to: self.yields_to }
+    }
+
     /// Blocks while the reducer is behind, which bounds the memory of a job with many results.
     pub fn send(&self, found: Found) -> Result<()> {
         (self.deliver)(found)

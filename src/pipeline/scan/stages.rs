@@ -51,6 +51,7 @@ impl<J: Job> Scan<'_, J> {
             return Err(Checkpoint::of(run).damaged());
         }
         run.expect_work(self.residues_left(), job.nanoseconds_per_residue());
+        let started = Instant::now();
         let (supply, Workers { layout, list: workers }) = match Workers::for_resident(job, database, from, run)? {
             Some((workers, batches)) => (Supply::Resident(batches), workers),
             None => {
@@ -58,6 +59,7 @@ impl<J: Job> Scan<'_, J> {
                 (Supply::Streamed(stream.into()), Workers::for_stream(job, database, run)?)
             }
         };
+        run.stats.add_time("start_workers", started.elapsed());
         let (stop, yields_to) = (&run.stop.child(), run.supervision.yields_to.as_deref());
         run.stats.count("batch_size", layout.batch as u64);
 

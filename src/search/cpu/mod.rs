@@ -5,7 +5,7 @@ mod schedule;
 mod sweep;
 
 use super::fast::survivors_on_cpu;
-use super::pass::{Candidate, Pass, Quota, Scored, send};
+use super::pass::{Candidate, Pass, Quota, Scored, UNSCORED, send};
 use crate::device::{Simd, vector};
 use crate::error::Result;
 use crate::pairwise::{Ends, Pair};
@@ -244,6 +244,9 @@ fn score_singly(
     stop: &Stop,
 ) -> Result<Vec<Scored>> {
     let score = |&piece: &u32| {
+        if pass.leaves(query, &batch.pieces[piece as usize]) {
+            return Ok(Scored { piece, score: UNSCORED });
+        }
         let subject = batch.residues(&batch.pieces[piece as usize]);
         let (query, scoring, stop) = (pass.queries[query], pass.scoring, Some(stop));
         Ok(Scored { piece, score: Pair { query, subject, scoring, ends: Ends::Local, simd, stop }.score()? })

@@ -2,7 +2,7 @@
 
 use super::reference::survives;
 use super::{Preset, Rule, Table};
-use crate::bio::alphabet::{AMINO_ACIDS, SequenceType, code};
+use crate::bio::alphabet::{AMINO_ACIDS, code};
 use crate::bio::matrix::Matrix;
 use crate::bio::scoring::Scoring;
 use crate::device::Slot;
@@ -15,23 +15,17 @@ use fastrand::Rng;
 
 pub fn check(backend: &Backend, pool: &rayon::ThreadPool, seed: u64) -> Result<u64> {
     let random = &mut Rng::with_seed(seed);
-    let built_in = |name| (SequenceType::Protein, Matrix::built_in(name).expect("a built-in name").0);
-    let bases = |matched, mismatched| (SequenceType::Dna, Matrix::for_bases(matched, mismatched));
+    let built_in = |name| Matrix::built_in(name).expect("a built-in name").0;
     let cases = [
         (built_in("BLOSUM62"), Preset::Balanced, None, None),
         (built_in("BLOSUM62"), Preset::Quick, Some(4), None),
         (built_in("BLOSUM45"), Preset::Sensitive, None, None),
         (built_in("PAM30"), Preset::Balanced, Some(2), Some(30)),
-        (bases(2, -3), Preset::Sensitive, None, None),
-        (bases(30, -120), Preset::Quick, Some(5), None),
     ];
     let mut comparisons = 0;
-    for ((kind, matrix), preset, word_size, word_threshold) in cases {
-        let rule = Rule::new(preset, word_size, word_threshold, kind, &matrix)?;
-        let alphabet = match kind {
-            SequenceType::Protein => [&AMINO_ACIDS[..], &AMINO_ACIDS, &b"X*".map(code)].concat(),
-            SequenceType::Dna => b"ACGTACGTACGTACGTACGUN".map(code).into(),
-        };
+    for (matrix, preset, word_size, word_threshold) in cases {
+        let rule = Rule::new(preset, word_size, word_threshold, &matrix)?;
+        let alphabet = [&AMINO_ACIDS[..], &AMINO_ACIDS, &b"X*".map(code)].concat();
         let (queries, records) = sequences(random, &alphabet);
         let scoring = Scoring { matrix, gap_open: 11, gap_extend: 2 };
         compare(backend, pool, rule, &scoring, &queries, &records)?;

@@ -1,6 +1,6 @@
 //! The settings that decide which pairs survive.
 
-use crate::bio::alphabet::{AMINO_ACIDS, SequenceType, code};
+use crate::bio::alphabet::{AMINO_ACIDS, SequenceType};
 use crate::bio::composition::ungapped_lambda;
 use crate::bio::matrix::Matrix;
 use crate::error::{Error, Result};
@@ -20,7 +20,6 @@ const LEAST_LAMBDA: f64 = 0.02;
 const DROP: i32 = 20;
 /// For the mean word. It keeps a block's table to a few hundred megabytes.
 const MOST_NEIGHBOURS: f64 = 128.0;
-const BASES: [u8; 4] = [code(b'A'), code(b'C'), code(b'G'), code(b'T')];
 
 /// How fast mode weighs time against weak hits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
@@ -37,6 +36,7 @@ pub enum Preset {
 
 #[derive(Clone, Copy, Debug, serde::Serialize)]
 pub struct Rule {
+    /// Always protein. Fingerprints hold it.
     kind: SequenceType,
     pub word_size: usize,
     /// What unequal words must score. Without it only equal words hit.
@@ -51,34 +51,23 @@ pub struct Rule {
 }
 
 impl Rule {
-    pub fn new(
-        preset: Preset,
-        word_size: Option<usize>,
-        word_threshold: Option<i32>,
-        kind: SequenceType,
-        matrix: &Matrix,
-    ) -> Result<Self> {
+    pub fn new(preset: Preset, word_size: Option<usize>, word_threshold: Option<i32>, matrix: &Matrix) -> Result<Self> {
         let refuse = |message: &str| Err(Error::Usage(message.into()));
+        let kind = SequenceType::Protein;
         let lambda = ungapped_lambda(matrix, kind);
         if matrix.lowest() < i8::MIN.into() || matrix.highest() > i8::MAX.into() || lambda < LEAST_LAMBDA {
             return refuse("--mode fast needs scores from -128 to 127 by which random letters lose; use --mode exact");
         }
-        let (bases, three_letter_score, window_score, margin) = match preset {
-            Preset::Quick => (12, 17, 40, 17),
-            Preset::Balanced => (11, 14, 34, 11),
-            Preset::Sensitive => (9, 11, 31, 5),
+        let (three_letter_score, window_score, margin) = match preset {
+            Preset::Quick => (17, 40, 17),
+            Preset::Balanced => (14, 34, 11),
+            Preset::Sensitive => (11, 31, 5),
         };
         let scaled = |score: i32| ((f64::from(score) * BLOSUM62_LAMBDA / lambda).round() as i32).max(1);
-        let (word_size, word_threshold) = match (kind, word_size, word_threshold) {
-            (SequenceType::Dna, _, Some(_)) => return refuse("--word-threshold is for proteins; DNA has exact words"),
-            (SequenceType::Dna, None | Some(4..=12), None) => (word_size.unwrap_or(bases), None),
-            (SequenceType::Dna, ..) => return refuse("--word-size must be from 4 to 12 for DNA"),
-            (SequenceType::Protein, None | Some(2..=4), _) => {
-                let size = word_size.unwrap_or(3);
-                (size, word_threshold.or(Some(scaled(three_letter_score + 5 * (size as i32 - 3)))))
-            }
-            (SequenceType::Protein, ..) => return refuse("--word-size must be from 2 to 4 for proteins"),
+        let word_size @ 2..=4 = word_size.unwrap_or(3) else {
+            return refuse("--word-size must be from 2 to 4 for proteins");
         };
+        let word_threshold = word_threshold.or(Some(scaled(three_letter_score + 5 * (word_size as i32 - 3))));
         let (window_score, drop, margin) = (scaled(window_score).min(i8::MAX.into()), scaled(DROP), scaled(margin));
         let rule = Self { kind, word_size, word_threshold, window_score, drop, margin, lambda };
         if rule.mean_neighbours(matrix) > MOST_NEIGHBOURS {
@@ -104,7 +93,7 @@ impl Rule {
 
     /// The letters of words, in the order of their digits.
     pub fn letters(&self) -> &'static [u8] {
-        if self.kind == SequenceType::Dna { &BASES } else { &AMINO_ACIDS }
+        &AMINO_ACIDS
     }
 
     pub fn words(&self) -> usize {
@@ -115,9 +104,6 @@ impl Rule {
     pub fn digits(&self) -> [u8; 32] {
         let mut digits = [NO_DIGIT; 32];
         (0..).zip(self.letters()).for_each(|(digit, &letter)| digits[usize::from(letter)] = digit);
-        if self.kind == SequenceType::Dna {
-            digits[usize::from(code(b'U'))] = digits[usize::from(code(b'T'))];
-        }
         digits
     }
 

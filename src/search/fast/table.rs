@@ -3,6 +3,7 @@
 use super::rule::{NO_DIGIT, Rule, WINDOW};
 use crate::bio::alphabet::{CODES, PAD};
 use crate::bio::matrix::Matrix;
+use rayon::prelude::*;
 
 pub struct Table {
     pub rule: Rule,
@@ -21,7 +22,7 @@ pub struct Table {
 }
 
 impl Table {
-    /// `None` if no query can be seeded.
+    /// `None` if no query can be seeded. Runs on the current thread pool.
     pub fn new(rule: Rule, matrix: &Matrix, queries: &[&[u8]]) -> Option<Self> {
         let need = |query: &&[u8]| rule.can_seed(query).then(|| rule.margin + rule.handicap(query.len()));
         let needs: Vec<_> = queries.iter().map(need).collect();
@@ -56,10 +57,10 @@ impl Table {
 
     fn hits_by_word(&self) -> (Vec<u32>, Vec<u32>) {
         let mut words: Vec<_> = self.words_of(&self.letters).collect();
-        words.sort_unstable();
+        words.par_sort_unstable();
         let best_for = self.scores.map(|row| row.into_iter().fold(0, i8::max).into());
         let groups: Vec<_> =
-            words.chunk_by(|a, b| a.0 == b.0).map(|group| (self.neighbours(group[0], &best_for), group)).collect();
+            words.par_chunk_by(|a, b| a.0 == b.0).map(|group| (self.neighbours(group[0], &best_for), group)).collect();
 
         // Each entry is first its word's end, and moves down to the start as the places go in.
         let mut starts = vec![0; self.rule.words() + 1];

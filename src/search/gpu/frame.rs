@@ -10,6 +10,8 @@ const POOL: i32 = 3;
 const MOST_POOLS: usize = 16;
 /// A profile byte holds the sum of two shifted scores.
 const PROFILE_RANGE: std::ops::RangeInclusive<i32> = -64..=63;
+/// As in `kernels/halves.cuh`.
+const HIGHEST_CELL: i32 = 0x7bff;
 /// With less room than this above 0, most real hits would overflow.
 const LEAST_CEILING: i32 = 1000;
 
@@ -52,7 +54,7 @@ impl Frame {
         let zero = 2 * (open + 2 * extend) - PROFILE_RANGE.start();
         let one_step = 4 * scoring.matrix.highest().max(0) + 2 * slack;
         let low_weight = shape.stretches() as i32;
-        let ceiling = i32::from(u16::MAX) / low_weight - zero - climb - one_step;
+        let ceiling = HIGHEST_CELL / low_weight - zero - climb - one_step;
         if !shifted.iter().all(|score| PROFILE_RANGE.contains(score)) || ceiling < LEAST_CEILING {
             return None;
         }

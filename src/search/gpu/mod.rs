@@ -11,7 +11,7 @@ pub use scaled::{OwnPair, OwnPairScorer};
 pub use shapes::{Mode, Shape};
 
 use super::fast::{GpuSeeder, Survivors};
-use super::pass::{Candidate, Pass, Scored, Sweep, send};
+use super::pass::{Candidate, Pass, Scored, Sweep, UNSCORED, send};
 use crate::bio::alphabet::WORD;
 use crate::device::{Gpu, Slot};
 use crate::error::Result;
@@ -19,22 +19,23 @@ use crate::pipeline::{Batch, Layout, Worker, WorkerContext};
 use frame::Frame;
 use launcher::{Launcher, Pair, RESCORE, RESCORE_BAND};
 use pace::Pace;
+use shapes::Costs;
 use std::ops::Range;
 use std::sync::Arc;
 use tiles::{NO_OVERLAP, Rows};
 
 /// Cells between two looks at the thresholds: about a third of a second on an H100.
 const UNIT_CELLS: usize = 1 << 42;
-/// The bound's time as a share of an exact sweep's.
-const BOUND_COST: f64 = 0.48;
-/// Rescoring a cell takes about this many times as long as sweeping it exactly.
-const RESCORE_COST: f64 = 2.5;
 /// A threshold from fewer records than this for each hit kept lets the bound flag too many.
 const RECORDS_PER_HIT: u64 = 256;
+
+/// A sweep gives each piece one warp, and is not worth it if the longest is more than this part of the batch.
+const FEW_PIECES: usize = 512;
 
 pub struct GpuWorker<'a> {
     pass: &'a Pass<'a>,
     gpu: Arc<Gpu>,
+    costs: Costs,
     launcher: Launcher<'a>,
     seeder: Option<GpuSeeder<'a>>,
     bound: Vec<(Shape, Frame)>,
@@ -70,7 +71,7 @@ impl<'a> GpuWorker<'a> {
             .partition(|(shape, _)| shape.mode == Mode::Bound);
         let letters =
             pass.queries.iter().scan(0, |next, query| Some(std::mem::replace(next, *next + query.len() as u32)));
-        Ok(Self { pass, gpu, launcher, seeder, bound, exact, letters: letters.collect() })
+        Ok(Self { pass, costs: Costs::on(&gpu), gpu, launcher, seeder, bound, exact, letters: letters.collect() })
     }
 
     fn unit_from(&self, first: usize, batch: &Batch) -> Range<usize> {
@@ -86,15 +87,20 @@ impl<'a> GpuWorker<'a> {
     fn rescoring_cost(&self, query: usize, pieces: &[u32], batch: &Batch) -> f64 {
         let residues: u64 = pieces.iter().map(|&piece| u64::from(batch.pieces[piece as usize].len)).sum();
         let (len, share) = (self.pass.queries[query].len(), residues as f64 / batch.text().len() as f64);
-        share * RESCORE_COST * len.next_multiple_of(RESCORE_BAND) as f64 / len as f64
+        share * self.costs.rescore * len.next_multiple_of(RESCORE_BAND) as f64 / len as f64
     }
 
-    /// Flags the survivors of each query that has few. Gives the other rows, to be swept, each with any limit on its pieces.
+    /// Flags the pieces of each query that has few. Gives the other rows, to be swept, each with any limit on its pieces.
     fn flag_survivors(&self, unit: &mut Unit, survivors: Option<&Survivors>) -> Vec<(usize, Option<Vec<u32>>)> {
-        let mut swept = Vec::new();
+        let (mut swept, pieces) = (Vec::new(), &unit.batch.pieces);
+        let longest = self.pass.leaves_long_pairs.then(|| pieces.iter().max_by_key(|piece| piece.len)).flatten();
+        let longest = longest.filter(|piece| piece.len as usize * FEW_PIECES > unit.batch.text().len());
         for (row, query) in unit.queries.clone().enumerate() {
             match survivors.filter(|survivors| survivors.limits(query)).map(|survivors| survivors.of(query)) {
                 Some(few) if self.rescoring_cost(query, &few, unit.batch) < 1.0 => unit.reports[row].flagged = few,
+                None if longest.is_some_and(|piece| self.pass.leaves(query, piece)) => {
+                    unit.reports[row].flagged = (0..pieces.len() as u32).collect();
+                }
                 limit => swept.push((row, limit)),
             }
         }
@@ -130,7 +136,7 @@ impl<'a> GpuWorker<'a> {
         for row in bounded {
             let (query, flagged) = (unit.queries.start + row, &mut unit.reports[row].flagged);
             let cost = self.rescoring_cost(query, flagged, batch);
-            pass.note_bound(query, batch, BOUND_COST + cost);
+            pass.note_bound(query, batch, self.costs.bound + cost);
             if cost > 1.0 && pass.sweep == Sweep::Auto && !self.exact.is_empty() {
                 flagged.clear();
                 exact.push(row);
@@ -186,7 +192,10 @@ impl<'a> GpuWorker<'a> {
     fn rescore(&mut self, unit: &mut Unit, pace: &mut Pace) -> Result<()> {
         let Unit { queries: Range { start: first, .. }, ref mut reports, batch, .. } = *unit;
         let mut flagged = Vec::new();
-        for (row, reports) in reports.iter().enumerate() {
+        for (row, reports) in reports.iter_mut().enumerate() {
+            let left =
+                reports.flagged.extract_if(.., |piece| self.pass.leaves(first + row, &batch.pieces[*piece as usize]));
+            reports.scored.extend(left.map(|piece| Scored { piece, score: UNSCORED }));
             let (query, query_len) = (self.letters[first + row], self.pass.queries[first + row].len() as u32);
             flagged.extend(reports.flagged.iter().map(|&index| {
                 let piece = &batch.pieces[index as usize];

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::pipeline::WorkerContext;
 use crate::search::pass::Candidate;
 
-/// Of sweeping, on an H100. Only a single launch may take longer.
+/// Of sweeping. Only a single launch may take longer.
 const SECONDS_BETWEEN_RESTS: f64 = 0.1;
 
 pub struct Pace<'a> {

@@ -40,7 +40,7 @@ pub struct Tile {
 }
 
 impl Tile {
-    /// Over a text of this length, on an H100.
+    /// Over a text of this length.
     pub fn seconds(&self, columns: usize) -> f64 {
         let rows = 2 / self.shape.stretches() * self.strips.len() * self.shape.rows;
         (rows * columns) as f64 / (self.shape.tcups * 1e12)

@@ -37,18 +37,6 @@ impl<'a> Extender<'a> {
         Self { scoring, tile: Tile::new(scoring, kind == SequenceType::Dna, simd) }
     }
 
-    /// The best score through the anchor that lies within `reach` letters of it, with no traceback.
-    #[cfg(test)]
-    pub fn score(&mut self, query: &[u8], subject: &[u8], anchor: Cell, drop: i16, reach: usize) -> i32 {
-        let near = |len: usize, at: usize| at.saturating_sub(reach)..len.min(at + reach);
-        let (rows, columns) = (near(query.len(), anchor.0), near(subject.len(), anchor.1));
-        let (anchor, query, subject) =
-            ((anchor.0 - rows.start, anchor.1 - columns.start), &query[rows], &subject[columns]);
-        let mut score =
-            |backward| self.tile.fill(side(query, subject, anchor, backward), drop, 2 * reach / super::tile::PHASE).0;
-        score(true) + score(false)
-    }
-
     /// The alignment through the anchor, which lies between letters. It ends before any pair that is taken.
     pub fn align(
         &mut self,
@@ -73,7 +61,7 @@ impl<'a> Extender<'a> {
         let (mut ops, backward) = (Vec::new(), rest.backward);
         loop {
             stop.check()?;
-            let (_, is_alive) = self.tile.fill(rest, drop, usize::MAX);
+            let is_alive = self.tile.fill(rest, drop);
             let best = self.tile.best_cell();
             let mut runs = self.tile.trace(best);
             let goes_on = is_alive && best != (0, 0);

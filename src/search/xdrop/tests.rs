@@ -67,14 +67,16 @@ fn an_extension_scores_from_the_definition_s_x_drop_up_to_the_optimum() {
         let (len, drop) = (random.usize(..200), [10, 33, 110, 4000][round % 4]);
         let pair = relatives(random, letters, len, 2 + round % 7);
         let reversed = pair.clone().map(|letters| letters.into_iter().rev().collect::<Vec<_>>());
-        let [least, most] = [drop.into(), 1 << 20].map(|drop| by_definition(&pair[0], &pair[1], scoring, drop));
+        let ([query, subject], ends) = (&pair, crate::pairwise::Ends::Local);
+        let least = by_definition(query, subject, scoring, drop.into());
+        let most =
+            crate::pairwise::Pair { query, subject, scoring, ends, simd: Simd::best(), stop: None }.score().unwrap();
         let mut forms = Simd::available().into_iter().map(|simd| {
             let mut extender = Extender::new(scoring, *kind, simd);
-            let score = extender.score(&pair[0], &pair[1], (0, 0), drop, 512);
-            assert!((least..=most).contains(&score), "round {round}: {score} for {least} to {most}");
-            assert_eq!(extender.score(&reversed[0], &reversed[1], (pair[0].len(), pair[1].len()), drop, 512), score);
             let found = align(&mut extender, &pair, (0, 0), drop);
-            assert!(found.score >= score && found.is_sound(), "round {round}");
+            let backwards = align(&mut extender, &reversed, (pair[0].len(), pair[1].len()), drop);
+            assert!((least..=most).contains(&found.score), "round {round}: {found:?} for {least} to {most}");
+            assert!(backwards.score == found.score && found.is_sound(), "round {round}");
             assert_eq!(found.rescore(&pair[0], &pair[1], scoring), i64::from(found.score));
             found
         });

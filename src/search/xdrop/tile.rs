@@ -7,12 +7,13 @@
 use crate::bio::alphabet::{CODES, PAD, code};
 use crate::bio::nucleotide::bases;
 use crate::bio::scoring::Scoring;
-use crate::device::{InstructionSet, Simd};
+use crate::device::Simd;
+use crate::device::vector::{Algorithm, Vectors, dispatch};
 use crate::pairwise::{Op, Run};
 use std::array::from_fn;
 
 const LANES: usize = 32;
-pub const PHASE: usize = 16;
+const PHASE: usize = 16;
 /// How far the live cells can spread to either side in a phase.
 const MARGIN: isize = PHASE as isize / 2;
 const MOST_PHASES: usize = 256;
@@ -52,7 +53,7 @@ pub struct Tile {
     first_gap: i16,
     extend: i16,
     simd: Simd,
-    pub most_phases: usize,
+    most_phases: usize,
     query: Vec<u8>,
     /// Reversed, so that an antidiagonal reads both forwards.
     subject: Vec<u8>,
@@ -96,37 +97,26 @@ impl Tile {
         }
     }
 
-    /// Gives the best score, and whether any cell is still alive after that many phases.
-    pub fn fill(&mut self, side: Side, drop: i16, phases: usize) -> (i32, bool) {
-        let is_alive = match self.simd.set() {
-            // SAFETY: a `Simd` names only instructions that this CPU has.
-            #[cfg(target_arch = "x86_64")]
-            InstructionSet::Avx512 => unsafe { self.fill_avx512(side, drop, phases) },
-            // SAFETY: likewise.
-            #[cfg(target_arch = "x86_64")]
-            InstructionSet::Avx2 => unsafe { self.fill_avx2(side, drop, phases) },
-            _ => self.fill_phases(side, drop, phases),
-        };
-        (self.best.0.into(), is_alive)
-    }
+    /// Gives whether any cell is still alive where the tile ends.
+    pub fn fill(&mut self, side: Side, drop: i16) -> bool {
+        struct Fill<'a>(&'a mut Tile, Side<'a>, i16);
 
-    #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx512bw,avx512vl,bmi2")]
-    fn fill_avx512(&mut self, side: Side, drop: i16, phases: usize) -> bool {
-        self.fill_phases(side, drop, phases)
-    }
+        impl Algorithm for Fill<'_> {
+            type Output = bool;
 
-    #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx2,bmi2")]
-    fn fill_avx2(&mut self, side: Side, drop: i16, phases: usize) -> bool {
-        self.fill_phases(side, drop, phases)
+            #[inline(always)]
+            fn run<Set: Vectors>(self) -> bool {
+                self.0.fill_phases(self.1, self.2)
+            }
+        }
+        dispatch(self.simd, Fill(self, side, drop))
     }
 
     #[inline(always)]
-    fn fill_phases(&mut self, side: Side, drop: i16, phases: usize) -> bool {
+    fn fill_phases(&mut self, side: Side, drop: i16) -> bool {
         self.start();
         let mut copied = [0; 2];
-        for done in (0..phases.min(self.most_phases)).map(|phase| phase * PHASE) {
+        for done in (0..self.most_phases).map(|phase| phase * PHASE) {
             let &Phase { first_row, width, .. } = self.phases.last().expect("a phase has been laid out");
             let needed = [first_row + width as isize, done as isize - first_row].map(|len| (len + MARGIN) as usize);
             self.copy_letters(side, &mut copied, needed);

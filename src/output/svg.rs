@@ -1,8 +1,6 @@
-//! The frame that both plots are drawn in.
+//! The frame that all plots are drawn in.
 
-use crate::align::plan::Align;
-use crate::input::Sequence;
-use crate::output::text::{self, put};
+use super::text::{self, put};
 
 /// Of the square that holds the plot. Its top left corner is the origin.
 pub const SIDE: f64 = 600.0;
@@ -12,18 +10,16 @@ pub struct Svg(pub Vec<u8>);
 
 impl Svg {
     /// `margin` is the room above the plot and left of it.
-    pub fn new(title: &str, align: &Align, margin: f64) -> Self {
+    pub fn new(title: &str, margin: f64) -> Self {
         let (width, height, top) = (margin + SIDE + 90.0, margin + SIDE + 60.0, -margin - 30.0);
-        let ends = serde_json::json!(align.ends);
         let mut out = Vec::new();
         put!(
             &mut out,
             r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="-{margin} {top} {width} {height}" font-family="sans-serif" font-size="11">
 <rect x="-{margin}" y="{top}" width="{width}" height="{height}" fill="white"/>
-<text y="{}" font-size="14">{title} ({})</text>
+<text y="{}" font-size="14">{title}</text>
 "#,
-            top + 20.0,
-            ends.as_str().expect("every kind has a name")
+            top + 20.0
         );
         Self(out)
     }
@@ -44,9 +40,9 @@ impl Svg {
     }
 }
 
-/// The start of a sequence's ID, safe in XML.
-pub fn label(sequence: &Sequence) -> String {
-    let id = String::from_utf8_lossy(&text::id(&sequence.title, sequence.index)).into_owned();
+/// The start of a record's ID, safe in XML.
+pub fn label(title: &[u8], index: u64) -> String {
+    let id = String::from_utf8_lossy(&text::id(title, index)).into_owned();
     let escaped = id.chars().take(LONGEST_LABEL).map(|letter| match letter {
         '&' | '<' | '>' | '"' | '\'' => format!("&#{};", u32::from(letter)),
         '\u{fffe}' | '\u{ffff}' => '\u{fffd}'.into(),

@@ -1,0 +1,39 @@
+//! The pairs of letters that earlier alignments hold, by the tile of the matrix that they lie in.
+
+use super::alignment::Alignment;
+use std::collections::HashMap;
+
+pub const TILE: usize = 512;
+
+/// A tile's column and row, in tiles.
+pub type Place = (usize, usize);
+
+/// A cell, counted from its tile's first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Mark {
+    pub column: u16,
+    pub row: u16,
+}
+
+/// Each tile's marks are in order.
+pub struct Taken(pub HashMap<Place, Vec<Mark>>);
+
+impl Taken {
+    /// `moved` says where each row and column goes.
+    pub fn of(alignments: &[Alignment], moved: impl Fn(usize, usize) -> (usize, usize)) -> Self {
+        let mut tiles = HashMap::<_, Vec<_>>::new();
+        for ((row, column), len) in alignments.iter().flat_map(Alignment::pair_runs) {
+            for (row, column) in (0..len).map(|at| moved(row + at, column + at)) {
+                let mark = Mark { column: (column % TILE) as u16, row: (row % TILE) as u16 };
+                tiles.entry((column / TILE, row / TILE)).or_default().push(mark);
+            }
+        }
+        tiles.values_mut().for_each(|marks| marks.sort());
+        Self(tiles)
+    }
+
+    pub fn at(&self, place: Place) -> &[Mark] {
+        self.0.get(&place).map_or(&[], Vec::as_slice)
+    }
+}
