@@ -9,6 +9,8 @@ import align_suite
 import dna_suite
 import edits_suite
 import fast_suite
+import formats_suite
+import hmm_suite
 import locate_suite
 import proteome_suite
 import report
@@ -37,6 +39,10 @@ SUITES: dict[str, Callable[[Bench], None]] = {
     "proteome-gpu": proteome_suite.on_gpu,
     "dna-gpu": dna_suite.on_gpu,
     "dna-cpu": dna_suite.on_cpu,
+    "hmm-gpu": hmm_suite.on_gpu,
+    "hmm-cpu": hmm_suite.on_cpu,
+    "hmm-rounds": hmm_suite.three_rounds,
+    "formats-gpu": formats_suite.on_gpu,
     "serve-gpu": serve_suite.on_gpu,
     "serve-cpu": serve_suite.on_cpu,
     "align-gpu": align_suite.on_gpu,
