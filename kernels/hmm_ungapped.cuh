@@ -4,6 +4,7 @@
 // lane has run `lane` in the low halves of its registers, and run `lane + 32` in the high halves.
 #pragma once
 #include "common.cuh"
+#include "halves.cuh"
 
 namespace hmm {
 constexpr u32 UNGAPPED_THREADS = 256, NO_MODEL = ~0u;
@@ -36,6 +37,30 @@ struct Ungapped {
   u32 first_piece, pieces, tiles, capacity;
 };
 
+#if __CUDA_ARCH__ >= 900 || defined(SEQSWEEP_EMULATED)
+DEVICE u32 as_addend(u32 scores) { return scores; }
+DEVICE u32 add_or_zero(u32 cells, u32 scores) { return __viaddmax_s16x2(cells, scores, 0); }
+DEVICE u32 highest(u32 a, u32 b, u32 c) { return __vimax3_s16x2(a, b, c); }
+#else
+// Older GPUs add the halves as floats, whose bits count as integers do up to 2,047. Scores above 255 are all alike.
+// A negative score needs a sign and a magnitude, and the least becomes minus infinity.
+DEVICE u32 as_addend(u32 scores) {
+  const auto half = [](int score) -> u32 { return score >= 0 ? score : 0x8000 | min(-score, 0x7c00); };
+  return half(int16_t(scores)) | half(int16_t(scores >> 16)) << 16;
+}
+DEVICE u32 add_or_zero(u32 cells, u32 scores) {
+  u32 sum;
+#if __CUDA_ARCH__ >= 800
+  asm("fma.rn.relu.f16x2 %0, %1, %2, %3;" : "=r"(sum) : "r"(cells), "r"(0x3c003c00), "r"(scores));
+  return sum;
+#else
+  asm("add.f16x2 %0, %1, %2;" : "=r"(sum) : "r"(cells), "r"(scores));
+  return max2(sum, 0);
+#endif
+}
+DEVICE u32 highest(u32 a, u32 b, u32 c) { return max3(a, b, c); }
+#endif
+
 // Gives each of the lane's runs its best score.
 template <int NODES> DEVICE u32 sweep(const u32* text, u32 words, u32 inflow) {
   const u32 lane = threadIdx.x % WARP, order = lane == 0 ? 0x1054 : 0x3210;
@@ -54,8 +79,8 @@ template <int NODES> DEVICE u32 sweep(const u32* text, u32 words, u32 inflow) {
           const uint4 scores = row[four * WARP];
 #pragma unroll
           for (int node = 4 * four + 3; node >= 4 * four; node--) {
-            cells[node] = __viaddmax_s16x2(node > 0 ? cells[node > 0 ? node - 1 : 0] : arriving, word_of(scores, node % 4), 0);
-            if (node % 2 == 0) best = __vimax3_s16x2(best, cells[node], cells[node + 1]);
+            cells[node] = add_or_zero(node > 0 ? cells[node > 0 ? node - 1 : 0] : arriving, word_of(scores, node % 4));
+            if (node % 2 == 0) best = highest(best, cells[node], cells[node + 1]);
           }
         }
       }
@@ -98,7 +123,10 @@ template <int NODES> DEVICE void ungapped(const Ungapped& p) {
     if (threadIdx.x == 0) *has_work = __ldcg(tickets) < p.pieces;
     __syncthreads();
     if (!*has_work) continue;
-    for (u32 at = threadIdx.x; at < TILE; at += blockDim.x) scores[at] = __ldg(p.scores + u64(tile) * TILE + at);
+    for (u32 at = threadIdx.x; at < TILE; at += blockDim.x) {
+      const uint4 four = __ldg(p.scores + u64(tile) * TILE + at);
+      scores[at] = {as_addend(four.x), as_addend(four.y), as_addend(four.z), as_addend(four.w)};
+    }
     __syncthreads();
     const Run* own = p.runs + tile * 2 * WARP + threadIdx.x % WARP;
     const Run runs[2] = {own[0], own[WARP]};

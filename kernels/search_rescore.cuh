@@ -19,6 +19,7 @@ struct Rescore {
   u32* scores;
   int4* borders;  // A band's last row: `border_len` entries of two columns for each warp of the grid.
   u32* next_pair;
+  u64 rows_per_pair;  // Of the matrix, or 0 if all pairs share one.
   u32 pair_count, border_len;
   int first_gap, extend;
 };
@@ -33,11 +34,11 @@ struct RescoreShared {
 };
 
 // A lane reads only what it wrote, so the profile needs no barrier.
-DEVICE void build_band_profile(const Rescore& p, const Pair& pair, u32 row, uint4* profile) {
+DEVICE void build_band_profile(const Rescore& p, const Pair& pair, const int16_t* matrix, u32 row, uint4* profile) {
   const uint4* scores[RESCORE_ROWS];
 #pragma unroll
   for (int r = 0; r < RESCORE_ROWS; r++) {
-    scores[r] = reinterpret_cast<const uint4*>(p.matrix + 32 * (row + r < pair.query_len ? p.queries[pair.query + row + r] : 0));
+    scores[r] = reinterpret_cast<const uint4*>(matrix + 32 * (row + r < pair.query_len ? p.queries[pair.query + row + r] : 0));
   }
 #pragma unroll
   for (int first = 0; first < CODES; first += 8) {
@@ -54,10 +55,10 @@ DEVICE void build_band_profile(const Rescore& p, const Pair& pair, u32 row, uint
   }
 }
 
-DEVICE int score_band(const Rescore& p, const Pair& pair, u32 first_row, int4* border) {
+DEVICE int score_band(const Rescore& p, const Pair& pair, const int16_t* matrix, u32 first_row, int4* border) {
   const u32 lane = threadIdx.x % WARP, rows_left = pair.query_len - first_row, twos = (pair.subject_len + 1) / 2;
   RescoreShared& shared = shared_memory<RescoreShared>()[threadIdx.x / WARP];
-  build_band_profile(p, pair, first_row + lane * RESCORE_ROWS, &shared.profile[0][lane]);
+  build_band_profile(p, pair, matrix, first_row + lane * RESCORE_ROWS, &shared.profile[0][lane]);
   const u32 profile_bytes = threadIdx.x / WARP * sizeof shared + lane * sizeof(uint4);
   const u16* subject = reinterpret_cast<const u16*>(p.text + pair.subject);
   const bool reads = first_row > 0, writes = rows_left > WARP * RESCORE_ROWS;
@@ -107,7 +108,10 @@ DEVICE void rescore_pairs(const Rescore& p) {
   for (u32 index; (index = take_tickets(p.next_pair, 1)) < p.pair_count;) {
     const Pair pair = p.pairs[index];
     int best = 0;
-    for (u32 row = 0; row < pair.query_len; row += WARP * RESCORE_ROWS) best = max(best, score_band(p, pair, row, border));
+    const int16_t* matrix = p.matrix + 32 * p.rows_per_pair * index;
+    for (u32 row = 0; row < pair.query_len; row += WARP * RESCORE_ROWS) {
+      best = max(best, score_band(p, pair, matrix, row, border));
+    }
     for (u32 bit = 1; bit < WARP; bit *= 2) best = max(best, __shfl_xor_sync(ALL_LANES, best, bit));
     if (threadIdx.x % WARP == 0) p.scores[index] = best;
   }

@@ -29,7 +29,7 @@ struct Seed {
   const u8* scores_and_digits;
   const u32 *starts, *places;
   const uint4* windows;
-  const u8* letters;
+  const u16* letters;  // A code, and above it the discount.
   const u32* owners;
   const int* needs;
   u32 *seeded, *next_stretch;
@@ -38,12 +38,12 @@ struct Seed {
 };
 
 // The best sum that up to `columns` columns make of `best`, unless `needed` comes first. Padding ends the query.
-template <int STEP> DEVICE int grow(const Seed& p, int best, int needed, const u8* query, const u8* record, u32 columns) {
+template <int STEP> DEVICE int grow(const Seed& p, int best, int needed, const u16* query, const u8* record, u32 columns) {
   const int8_t* scores = shared_memory<Shared>()->scores;
   for (int sum = best; columns > 0 && best < needed && sum > best - p.drop; columns--, query += STEP, record += STEP) {
     const u32 a = *query, b = *record;
     if (a == 0) break;
-    sum += scores[32 * b + a];
+    sum += scores[32 * b + a % 256] - int(a / 256);
     best = max(best, sum);
   }
   return best;
@@ -53,7 +53,8 @@ DEVICE void extend(const Seed& p, const Hit hit) {
   const Stretch stretch = p.stretches[hit.stretch];
   const u32 owner = p.owners[hit.place];
   const int needed = p.needs[owner] + stretch.handicap;
-  const u8 *query = p.letters + hit.place, *record = p.text + stretch.start + hit.at;
+  const u16* query = p.letters + hit.place;
+  const u8* record = p.text + stretch.start + hit.at;
   const int onwards = grow<1>(p, 0, needed, query, record, stretch.len - hit.at);
   if (grow<-1>(p, onwards, needed, query - 1, record - 1, hit.at) >= needed) {
     atomicOr(p.seeded + u64(owner) * p.row_len + stretch.piece / 32, 1u << stretch.piece % 32);

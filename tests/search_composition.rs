@@ -48,3 +48,29 @@ fn unrelated_proteins_of_one_bias_are_no_hits() {
     };
     assert_eq!([hits("--comp-based-stats 0"), hits("")], [60, 0]);
 }
+
+#[test]
+fn fast_mode_passes_over_a_shared_bias_only_if_hits_are_corrected() {
+    let (sandbox, random) = (Sandbox::new(), &mut Rng::with_seed(3));
+    let mut records: Vec<_> = (0..20).map(|_| random_letters(random, b"QQQQQPPS", 150)).collect();
+    records[7] = vec![b'Q'; 150];
+    sandbox.write("q.fa", fasta("q", &records[6..8])).write("db.fa", fasta("s", &records));
+    let found =
+        |flags| sandbox.search_every_way(&format!("-q q.fa -d db.fa --mode fast -e inf {flags}"), "6 qindex sindex");
+    assert_eq!(found("--comp-based-stats 0").lines().count(), 40);
+    let corrected = found("");
+    let pairs = rows(&corrected);
+    assert!(pairs.len() < 20 && pairs.contains(&vec!["0", "6"]) && pairs.contains(&vec!["1", "7"]), "{corrected}");
+}
+
+#[test]
+fn of_equal_alignments_the_one_in_a_record_of_like_length_ranks_first() {
+    let (sandbox, random) = (Sandbox::new(), &mut Rng::with_seed(4));
+    let query = random_letters(random, AMINO_ACIDS, 200);
+    let relative = mutated(random, AMINO_ACIDS, &query, 2);
+    // Unknown letters lengthen a record and leave its composition alone.
+    let records = [[&relative[..], &[b'X'; 300]].concat(), relative];
+    sandbox.write("q.fa", fasta("q", &[query])).write("db.fa", fasta("s", &records));
+    let order = |flags| sandbox.search_every_way(&format!("-q q.fa -d db.fa --db-type protein {flags}"), "6 sindex");
+    assert_eq!([order("--comp-based-stats 1"), order("")], ["0\n1\n", "1\n0\n"]);
+}

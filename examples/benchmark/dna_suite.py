@@ -56,7 +56,14 @@ def recall(theirs: Path, ours: Path) -> float:
 def beside(bench: Bench, workload: str, files: tuple[Path, Path], peer: list[str], flags: list[list[str]]) -> None:
     """CPU seconds on one thread."""
     work, theirs, ours = residues(files[0]) * residues(files[1]) / 1e9, bench.work / "peer.tsv", bench.work / "own.tsv"
-    blast: Command = [bench.peers[peer[0]], *peer[1:], "-query", files[0], "-db", blast_database(bench, files[1], "nucl")]
+    blast: Command = [
+        bench.peers[peer[0]],
+        *peer[1:],
+        "-query",
+        files[0],
+        "-db",
+        blast_database(bench, files[1], "nucl"),
+    ]
     bench.note(workload, " ".join(peer), measure_cpu([*blast, *BLAST_FLAGS], theirs), work, "GCUPS")
     for own in flags:
         seconds = measure_cpu(search(bench, *files, "--backend", "cpu", "--threads", 1, *own), ours)
@@ -89,10 +96,15 @@ def on_gpu(bench: Bench) -> None:
         bench.time(workload, "seqsweep --mode exact", command, residues(queries) * residues(database) / 1e12, "TCUPS")
     if not bench.wants(workload := "genes-in-big"):
         return
-    queries, database = pieces(bench, "vibrio-genes", VIBRIO, range(0, 4_000_000, 4000), 1000), bench.grown(GENOME, BIG_DNA)
+    queries, database = (
+        pieces(bench, "vibrio-genes", VIBRIO, range(0, 4_000_000, 4000), 1000),
+        bench.grown(GENOME, BIG_DNA),
+    )
     work = residues(queries) * residues(bench.data(GENOME)) * BIG_DNA / 1e12
     ours, on_cpu = (
-        bench.time(workload, f"seqsweep, {name.upper()}", search(bench, queries, database, "--backend", name), work, "TCUPS")
+        bench.time(
+            workload, f"seqsweep, {name.upper()}", search(bench, queries, database, "--backend", name), work, "TCUPS"
+        )
         for name in ("gpu", "cpu")
     )
     require_same(ours, on_cpu)

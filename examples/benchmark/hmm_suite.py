@@ -8,7 +8,21 @@ from harness import Bench, Command, measure, measure_cpu, residues, run
 from search_suite import BIG, DB20K, excerpt, grown
 
 PFAM, QUERIES = "hmm/pfam200.hmm", "protein/queries30.fa"
-ALPHAFOLD = ["--noali", "--F1", "0.0005", "--F2", "5e-05", "--F3", "5e-07", "-N", "1", "-E", "0.0001", "--incE", "0.0001"]
+ALPHAFOLD = [
+    "--noali",
+    "--F1",
+    "0.0005",
+    "--F2",
+    "5e-05",
+    "--F3",
+    "5e-07",
+    "-N",
+    "1",
+    "-E",
+    "0.0001",
+    "--incE",
+    "0.0001",
+]
 # The threads that AlphaFold 3 gives jackhmmer.
 ALPHAFOLD_THREADS = 8
 

@@ -25,7 +25,9 @@ def proteome(bench: Bench) -> None:
             contenders[" ".join(["DIAMOND", *setting])] = [diamond, "blastp", *flags, *setting]
     for name, own in contenders.items():
         found = pairs(bench.time("proteome", name, own, work, "TCUPS"))
-        print(f"{bench.suite}/proteome: {name} finds {len(found & exact) / len(exact):.2%} of the exact hits", flush=True)
+        print(
+            f"{bench.suite}/proteome: {name} finds {len(found & exact) / len(exact):.2%} of the exact hits", flush=True
+        )
 
 
 def on_gpu(bench: Bench) -> None:

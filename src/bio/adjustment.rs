@@ -26,6 +26,9 @@ pub struct Adjuster {
     scores: [[i32; 20]; 20],
     lambda: f64,
     entropy: f64,
+    highest: i32,
+    /// For each code, the places of the amino acids that it stands for.
+    meanings: [Option<[usize; 2]>; CODES],
 }
 
 /// Target frequencies, as the module's page writes them.
@@ -44,7 +47,19 @@ impl Adjuster {
             usual[i] * usual[j] * libm::exp(nats) * nats
         };
         let entropy: f64 = (0..400).map(|cell| term(cell / 20, cell % 20)).sum();
-        Self { matrix: matrix.clone(), scores, lambda, entropy: ENTROPY_GAIN * entropy }
+        let place = |letter: u8| AMINO_ACIDS.iter().position(|&known| known == letter);
+        let meanings = from_fn(|letter| match EITHER.iter().find(|(own, _)| code(*own) == letter as u8) {
+            Some((_, both)) => Some(both.map(|letter| place(code(letter)).expect("one of the twenty"))),
+            None => place(letter as u8).map(|place| [place; 2]),
+        });
+        Self {
+            matrix: matrix.clone(),
+            scores,
+            lambda,
+            entropy: ENTROPY_GAIN * entropy,
+            highest: matrix.highest(),
+            meanings,
+        }
     }
 
     /// The matrix for these compositions, in `parts` of a point. `None` if they are too biased to have the entropy.
@@ -76,7 +91,7 @@ impl Adjuster {
     /// Gives the relative entropy.
     fn fit_margins(&self, Targets { t, a, b }: &mut Targets, rows: &Shares, columns: &Shares) -> Option<f64> {
         let lowest = self.matrix.lowest();
-        let powers: Vec<_> = (lowest..=self.matrix.highest()).map(|score| libm::exp(*t * f64::from(score))).collect();
+        let powers: Vec<_> = (lowest..=self.highest).map(|score| libm::exp(*t * f64::from(score))).collect();
         let odds: Square = self.scores.map(|row| row.map(|score| powers[(score - lowest) as usize]));
         let turned: Square = from_fn(|j| from_fn(|i| odds[i][j]));
         (0..MOST_SCALINGS).find(|_| {
@@ -96,17 +111,11 @@ impl Adjuster {
 
     /// Ambiguous letters score as the mean of their meanings, X no more than -1, and a stop as it did.
     fn in_parts(&self, nats: &Square, [rows, columns]: [&Shares; 2], parts: i32) -> Matrix {
-        let place = |letter: u8| AMINO_ACIDS.iter().position(|&known| known == letter);
-        let meanings: [Option<[usize; 2]>; CODES] =
-            from_fn(|letter| match EITHER.iter().find(|(own, _)| code(*own) == letter as u8) {
-                Some((_, both)) => Some(both.map(|letter| place(code(letter)).expect("one of the twenty"))),
-                None => place(letter as u8).map(|place| [place; 2]),
-            });
         let dot = |a: &Shares, b: &Shares| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
         let (row_means, column_means) = (nats.each_ref().map(|row| dot(row, columns)), weighted_rows(nats, rows));
         let (unit, most_unknown) = (f64::from(parts) / self.lambda, -self.lambda);
         Matrix::from_fn(|a, b| {
-            let nats = match (meanings[usize::from(a)], meanings[usize::from(b)]) {
+            let nats = match (self.meanings[usize::from(a)], self.meanings[usize::from(b)]) {
                 _ if a == STOP || b == STOP => self.lambda * f64::from(self.matrix.score(a, b)),
                 (Some([i, k]), Some([j, l])) => (nats[i][j] + nats[i][l] + nats[k][j] + nats[k][l]) / 4.0,
                 (Some([i, _]), None) => row_means[i].min(most_unknown),

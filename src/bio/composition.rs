@@ -6,7 +6,6 @@
 
 use super::adjustment::{Adjuster, Shares};
 use super::alphabet::{AMINO_ACIDS, SequenceType, code};
-use super::low_complexity::Seg;
 use super::matrix::Matrix;
 use super::scoring::Scoring;
 
@@ -83,10 +82,9 @@ pub fn ungapped_lambda(matrix: &Matrix, kind: SequenceType) -> f64 {
     lambda(matrix, &shares, &shares)
 }
 
-pub fn with_repeats_masked(subject: &[u8]) -> Vec<u8> {
-    let mut masked = subject.to_vec();
-    Seg::FOR_SUBJECTS.find(subject).into_iter().for_each(|range| masked[range].fill(code(b'X')));
-    masked
+/// What a letter scores against a usual protein.
+pub fn mean_score(matrix: &Matrix, query: u8) -> f64 {
+    AMINO_ACIDS.iter().zip(BACKGROUND).map(|(&subject, share)| share * f64::from(matrix.score(query, subject))).sum()
 }
 
 /// The values of `--comp-based-stats`, as BLAST numbers them.

@@ -9,3 +9,4 @@ pub mod nucleotide;
 pub mod profile;
 pub mod scoring;
 pub mod statistics;
+pub mod weighting;

@@ -114,7 +114,7 @@ impl Statistics {
         area((0..12).rev().fold(0.0, longer))
     }
 
-    /// Within a factor of two, the least E-value that this score can have in a database of at least this many letters.
+    /// Within a tenth, the least E-value that this score can have in a database of at least this many letters.
     /// No subject shorter than `shortest` can reach the score.
     pub fn least_evalue(&self, score: i32, query: u64, shortest: u64, letters: u64) -> f64 {
         if let Edges::Shortened { .. } = self.edges {

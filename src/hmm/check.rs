@@ -16,6 +16,9 @@ use crate::pipeline::{Backend, Batch, Job};
 use crate::stop::Stop;
 use fastrand::Rng;
 
+/// GPUs before Hopper round higher scores. The filter tells none apart from 255 on.
+const HIGHEST_EXACT_SEGMENT: i32 = 2047;
+
 /// The lengths of the models in each pass, which between them need every kernel, full tiles and several tiles.
 const PASSES: [&[usize]; 4] = [&[1, 2, 15, 64, 130], &[255, 200, 33], &[1023], &[1100, 300, 16]];
 
@@ -48,8 +51,11 @@ pub fn check(backend: &Backend, pool: &rayon::ThreadPool, seed: u64) -> Result<u
                 let (segment, ceiling) =
                     (reference::ungapped(&profile.scores, target, NO_RESTART), i32::from(i16::MAX));
                 let alignment = reference::viterbi(&profile.scores, target, NO_RESTART).min(ceiling);
-                let differences =
-                    [known.segment.unwrap_or(segment) - segment, known.alignment.unwrap_or(0).min(ceiling) - alignment];
+                let exact_part = |segment: i32| segment.min(HIGHEST_EXACT_SEGMENT);
+                let differences = [
+                    exact_part(known.segment.unwrap_or(segment)) - exact_part(segment),
+                    known.alignment.unwrap_or(0).min(ceiling) - alignment,
+                ];
                 count +=
                     agree(profile, target, ["ungapped", "Viterbi"].into_iter().zip(differences.map(|by| by == 0)))?;
             }

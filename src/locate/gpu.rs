@@ -67,7 +67,7 @@ const PLANES_SHARED: usize = CODES * PLANE_WORDS * size_of::<u32>();
 
 impl<'a> GpuWorker<'a> {
     pub fn new(pass: &'a Pass, slot: Slot, layout: &Layout) -> Result<Self> {
-        let (finder, tables) = (&pass.finder, pass.tables.on(&slot, &pass.finder)?);
+        let (finder, tables) = (&pass.finder, pass.tables.on(&slot, || Tables::upload(&pass.finder, &slot))?);
         let groups = layout.capacity().div_ceil(CODES_PER_THREAD) + PACKED_SLACK;
         let candidates = pass.capacity.launch.min(layout.capacity());
         Ok(Self {

@@ -6,8 +6,6 @@ use super::finder::Finder;
 use crate::device::{Buffer, DevicePointer, Slot};
 use crate::error::Result;
 use bytemuck::{Pod, Zeroable};
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
 
 /// Where the candidates of a range of starts go.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -98,24 +96,8 @@ pub struct Tables {
     memory: Vec<Buffer<u8>>,
 }
 
-/// The workers of a device share one copy of the tables.
-#[derive(Default)]
-pub struct SharedTables(Mutex<HashMap<usize, Arc<Tables>>>);
-
-impl SharedTables {
-    pub fn on(&self, slot: &Slot, finder: &Finder) -> Result<Arc<Tables>> {
-        let mut shared = self.0.lock().expect("no panic under this lock");
-        if let Some(tables) = shared.get(&slot.gpu.ordinal()) {
-            return Ok(tables.clone());
-        }
-        let tables = Arc::new(Tables::upload(finder, slot)?);
-        shared.insert(slot.gpu.ordinal(), tables.clone());
-        Ok(tables)
-    }
-}
-
 impl Tables {
-    fn upload(finder: &Finder, slot: &Slot) -> Result<Self> {
+    pub fn upload(finder: &Finder, slot: &Slot) -> Result<Self> {
         let (walks, planes, seeds, memory) = Default::default();
         let mut tables = Self { walks, planes, needles: Zeroable::zeroed(), seeds, memory };
         match finder {

@@ -5,7 +5,7 @@ use super::confirm::{Confirmer, Match, Owners, Reach, Stretch};
 use super::edits::LONGEST_PLATEAU;
 use super::filter::Method;
 use super::finder::{Finder, NearAmbiguous};
-use super::gpu_tables::SharedTables;
+use super::gpu_tables::Tables;
 use super::patterns::Patterns;
 use super::probes::Probes;
 use super::rules::Rules;
@@ -37,7 +37,7 @@ pub struct Pass {
     /// How far past a match's start its candidate may lie.
     pub slack: usize,
     pub capacity: Capacity,
-    pub tables: SharedTables,
+    pub tables: crate::device::PerGpu<Tables>,
     pub threads: usize,
 }
 

@@ -90,5 +90,5 @@ fn formats_know_what_they_need() {
     let needs = |text: &str| text.parse::<Format>().map(|format| format.sink().needs().alignment);
     assert_eq!([needs("6"), needs("0"), needs("7 qseqid,score evalue")], [Ok(true), Ok(true), Ok(false)]);
     assert!(needs("6 identity").unwrap_err().contains("pident"));
-    assert!(needs("5").is_err());
+    assert!(needs("4").is_err());
 }

@@ -1,6 +1,6 @@
 //! Turns the pieces that a query scored well against into hits: aligned, filtered, and ready to be corrected.
 
-use super::corrector::Uncorrected;
+use super::corrector::{Pending, Uncorrected};
 use super::gpu::OwnPair;
 use super::hit::{Detail, Hit, Subject};
 use super::pass::UNSCORED;
@@ -9,7 +9,7 @@ use super::plan::Search;
 use super::program::{Probe, unmasked};
 use super::xdrop::Extender;
 use crate::bio::alphabet::STOP;
-use crate::bio::composition::{Correction, PARTS, with_repeats_masked};
+use crate::bio::composition::{Correction, PARTS};
 use crate::bio::nucleotide::ReadingFrame;
 use crate::bio::scoring::Scoring;
 use crate::error::Result;
@@ -42,11 +42,11 @@ pub struct Examiner<'a> {
 }
 
 /// One query and one record.
-pub struct CandidatePair<'a> {
+pub struct CandidatePair<'a, 'p> {
     pub query: &'a Sequence,
     pub probes: &'a [Probe<'a>],
     /// The pieces that reached the threshold, each with its score and with the probe's frame as its detail.
-    pub pieces: &'a [Hit],
+    pub pieces: &'p [Hit],
     pub subject_len: u64,
     /// No lower score can matter.
     pub least: i32,
@@ -83,7 +83,7 @@ impl<'a> Examiner<'a> {
         Self { search, correction, drop, run }
     }
 
-    pub fn examine<'b>(&self, candidate: &CandidatePair<'b>) -> Result<Vec<Uncorrected<'b>>> {
+    pub fn examine<'b>(&self, candidate: &CandidatePair<'b, '_>) -> Result<Vec<Uncorrected<'b>>> {
         let CandidatePair { query, subject_len, least, .. } = *candidate;
         let (record, reader) = (&*candidate.pieces[0].subject, &self.search.reader);
         if self.is_self_hit(query, record, &record.residues, subject_len) {
@@ -113,6 +113,9 @@ impl<'a> Examiner<'a> {
                 joined.iter().flat_map(|joined| frames.iter().map(move |frame| (joined, frame))).collect();
             Ok(stretches.into_par_iter().map(of_frame).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
         };
+        if let [probe] = candidate.probes {
+            return Ok(self.conclude(query, of_probe(probe)?));
+        }
         let found = candidate.probes.par_iter().map(of_probe).collect::<Result<Vec<_>>>()?;
         Ok(self.conclude(query, found.into_iter().flatten().collect()))
     }
@@ -254,19 +257,24 @@ impl<'a> Examiner<'a> {
             };
         let is_copy =
             self.is_nearly_identical(hit.score, [&probe.letters()[rows.clone()], &context[columns.clone()]], probe);
-        let masked = if is_copy { context.to_vec() } else { with_repeats_masked(context) };
+        let record = self.corrects_whole(query, hit.subject_len).then_some(hit.subject.index);
+        let mut masked = if is_copy { context.to_vec() } else { self.search.subject_masks.masked(context, record) };
         let own = correction.scheme(&probe.residues[query_context], &masked);
         let scoring = own.or_else(|| (masked != context).then(|| correction.scaled(1.0)));
-        let pair = scoring.map(|scoring| OwnPair {
-            scoring: scoring.for_positions(rows.clone()),
-            query: &probe.residues[rows],
-            subject: masked[columns].to_vec(),
-        });
         let ceiling = self.ceiling(correction, query, probe, &hit, &masked);
+        let weighting = self.search.weighting(query.residues.len(), hit.subject_len);
         let detail = hit.detail.as_mut().expect("examined hits have details");
-        let gain = if pair.is_some() { self.search.most_gain() * PARTS } else { 0 };
-        detail.corrected = ceiling.min(detail.corrected + i64::from(gain));
-        (hit, pair)
+        let plain = detail.corrected;
+        detail.corrected = ceiling.min(plain + i64::from(self.search.most_gain() * PARTS));
+        let Some(scoring) = scoring else {
+            detail.corrected = detail.corrected.min(weighting.apply(plain, plain));
+            return (hit, None);
+        };
+        masked.truncate(columns.end);
+        masked.drain(..columns.start);
+        let pair =
+            OwnPair { scoring: scoring.for_positions(rows.clone()), query: &probe.residues[rows], subject: masked };
+        (hit, Some(Box::new(Pending { pair, plain, weighting })))
     }
 
     /// No other protein ranks as high as the query's own copy, whatever its composition earns it.
@@ -281,7 +289,8 @@ impl<'a> Examiner<'a> {
         }
         let own = *probe.own_corrected.get_or_init(|| {
             let corrected = correction.scheme(letters, letters).map_or(raw * parts, |scoring| of_copy(&scoring));
-            corrected.min((raw + i64::from(self.search.most_gain())) * parts)
+            let weighted = self.search.weighting(letters.len(), letters.len() as u64).apply(raw * parts, corrected);
+            weighted.min((raw + i64::from(self.search.most_gain())) * parts)
         });
         // Within the last point, raw scores keep their order.
         (own - 1 - (raw - i64::from(hit.score)).clamp(0, parts)).max(0)

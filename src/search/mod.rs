@@ -35,6 +35,7 @@ mod shared_sweep;
 mod spill;
 mod store;
 mod stored;
+mod subject_masks;
 mod swapped;
 mod tally;
 mod thresholds;

@@ -1,9 +1,10 @@
 //! One pass of some queries over the database: what its workers share.
 
-use super::fast::Table;
+use super::fast::{DeviceTable, Table};
 use super::program::Reader;
 use super::thresholds::Thresholds;
 use crate::bio::scoring::Scoring;
+use crate::device::PerGpu;
 use crate::error::Result;
 use crate::pairwise::LONG_PAIR;
 use crate::pipeline::{Batch, Piece, WorkerContext};
@@ -103,6 +104,7 @@ pub struct Pass<'a> {
     pub translation: Option<&'a Reader>,
     /// For fast mode, in which only the pairs that it seeds are scored.
     pub words: Option<Table>,
+    pub words_on_gpus: PerGpu<DeviceTable>,
     /// Whether long pairs may stay [`UNSCORED`].
     pub leaves_long_pairs: bool,
     /// Whether the queries are so many, and the database so small, that they change places.
@@ -130,6 +132,7 @@ impl<'a> Pass<'a> {
             least_piece,
             translation,
             words,
+            words_on_gpus: PerGpu::default(),
             leaves_long_pairs,
             swaps,
             thresholds,

@@ -6,6 +6,7 @@ use super::pass::Sweep;
 use super::program::{Mask, Program, Reader};
 use super::seeded::SeedRule;
 use super::store::Keep;
+use super::subject_masks::SubjectMasks;
 use super::thresholds::Significance;
 use crate::bio::alphabet::SequenceType;
 use crate::bio::composition::Method;
@@ -13,6 +14,7 @@ use crate::bio::matrix::Matrix;
 use crate::bio::nucleotide::{GeneticCode, Strands};
 use crate::bio::profile::Profile;
 use crate::bio::scoring::Scheme;
+use crate::bio::weighting::Weighting;
 use crate::error::{Error, Result};
 use crate::input::Files;
 use crate::options::{Limit, Size};
@@ -68,6 +70,7 @@ pub struct Search {
     pub profile: Option<Profile>,
     /// For composition. Only for proteins with statistics.
     pub correction: Option<Method>,
+    pub subject_masks: SubjectMasks,
     pub evalue: f64,
     /// `usize::MAX` for all hits, here and in `max_hsps`.
     pub top: usize,
@@ -120,7 +123,7 @@ impl Search {
             return Err(Error::Usage("--preset, --word-size and --word-threshold need --mode fast".into()));
         }
         let (preset, scoring) = (preset.unwrap_or_default(), &scheme.scoring);
-        let (seeding, seeded) = match mode {
+        let (mut seeding, seeded) = match mode {
             // A profile is one query, which a sweep serves better.
             _ if mode == Mode::Exact || profile.is_some() => (None, None),
             _ if program.has_dna() => (None, Some(SeedRule::new(preset, word_size, word_threshold, kind, scoring)?)),
@@ -136,6 +139,7 @@ impl Search {
         let method = [None, Some(Method::Scaling), Some(Method::Adjustment)]
             [usize::from(options.comp_based_stats.unwrap_or(2).min(2))];
         let correction = method.filter(|_| kind == SequenceType::Protein && scheme.statistics.is_some());
+        seeding.iter_mut().for_each(|rule| rule.discounts_bias = correction.is_some());
         let evalue = options.evalue.unwrap_or(USUAL_EVALUE);
         let [identity, query_cover, subject_cover] =
             [options.id, options.query_cover, options.subject_cover].map(Option::unwrap_or_default);
@@ -149,6 +153,7 @@ impl Search {
             scheme,
             profile,
             correction,
+            subject_masks: SubjectMasks::new(),
             evalue,
             top,
             max_hsps,
@@ -182,6 +187,13 @@ impl Search {
     /// What the correction may add to a raw score.
     pub fn most_gain(&self) -> i32 {
         self.correction.map_or(0, Method::most_gain)
+    }
+
+    /// Lengths say little of a gene in a genome, or of a profile.
+    pub fn weighting(&self, query_len: usize, subject_len: u64) -> Weighting {
+        let applies = self.correction == Some(Method::Adjustment) && !self.program.has_dna() && self.profile.is_none();
+        let statistics = self.scheme.statistics.filter(|_| applies);
+        statistics.map_or(Weighting::NONE, |own| Weighting::of_lengths(query_len as u64, subject_len, own.lambda))
     }
 
     pub fn max_subjects(&self) -> usize {

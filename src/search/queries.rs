@@ -15,17 +15,20 @@ const LONGEST_SEEDED: usize = 2_000_000_000;
 const BYTES_PER_SEEDED_BASE: usize = 32;
 /// Leaves 32-bit cells room for gap costs.
 const HIGHEST_SCORE: i64 = 1 << 29;
-/// So many that reading the database, even from gzip, costs little beside scoring it.
-const BLOCK_RESIDUES: usize = 1 << 24;
+/// Of a block whose queries become the workers' text. Other blocks hold a part of this.
+const BLOCK_RESIDUES: usize = 1 << 26;
 const BLOCK_QUERIES: usize = 1 << 17;
-/// What a query and each of its residues count, unless its bases are seeded.
-const SWEPT_WEIGHTS: (usize, usize) = (16, 32);
+/// What a query and each of its residues count. Reading the database, even from gzip, then costs little beside scoring it.
+const SWEPT_WEIGHTS: (usize, usize) = (16, 128);
+const SEEDED_WEIGHTS: (usize, usize) = (1, 4);
+/// A small database adds one to the weight for so many letters, which bounds the time of a block.
+const LETTERS_PER_WEIGHT: usize = 1 << 19;
 
 /// All queries are read and checked at the start. Those after the first block wait in a temporary file.
 pub struct Queries<'a> {
     search: &'a Search,
-    /// Then the queries become the workers' text, and a block of them takes little time.
-    has_small_database: bool,
+    /// Its letters, if it is so small that the queries become the workers' text.
+    small_database: Option<usize>,
     first: std::vec::IntoIter<Sequence>,
     later: Option<BufReader<File>>,
     pub total: u64,
@@ -45,12 +48,16 @@ impl Load {
     }
 
     /// A header of unusual length counts too.
-    fn add(&mut self, query: &Sequence, search: &Search, has_small_database: bool) {
-        let is_seeded = search.seeded_bases().is_some_and(|rule| rule.seeds(&query.residues));
-        let (each, per_residue) =
-            if is_seeded || has_small_database && search.is_symmetric() { (1, 1) } else { SWEPT_WEIGHTS };
+    fn add(&mut self, query: &Sequence, search: &Search, small_database: Option<usize>) {
+        let (each, per_residue) = match (&search.seeding, small_database) {
+            _ if search.seeded_bases().is_some_and(|rule| rule.seeds(&query.residues)) => SEEDED_WEIGHTS,
+            // Words with few neighbours make a small table.
+            (Some(rule), _) => (SWEPT_WEIGHTS.0, (4 * rule.neighbours).clamp(SWEPT_WEIGHTS.1 / 4, SWEPT_WEIGHTS.1)),
+            (_, Some(letters)) if search.is_symmetric() => (1, 1 + letters / LETTERS_PER_WEIGHT),
+            _ => SWEPT_WEIGHTS,
+        };
         self.queries += each;
-        self.residues += per_residue * query.residues.len() + query.title.len().saturating_sub(4 << 10) / 2;
+        self.residues += per_residue * query.residues.len() + query.title.len().saturating_sub(4 << 10) * 2;
     }
 }
 
@@ -65,14 +72,14 @@ impl<'a> Queries<'a> {
     pub fn read(
         sequences: impl Iterator<Item = Result<Sequence>>,
         search: &'a Search,
-        has_small_database: bool,
+        small_database: Option<usize>,
     ) -> Result<Self> {
         let (mut first, mut load, mut later, mut total) = (Vec::new(), Load::default(), None, 0);
         for query in sequences {
             let query = query?;
             total += 1;
             if !load.is_full() {
-                load.add(&query, search, has_small_database);
+                load.add(&query, search, small_database);
                 first.push(query);
                 continue;
             }
@@ -88,7 +95,7 @@ impl<'a> Queries<'a> {
         };
         Ok(Self {
             search,
-            has_small_database,
+            small_database,
             first: first.into_iter(),
             later: later.map(rewind).transpose().map_err(Error::scratch)?,
             total,
@@ -116,7 +123,7 @@ impl<'a> Queries<'a> {
         let (mut block, mut load) = (Vec::new(), Load::default());
         while len.map_or(!load.is_full(), |len| block.len() < len) {
             let Some(query) = self.next()? else { break };
-            load.add(&query, self.search, self.has_small_database);
+            load.add(&query, self.search, self.small_database);
             block.push(query);
         }
         Ok(block)

@@ -13,12 +13,15 @@ use crate::pipeline::{Batch, Position, Results, Run};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, OnceLock};
 
 /// Pairs that are examined together. Between such waves the thresholds rise, which spares most of the rest.
-const WAVE: usize = 1 << 13;
+const WAVE: usize = 1 << 16;
+/// Pairs that are corrected together, while the next ones are examined. A wave has no more of one query.
+const PAIRS_AT_ONCE: usize = 1 << 13;
+const TASKS_PER_THREAD: usize = 64;
 const MOST_WAITING: usize = 1 << 20;
 
 /// A block's queries, with all their probes in the order that the pass has them.
@@ -61,7 +64,7 @@ pub struct TopHits<'a> {
     probes: &'a Probes<'a>,
     rules: Rules<'a>,
     run: &'a Run,
-    corrector: Corrector<'a>,
+    corrector: Mutex<Corrector<'a>>,
     pub store: Store,
     /// The end of the last whole batch.
     pub position: Position,
@@ -69,7 +72,7 @@ pub struct TopHits<'a> {
     unfinished: BTreeMap<(u64, u32), Vec<Hit>>,
     /// Of the current batch: whole records that wait to be examined, the copied pieces, and the queries with new hits.
     waiting: Vec<Candidate>,
-    subjects: HashMap<u32, Arc<Subject>>,
+    subjects: Vec<OnceLock<Arc<Subject>>>,
     grown: Vec<u32>,
 }
 
@@ -83,7 +86,7 @@ pub struct SavedHits {
 
 impl<'a> TopHits<'a> {
     pub fn new(pass: &'a Pass, probes: &'a Probes, rules: Rules<'a>, store: Store, run: &'a Run) -> Self {
-        let corrector = Corrector::new(run);
+        let corrector = Mutex::new(Corrector::new(run));
         let (position, unfinished, waiting, subjects, grown) = Default::default();
         Self { pass, probes, rules, run, corrector, store, position, unfinished, waiting, subjects, grown }
     }
@@ -116,6 +119,7 @@ impl<'a> TopHits<'a> {
     }
 
     pub fn take(&mut self, batch: &Batch, candidates: Vec<Candidate>, results: &mut Results) -> Result<()> {
+        self.subjects.resize_with(batch.pieces.len(), OnceLock::new);
         for candidate in candidates.into_iter().filter(|candidate| self.pass.admits(candidate)) {
             let piece = &batch.pieces[candidate.piece as usize];
             let key = (piece.record, self.owner(&candidate));
@@ -144,11 +148,10 @@ impl<'a> TopHits<'a> {
         // They are removed only afterwards, since a stop in between is followed by a save.
         let ended: Vec<_> =
             self.unfinished.range(..(batch.end.record, 0)).map(|(key, pieces)| (*key, pieces.clone())).collect();
-        let pairs = ended.iter().map(|&((record, query), ref pieces)| {
-            let last = &batch.pieces[batch.pieces.partition_point(|piece| piece.record <= record).saturating_sub(1)];
-            (query, &pieces[..], last.offset + u64::from(last.len))
-        });
-        let hits = self.examine(pairs.collect())?;
+        let hits = self.examine(&ended, |((record, query), pieces)| {
+            let last = &batch.pieces[batch.pieces.partition_point(|piece| piece.record <= *record).saturating_sub(1)];
+            (*query, pieces.clone(), last.offset + u64::from(last.len))
+        })?;
         hits.into_iter().for_each(|(query, hit)| self.add(query, hit));
         self.unfinished = self.unfinished.split_off(&(batch.end.record, 0));
         self.subjects.clear();
@@ -163,10 +166,10 @@ impl<'a> TopHits<'a> {
         self.probes.owners[candidate.query as usize]
     }
 
-    fn hit(&mut self, batch: &Batch, &Candidate { query: probe, piece: place, score }: &Candidate) -> Hit {
+    fn hit(&self, batch: &Batch, &Candidate { query: probe, piece: place, score }: &Candidate) -> Hit {
         let piece = &batch.pieces[place as usize];
         let copy = || Arc::new(Subject::copy(batch, piece, self.rules.keeps_residues));
-        let subject = self.subjects.entry(place).or_insert_with(copy).clone();
+        let subject = self.subjects[place as usize].get_or_init(copy).clone();
         let frames = [self.probes.all[probe as usize].frame, Default::default()];
         let detail = self.rules.examiner.as_ref().map(|_| Detail::plain(score, frames).into());
         Hit { score, subject_len: piece.offset + u64::from(piece.len), subject, detail }
@@ -195,7 +198,8 @@ impl<'a> TopHits<'a> {
         let mut pairs: Vec<_> = waiting.chunk_by(|a, b| (self.owner(a), a.piece) == (self.owner(b), b.piece)).collect();
         pairs.sort_unstable_by_key(|pair| (self.owner(&pair[0]), Reverse(pair[0].score), pair[0].piece));
         let mut queues: Vec<_> = pairs.chunk_by(|a, b| self.owner(&a[0]) == self.owner(&b[0])).collect();
-        let mut share = self.rules.keep.count.saturating_add(4 * self.run.pool.current_num_threads()).min(WAVE);
+        let spare = (4 * self.run.pool.current_num_threads()).div_ceil(queues.len().max(1));
+        let mut share = self.rules.keep.count.saturating_add(spare).min(PAIRS_AT_ONCE);
         while !queues.is_empty() {
             let (mut wave, mut served) = (Vec::new(), Vec::new());
             while wave.len() < WAVE
@@ -203,55 +207,68 @@ impl<'a> TopHits<'a> {
             {
                 let hopeful = &queue[..queue.partition_point(|pair| self.pass.admits(&pair[0]))];
                 let (now, later) = hopeful.split_at(share.min(hopeful.len()));
-                wave.extend(now);
+                wave.extend_from_slice(now);
                 served.push((self.owner(&queue[0][0]), later));
             }
-            let pieces: Vec<Vec<_>> = wave
-                .iter()
-                .map(|pair: &&[_]| pair.iter().map(|candidate| self.hit(batch, candidate)).collect())
-                .collect();
-            let pairs = wave
-                .iter()
-                .zip(&pieces)
-                .map(|(pair, pieces)| (self.owner(&pair[0]), &pieces[..], pieces[0].subject_len));
-            self.examine(pairs.collect())?.into_iter().for_each(|(query, hit)| self.add(query, hit));
+            let hits = self.examine(&wave, |pair: &&[Candidate]| {
+                let pieces: Vec<_> = pair.iter().map(|candidate| self.hit(batch, candidate)).collect();
+                let subject_len = pieces[0].subject_len;
+                (self.owner(&pair[0]), pieces, subject_len)
+            })?;
+            hits.into_iter().for_each(|(query, hit)| self.add(query, hit));
             for (query, later) in served {
                 self.trim(query, false);
                 queues.extend(Some(later).filter(|later| !later.is_empty()));
             }
             self.store.spill_if_full(results)?;
             // Where the first wave did not settle it, the threshold is slow to rise.
-            share = if wave.len() < WAVE { WAVE } else { share };
+            share = if wave.len() < WAVE { PAIRS_AT_ONCE } else { share };
         }
         Ok(())
     }
 
-    /// Takes each pair's query, pieces and subject length.
-    fn examine(&mut self, pairs: Vec<(u32, &[Hit], u64)>) -> Result<Vec<(u32, Hit)>> {
-        let Some(examiner) = &self.rules.examiner else {
-            let best = |(query, pieces, subject_len): (_, &[Hit], _)| (query, Hit { subject_len, ..pieces[0].clone() });
-            return Ok(pairs.into_iter().map(best).collect());
+    /// `open` gives a pair's query, pieces and subject length.
+    fn examine<P: Sync>(
+        &self,
+        pairs: &[P],
+        open: impl Fn(&P) -> (u32, Vec<Hit>, u64) + Sync,
+    ) -> Result<Vec<(u32, Hit)>> {
+        let Some(examiner) = self.rules.examiner.as_ref().filter(|_| !pairs.is_empty()) else {
+            let best =
+                |(query, pieces, subject_len): (_, Vec<Hit>, _)| (query, Hit { subject_len, ..pieces[0].clone() });
+            return Ok(pairs.iter().map(open).map(best).collect());
         };
-        let (probes, thresholds) = (self.probes, &self.pass.thresholds);
-        let examine = |(query, pieces, subject_len)| {
+        let (probes, thresholds, Run { stats, pool, .. }) = (self.probes, &self.pass.thresholds, self.run);
+        let examine = |pair: &P| {
+            let (query, pieces, subject_len) = open(pair);
             let own = probes.of(query);
             let least = own.clone().map(|probe| thresholds.get(probe)).min().unwrap_or(1);
             let candidate = CandidatePair {
                 query: &probes.queries[query as usize],
                 probes: &probes.all[own],
-                pieces,
+                pieces: &pieces,
                 subject_len,
                 least,
             };
             Ok((query, examiner.examine(&candidate)?))
         };
-        let all = || pairs.into_par_iter().with_max_len(1).map(examine).collect::<Result<Vec<_>>>();
-        let found = self.run.stats.time("examine", || self.run.pool.install(all))?;
-        self.corrected(found)
+        let examine_all = |some: &[P]| -> Result<Vec<_>> {
+            let longest_task = some.len().div_ceil(TASKS_PER_THREAD * pool.current_num_threads());
+            stats.time("examine", || pool.install(|| some.par_iter().with_max_len(longest_task).map(examine).collect()))
+        };
+        std::thread::scope(|scope| {
+            let ((sender, examined), mut hits) = (crossbeam_channel::bounded(0), Vec::new());
+            scope.spawn(move || pairs.chunks(PAIRS_AT_ONCE).try_for_each(|some| sender.send(examine_all(some)).ok()));
+            for found in examined {
+                hits.extend(self.corrected(found?)?);
+            }
+            Ok(hits)
+        })
     }
 
-    fn corrected(&mut self, mut found: Vec<(u32, Vec<Uncorrected>)>) -> Result<Vec<(u32, Hit)>> {
-        self.corrector.correct(&mut found.iter_mut().flat_map(|(_, hits)| hits).collect::<Vec<_>>())?;
+    fn corrected(&self, mut found: Vec<(u32, Vec<Uncorrected>)>) -> Result<Vec<(u32, Hit)>> {
+        let mut corrector = self.corrector.lock().expect("no panic under this lock");
+        corrector.correct(&mut found.iter_mut().flat_map(|(_, hits)| hits).collect::<Vec<_>>())?;
         Ok(found.into_iter().flat_map(|(query, hits)| hits.into_iter().map(move |(hit, _)| (query, hit))).collect())
     }
 

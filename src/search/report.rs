@@ -18,6 +18,9 @@ use std::sync::{Arc, OnceLock};
 
 /// Lines that are rendered together: enough to keep all threads busy, and a bound on the memory.
 const LINES_AT_ONCE: usize = 8192;
+/// A launch of the GPU's traceback lasts as long as its longest pair, so fewer launches are quicker.
+const LINES_OF_PROTEOMES: usize = 4 * LINES_AT_ONCE;
+const TASKS: usize = 1024;
 /// With more cells than this for each thread, those lines are traced sooner on a GPU.
 const GPU_TRACE_CELLS: f64 = 1e8;
 
@@ -45,10 +48,17 @@ impl<T: Send> Report<'_, T> {
         let in_repeats: Vec<_> = queries.iter().map(|_| AtomicU64::new(0)).collect();
         let (mut tally, mut lines, mut rows) = (before.clone(), Vec::new(), Vec::new());
         let mut aligner = None;
+        let most_lines = if self.renderer.search.seeding.is_some() { LINES_OF_PROTEOMES } else { LINES_AT_ONCE };
         let mut flush = |lines: &mut Vec<Line>| {
             let traced = self.renderer.run.stats.time("trace_on_gpu", || self.trace_on_gpu(lines, &mut aligner))?;
             let render = || {
-                lines.par_drain(..).zip(traced).with_max_len(1).map(|(line, path)| self.render(&line, path)).collect()
+                let longest_task = lines.len().div_ceil(TASKS).max(1);
+                lines
+                    .par_drain(..)
+                    .zip(traced)
+                    .with_max_len(longest_task)
+                    .map(|(line, path)| self.render(&line, path))
+                    .collect()
             };
             emit(self.renderer.run.pool.install::<_, Result<_>>(render)?)
         };
@@ -57,7 +67,7 @@ impl<T: Send> Report<'_, T> {
                 Some(left) => skipped = left,
                 None => lines.push(line),
             }
-            if lines.len() == LINES_AT_ONCE { flush(&mut lines) } else { self.renderer.run.stop.check() }
+            if lines.len() == most_lines { flush(&mut lines) } else { self.renderer.run.stop.check() }
         };
         if before.queries == 0 {
             push(Line::Head)?;
@@ -74,7 +84,7 @@ impl<T: Send> Report<'_, T> {
                 .collect();
             let shown =
                 Arc::new(Shown { query, letters: unmasked(&query.residues), probes, in_repeats: &in_repeats[place] });
-            rows.push(self.count(&shown, store.ranked(place)?, &mut tally)?);
+            rows.push(self.count(query, store.ranked(place)?, &mut tally)?);
             push(Line::Query(shown.clone(), rows[place]))?;
             let printed = listed(self.renderer.search, store.ranked(place)?).filter_map(|hit| match hit {
                 Ok((hit, is_listed)) => (is_listed && self.passes(query, &hit)).then_some(Ok(hit)),
@@ -89,6 +99,9 @@ impl<T: Send> Report<'_, T> {
         flush(&mut lines)?;
         drop(lines);
         self.renderer.run.progress.end();
+        let unmatched = queries.par_iter().zip(&rows).filter(|&(query, &rows)| rows == 0 && self.is_too_short(query));
+        let too_short: Vec<_> = self.renderer.run.pool.install(|| unmatched.collect());
+        too_short.into_iter().for_each(|(query, _)| tally.too_short.add(query));
         for ((query, rows), in_repeats) in queries.iter().zip(rows).zip(in_repeats) {
             if 2 * in_repeats.into_inner() > rows {
                 tally.repetitive.add(query);
@@ -100,20 +113,17 @@ impl<T: Send> Report<'_, T> {
     /// Adds a query to the tally, and gives the number of its rows, which some formats print first.
     fn count<'b>(
         &self,
-        shown: &Shown,
+        query: &Sequence,
         hits: impl Iterator<Item = Result<Ranked<'b>>>,
         tally: &mut Tally,
     ) -> Result<u64> {
-        let (mut rows, query) = (0, shown.query);
+        let mut rows = 0;
         for hit in listed(self.renderer.search, hits) {
             self.renderer.run.stop.check()?;
             let (hit, is_listed) = hit?;
             *(if is_listed { &mut rows } else { &mut tally.cut_short }) += u64::from(self.passes(query, &hit));
         }
         (tally.queries, tally.hits) = (tally.queries + 1, tally.hits + rows);
-        if self.is_too_short(shown) {
-            tally.too_short.add(query);
-        }
         Ok(rows)
     }
 
@@ -124,9 +134,10 @@ impl<T: Send> Report<'_, T> {
     }
 
     /// The best match is taken to be a copy of the query inside a typical protein.
-    fn is_too_short(&self, Shown { query, probes, .. }: &Shown) -> bool {
+    fn is_too_short(&self, query: &Sequence) -> bool {
         const TYPICAL_SUBJECT: usize = 350;
-        let scores = probes.iter().map(|(probe, _)| self.renderer.search.scheme.scoring.perfect_score(probe.letters()));
+        let probes = self.renderer.search.reader.probes(&query.residues);
+        let scores = probes.iter().map(|probe| self.renderer.search.scheme.scoring.perfect_score(probe.letters()));
         let subject_len = TYPICAL_SUBJECT.max(query.residues.len()) as u64 * self.renderer.search.program.units()[1];
         let best = self.renderer.evalue(query, scores.max().unwrap_or(0) as f64, subject_len);
         best.is_some_and(|evalue| evalue > self.renderer.search.evalue)

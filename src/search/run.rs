@@ -48,8 +48,9 @@ impl<T: Send> Searching<'_, T> {
         let sequences =
             query_files.sequences(&run.stop)?.no_longer_than(longest_query(search)).map(|query| admit(query?, search));
         // All parts of a search must have the same blocks.
-        let is_small = !results.is_part() && database.has_no_more_than(SMALL_DATABASE);
-        let mut queries = run.stats.time("read_queries", || Queries::read(sequences, search, is_small))?;
+        let letters = database.expected_residues().map(|letters| letters as usize);
+        let small = letters.filter(|&letters| letters <= SMALL_DATABASE && !results.is_part());
+        let mut queries = run.stats.time("read_queries", || Queries::read(sequences, search, small))?;
         if queries.total == 0 {
             return Err(query_files.without_residues());
         }

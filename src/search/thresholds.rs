@@ -34,7 +34,7 @@ impl Significance {
     /// No lower score passes in a database of at least this many letters.
     fn least_score(&self, query_len: usize, letters: u64) -> i32 {
         // The precision of the least E-value.
-        const MARGIN: f64 = 2.0;
+        const MARGIN: f64 = 1.1;
         let (mut low, mut high) = (1, 1 << 14);
         while low < high {
             let middle = (low + high) / 2;
@@ -110,7 +110,7 @@ impl OfSearch {
     fn raise_for_database(&self, letters: u64) {
         let Some(significance) = &self.significance else { return };
         let mut seen = self.letters_seen.lock().expect("no panic under this lock");
-        if letters < 2 * *seen {
+        if letters < *seen + *seen / 8 {
             return;
         }
         *seen = letters;

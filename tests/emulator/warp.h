@@ -121,3 +121,11 @@ inline uint32_t max2(uint32_t a, uint32_t b) {
 inline int __vimax3_s32(int a, int b, int c) { return max(max(a, b), c); }
 inline int __vimax3_s32_relu(int a, int b, int c) { return max(max(a, b), max(c, 0)); }
 inline int __viaddmax_s32(int a, int b, int c) { return max(a + b, c); }
+template <class Operation> uint32_t on_signed_halves(uint32_t a, uint32_t b, uint32_t c, Operation operation) {
+  const auto half = [&](int by) { return uint32_t(uint16_t(operation(int16_t(a >> by), int16_t(b >> by), int16_t(c >> by)))) << by; };
+  return half(0) | half(16);
+}
+inline uint32_t __vimax3_s16x2(uint32_t a, uint32_t b, uint32_t c) { return on_signed_halves(a, b, c, __vimax3_s32); }
+inline uint32_t __viaddmax_s16x2(uint32_t a, uint32_t b, uint32_t c) {
+  return on_signed_halves(a, b, c, [](int a, int b, int c) { return max<int>(int16_t(a + b), c); });
+}

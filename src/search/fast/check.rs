@@ -24,7 +24,8 @@ pub fn check(backend: &Backend, pool: &rayon::ThreadPool, seed: u64) -> Result<u
     ];
     let mut comparisons = 0;
     for (matrix, preset, word_size, word_threshold) in cases {
-        let rule = Rule::new(preset, word_size, word_threshold, &matrix)?;
+        let mut rule = Rule::new(preset, word_size, word_threshold, &matrix)?;
+        rule.discounts_bias = preset != Preset::Sensitive;
         let alphabet = [&AMINO_ACIDS[..], &AMINO_ACIDS, &b"X*".map(code)].concat();
         let (queries, records) = sequences(random, &alphabet);
         let scoring = Scoring { matrix, gap_open: 11, gap_extend: 2 };
@@ -42,6 +43,7 @@ fn sequences(random: &mut Rng, alphabet: &[u8]) -> (Vec<Vec<u8>>, Vec<Vec<u8>>) 
     // One has no word. The other gives a few words more places and sites than a warp or a vector has lanes.
     let repeat = letters(random, 2).repeat(40);
     queries.extend([vec![code(b'X'); 40], repeat.clone()]);
+    queries.push((0..70).map(|_| alphabet[random.usize(..5)]).collect());
     let mut records = vec![repeat.repeat(2), letters(random, 1), letters(random, 1000)];
     for index in 0..150 {
         let query = &queries[index % queries.len()];

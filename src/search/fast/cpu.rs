@@ -129,21 +129,23 @@ impl Seeder<'_> {
         let bit = 1 << (site.piece % 32);
         let Some(need) = table.needs[query].filter(|_| word.load(Relaxed) & bit == 0) else { return };
         let needed = need + self.handicaps[site.piece as usize];
-        let (query, record) = (table.letters.split_at(place), self.record(site).split_at(site.at as usize));
-        let onwards = self.grow(0, needed, query.1.iter().zip(record.1));
-        if self.grow(onwards, needed, query.0.iter().rev().zip(record.0.iter().rev())) >= needed {
+        let (before, after) = self.record(site).split_at(site.at as usize);
+        let onwards = self.grow(0, needed, (place..).zip(after));
+        if self.grow(onwards, needed, (0..place).rev().zip(before.iter().rev())) >= needed {
             word.fetch_or(bit, Relaxed);
         }
     }
 
     /// The best sum that these columns make of `best`, unless `needed` comes first.
-    fn grow<'b>(&self, mut best: i32, needed: i32, columns: impl Iterator<Item = (&'b u8, &'b u8)>) -> i32 {
+    fn grow<'b>(&self, mut best: i32, needed: i32, columns: impl Iterator<Item = (usize, &'b u8)>) -> i32 {
         let mut sum = best;
-        for (&a, &b) in columns {
+        for (place, &b) in columns {
+            let a = self.table.letters[place];
             if a == PAD || best >= needed || sum <= best - self.table.rule.drop {
                 break;
             }
             sum += i32::from(self.table.scores[usize::from(a & 31)][usize::from(b & 31)]);
+            sum -= i32::from(self.table.discounts[place]);
             best = best.max(sum);
         }
         best

@@ -4,11 +4,12 @@ use super::rule::{BEFORE, WINDOW};
 use super::survivors::{Survivors, is_seeded, row_len};
 use super::table::Table;
 use crate::bio::alphabet::PAD;
-use crate::device::{Buffer, DevicePointer, Grid, Kernel, Module, Slot};
+use crate::device::{Buffer, DevicePointer, Grid, Kernel, Module, PerGpu, Slot};
 use crate::error::Result;
 use crate::pipeline::{Batch, Layout};
 use crate::stop::Stop;
 use bytemuck::{Pod, Zeroable};
+use std::sync::Arc;
 
 static MODULE: Module = Module { name: "seed", fatbin: include_bytes!("../../../kernels/seed.fatbin") };
 
@@ -53,39 +54,56 @@ struct Seed {
     drop: i32,
 }
 
-pub struct GpuSeeder<'a> {
-    table: &'a Table,
-    kernel: Kernel,
+/// A [`Table`] on one GPU.
+pub struct DeviceTable {
     scores_and_digits: Buffer<u8>,
     starts: Buffer<u32>,
     places: Buffer<u32>,
     /// For each place its window, so that a hit reads one aligned sector.
     windows: Buffer<[u8; WINDOW]>,
-    letters: Buffer<u8>,
+    /// Each with its discount.
+    letters: Buffer<[u8; 2]>,
     owners: Buffer<u32>,
     needs: Buffer<i32>,
+}
+
+impl DeviceTable {
+    fn upload(table: &Table, slot: &Slot) -> Result<Self> {
+        let mut windows = vec![[PAD; WINDOW]; BEFORE];
+        windows
+            .extend(table.letters.windows(WINDOW).map(|window| <[u8; WINDOW]>::try_from(window).expect("that length")));
+        let letters: Vec<_> =
+            table.letters.iter().zip(&table.discounts).map(|(&code, &discount)| [code, discount]).collect();
+        let needs: Vec<_> = table.needs.iter().map(|need| need.unwrap_or(0)).collect();
+        Ok(Self {
+            scores_and_digits: slot.buffer_of(&[bytemuck::bytes_of(&table.scores), &table.digits].concat())?,
+            starts: slot.buffer_of(&table.starts)?,
+            places: slot.buffer_of(&table.places)?,
+            windows: slot.buffer_of(&windows)?,
+            letters: slot.buffer_of(&letters)?,
+            owners: slot.buffer_of(&table.owners)?,
+            needs: slot.buffer_of(&needs)?,
+        })
+    }
+}
+
+pub struct GpuSeeder<'a> {
+    table: &'a Table,
+    on_device: Arc<DeviceTable>,
+    kernel: Kernel,
     stretches: Buffer<Stretch>,
     seeded: Buffer<u32>,
     counter: Buffer<u32>,
 }
 
 impl<'a> GpuSeeder<'a> {
-    pub fn new(table: &'a Table, slot: &Slot, layout: &Layout) -> Result<Self> {
-        let mut windows = vec![[PAD; WINDOW]; BEFORE];
-        windows.extend(table.letters.windows(WINDOW).filter_map(<[u8]>::first_chunk::<WINDOW>));
-        let needs: Vec<_> = table.needs.iter().map(|need| need.unwrap_or(0)).collect();
+    pub fn new(table: &'a Table, shared: &PerGpu<DeviceTable>, slot: &Slot, layout: &Layout) -> Result<Self> {
         Ok(Self {
             table,
+            on_device: shared.on(slot, || DeviceTable::upload(table, slot))?,
             kernel: slot.gpu.kernel(&MODULE, "seed", SHARED_BYTES)?,
-            scores_and_digits: slot.buffer_of(&[bytemuck::bytes_of(&table.scores), &table.digits].concat())?,
-            starts: slot.buffer_of(&table.starts)?,
-            places: slot.buffer_of(&table.places)?,
-            windows: slot.buffer_of(&windows)?,
-            letters: slot.buffer_of(&table.letters)?,
-            owners: slot.buffer_of(&table.owners)?,
-            needs: slot.buffer_of(&needs)?,
             stretches: slot.allocate(layout.most_pieces().min(STRETCHES_PER_LAUNCH))?,
-            seeded: slot.allocate(needs.len() * row_len(layout.most_pieces()))?,
+            seeded: slot.allocate(table.needs.len() * row_len(layout.most_pieces()))?,
             counter: slot.allocate(1)?,
         })
     }
@@ -107,7 +125,7 @@ impl<'a> GpuSeeder<'a> {
         if stretches.is_empty() {
             return Ok(None);
         }
-        let in_use = 0..self.needs.len() * row_len;
+        let in_use = 0..self.table.needs.len() * row_len;
         slot.zero(&mut self.seeded, in_use.clone())?;
         for some in stretches.chunks(self.stretches.len()) {
             slot.wait()?;
@@ -117,13 +135,13 @@ impl<'a> GpuSeeder<'a> {
             let parameters = Seed {
                 text: text.pointer(),
                 stretches: self.stretches.pointer(),
-                scores_and_digits: self.scores_and_digits.pointer(),
-                starts: self.starts.pointer(),
-                places: self.places.pointer(),
-                windows: self.windows.pointer(),
-                letters: self.letters.pointer(),
-                owners: self.owners.pointer(),
-                needs: self.needs.pointer(),
+                scores_and_digits: self.on_device.scores_and_digits.pointer(),
+                starts: self.on_device.starts.pointer(),
+                places: self.on_device.places.pointer(),
+                windows: self.on_device.windows.pointer(),
+                letters: self.on_device.letters.pointer(),
+                owners: self.on_device.owners.pointer(),
+                needs: self.on_device.needs.pointer(),
                 seeded: self.seeded.pointer(),
                 next_stretch: self.counter.pointer(),
                 stretch_count: some.len() as u32,

@@ -10,7 +10,7 @@ mod table;
 
 pub use check::check;
 pub use cpu::survivors_on_cpu;
-pub use gpu::GpuSeeder;
+pub use gpu::{DeviceTable, GpuSeeder};
 pub use rule::{LONGEST_SEEDED, Preset, Rule};
 pub use survivors::Survivors;
 pub use table::Table;

@@ -8,6 +8,7 @@ pub fn survives(rule: &Rule, matrix: &Matrix, query: &[u8], record: &[u8]) -> bo
         return true;
     }
     let (digits, needed) = (rule.digits(), rule.margin + rule.handicap(query.len()) + rule.handicap(record.len()));
+    let discounts = rule.discounts(matrix, query);
     let is_seed = |i: usize, j: usize| {
         let score = |(&a, &b): (&u8, &u8)| matrix.score(a, b);
         let (onwards, backwards) =
@@ -28,8 +29,10 @@ pub fn survives(rule: &Rule, matrix: &Matrix, query: &[u8], record: &[u8]) -> bo
             stretch = (stretch + score(column)).max(0);
             best_stretch = best_stretch.max(stretch);
         }
-        best_stretch >= rule.window_score
-            && extension(onwards.map(score), rule.drop) + extension(backwards.map(score), rule.drop) >= needed
+        let discounted = |(column, &discount)| score(column) - i32::from(discount);
+        let onwards = extension(onwards.zip(&discounts[i..]).map(discounted), rule.drop);
+        let backwards = extension(backwards.zip(discounts[..i].iter().rev()).map(discounted), rule.drop);
+        best_stretch >= rule.window_score && onwards + backwards >= needed
     };
     let starts = |sequence: &[u8]| 0..(sequence.len() + 1).saturating_sub(rule.word_size);
     starts(query).any(|i| starts(record).any(|j| is_seed(i, j)))

@@ -1,7 +1,7 @@
 //! The settings that decide which pairs survive.
 
-use crate::bio::alphabet::{AMINO_ACIDS, SequenceType};
-use crate::bio::composition::ungapped_lambda;
+use crate::bio::alphabet::{AMINO_ACIDS, CODES, SequenceType};
+use crate::bio::composition::{mean_score, ungapped_lambda};
 use crate::bio::matrix::Matrix;
 use crate::error::{Error, Result};
 use std::collections::BTreeMap;
@@ -18,6 +18,10 @@ pub const NO_DIGIT: u8 = u8::MAX;
 const BLOSUM62_LAMBDA: f64 = 0.3176;
 const LEAST_LAMBDA: f64 = 0.02;
 const DROP: i32 = 20;
+/// Residues on either side that show the local bias of a query.
+const BIAS_REACH: usize = 20;
+/// Less than a half, so that chance seldom earns a discount.
+const ROUNDING: f64 = 0.25;
 /// For the mean word. It keeps a block's table to a few hundred megabytes.
 const MOST_NEIGHBOURS: f64 = 128.0;
 
@@ -48,6 +52,12 @@ pub struct Rule {
     /// What an extension must score beyond the handicaps of the query and the record.
     pub margin: i32,
     lambda: f64,
+    /// Whether hits will be corrected for composition, so that a shared bias need not seed.
+    #[serde(skip)]
+    pub discounts_bias: bool,
+    /// Of the mean word, which sets the size of a table.
+    #[serde(skip)]
+    pub neighbours: usize,
 }
 
 impl Rule {
@@ -69,13 +79,16 @@ impl Rule {
         };
         let word_threshold = word_threshold.or(Some(scaled(three_letter_score + 5 * (word_size as i32 - 3))));
         let (window_score, drop, margin) = (scaled(window_score).min(i8::MAX.into()), scaled(DROP), scaled(margin));
-        let rule = Self { kind, word_size, word_threshold, window_score, drop, margin, lambda };
-        if rule.mean_neighbours(matrix) > MOST_NEIGHBOURS {
+        let (discounts_bias, neighbours) = Default::default();
+        let rule =
+            Self { kind, word_size, word_threshold, window_score, drop, margin, lambda, discounts_bias, neighbours };
+        let neighbours = rule.mean_neighbours(matrix);
+        if neighbours > MOST_NEIGHBOURS {
             return refuse(&format!(
                 "words would have more than the limit of {MOST_NEIGHBOURS} neighbours on average; raise --word-threshold"
             ));
         }
-        Ok(rule)
+        Ok(Self { neighbours: neighbours as usize, ..rule })
     }
 
     fn mean_neighbours(&self, matrix: &Matrix) -> f64 {
@@ -112,6 +125,24 @@ impl Rule {
         let digits = self.digits();
         let mut runs = query.split(|&code| digits[usize::from(code)] == NO_DIGIT);
         query.len() >= WINDOW && runs.any(|run| run.len() >= self.word_size)
+    }
+
+    /// For each position of a query, what an extension pays there: how much more its letter scores against its
+    /// neighbours than against a usual protein. A copy of the query still gains a point.
+    pub fn discounts(&self, matrix: &Matrix, query: &[u8]) -> Vec<u8> {
+        if !self.discounts_bias {
+            return vec![0; query.len()];
+        }
+        let usual: [f64; CODES] = std::array::from_fn(|code| mean_score(matrix, code as u8));
+        let discount = |(at, &code): (usize, &u8)| {
+            let (near, own) =
+                (&query[at.saturating_sub(BIAS_REACH)..query.len().min(at + BIAS_REACH + 1)], matrix.score(code, code));
+            let others = near.iter().map(|&other| matrix.score(code, other)).sum::<i32>() - own;
+            let excess =
+                (f64::from(others) - (near.len() - 1) as f64 * usual[usize::from(code)]) / (2 * BIAS_REACH) as f64;
+            ((excess + ROUNDING) as i32).min(own - 1).max(0) as u8
+        };
+        query.iter().enumerate().map(discount).collect()
     }
 
     /// Longer sequences need higher scores, so that unrelated pairs of any size survive equally seldom.

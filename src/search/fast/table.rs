@@ -12,8 +12,9 @@ pub struct Table {
     pub scores: [[i8; 32]; 32],
     /// The queries that can be seeded, with a window of padding around each. A place is an index into this.
     pub letters: Vec<u8>,
-    /// For each place, its query.
+    /// For each place, its query and its discount.
     pub owners: Vec<u32>,
+    pub discounts: Vec<u8>,
     /// For each query, the margin and its handicap, or `None` if it is searched exactly.
     pub needs: Vec<Option<i32>>,
     /// For each word, and one past the last, where its places start.
@@ -28,13 +29,16 @@ impl Table {
         let needs: Vec<_> = queries.iter().map(need).collect();
         needs.iter().flatten().next()?;
         let (mut letters, mut owners) = (vec![PAD; WINDOW], vec![0; WINDOW]);
+        let mut discounts = vec![0; WINDOW];
+        let of_each: Vec<_> = queries.par_iter().map(|query| rule.discounts(matrix, query)).collect();
         for (owner, query) in queries.iter().enumerate().filter(|(owner, _)| needs[*owner].is_some()) {
+            discounts.extend(of_each[owner].iter().chain(&[0; WINDOW]));
             letters.extend(query.iter().chain(&[PAD; WINDOW]));
             owners.resize(letters.len(), owner as u32);
         }
         let scores = std::array::from_fn(|a| matrix.rows()[if a < CODES { a } else { 0 }].map(|score| score as i8));
         let (starts, places) = Default::default();
-        let mut table = Self { rule, digits: rule.digits(), scores, letters, owners, needs, starts, places };
+        let mut table = Self { rule, digits: rule.digits(), scores, letters, owners, discounts, needs, starts, places };
         (table.starts, table.places) = table.hits_by_word();
         Some(table)
     }

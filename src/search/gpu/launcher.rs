@@ -76,6 +76,8 @@ pub struct Rescore {
     pub scores: DevicePointer,
     pub borders: DevicePointer,
     pub next_pair: DevicePointer,
+    /// 0 if all pairs share one matrix.
+    pub rows_per_pair: u64,
     pub pair_count: u32,
     pub border_len: u32,
     pub first_gap: i32,
@@ -252,6 +254,7 @@ impl<'a> Launcher<'a> {
                 scores: self.values.pointer(),
                 borders: self.carry.pointer(),
                 next_pair: self.counter.pointer(),
+                rows_per_pair: 0,
                 pair_count: some.len() as u32,
                 border_len,
                 first_gap: self.scoring.gap_open + self.scoring.gap_extend,

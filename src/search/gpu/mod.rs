@@ -64,7 +64,8 @@ impl<'a> GpuWorker<'a> {
     /// Uses those of `shapes` that suit the scheme. With none, every pair is rescored.
     pub fn new(pass: &'a Pass, slot: Slot, layout: &Layout, shapes: impl Iterator<Item = Shape>) -> Result<Self> {
         let gpu = slot.gpu.clone();
-        let seeder = pass.words.as_ref().map(|table| GpuSeeder::new(table, &slot, layout)).transpose()?;
+        let seeder =
+            pass.words.as_ref().map(|table| GpuSeeder::new(table, &pass.words_on_gpus, &slot, layout)).transpose()?;
         let launcher = Launcher::new(slot, layout, &pass.queries.concat(), pass.queries.len(), pass.scoring)?;
         let (bound, exact) = shapes
             .filter_map(|shape| Some((shape, Frame::new(shape, pass.scoring)?)))

@@ -3,14 +3,17 @@
 use super::launcher::{MODULE, Pair, RESCORE_SHARED, Rescore, rescore_grid};
 use crate::bio::alphabet::{CODES, PAD};
 use crate::bio::scoring::Scoring;
-use crate::device::{Buffer, Gpu, Kernel, Slot};
+use crate::device::{Buffer, Gpu, HostBuffer, Kernel, Slot};
 use crate::error::Result;
 use crate::stop::Stop;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 const LONGEST: usize = 1 << 16;
-const PAIRS_AT_ONCE: usize = 4096;
+const PAIRS_AT_ONCE: usize = 1 << 13;
 const RESIDUES_AT_ONCE: usize = 1 << 23;
+const MATRIX_BYTES: usize = CODES * size_of::<[i16; 32]>();
+const STAGED_BYTES: usize = PAIRS_AT_ONCE * MATRIX_BYTES + RESIDUES_AT_ONCE;
 
 /// All pairs of one call have the same gap costs.
 pub struct OwnPair<'a> {
@@ -32,9 +35,9 @@ impl OwnPair<'_> {
 pub struct OwnPairScorer {
     slot: Slot,
     kernel: Kernel,
-    text: Buffer<u8>,
+    /// The pairs' matrices and then their subjects, here and on the device.
+    staged: (HostBuffer, Buffer<u8>),
     queries: Buffer<u32>,
-    matrices: Buffer<[i16; 32]>,
     pairs: Buffer<Pair>,
     scores: Buffer<u32>,
     borders: Buffer<u64>,
@@ -46,9 +49,8 @@ impl OwnPairScorer {
         let slot = Slot::urgent(gpu)?;
         Ok(Self {
             kernel: gpu.kernel(&MODULE, "rescore", RESCORE_SHARED)?,
-            text: slot.allocate(RESIDUES_AT_ONCE)?,
+            staged: (HostBuffer::new(STAGED_BYTES)?, slot.allocate(STAGED_BYTES)?),
             queries: slot.allocate(RESIDUES_AT_ONCE)?,
-            matrices: slot.allocate(PAIRS_AT_ONCE * CODES)?,
             pairs: slot.allocate(PAIRS_AT_ONCE)?,
             scores: slot.allocate(PAIRS_AT_ONCE)?,
             borders: slot.allocate(RESIDUES_AT_ONCE)?,
@@ -74,27 +76,32 @@ impl OwnPairScorer {
     }
 
     fn launch(&mut self, some: &[&OwnPair]) -> Result<Vec<u32>> {
-        let (mut text, mut queries, mut matrices, mut pairs) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        for OwnPair { query, subject, scoring } in some {
+        let (slot, (host, device)) = (&self.slot, &mut self.staged);
+        let (mut queries, mut query_starts, mut pairs) = (Vec::new(), HashMap::new(), Vec::with_capacity(some.len()));
+        let mut end = some.len() * MATRIX_BYTES;
+        for (place, OwnPair { query, subject, scoring }) in some.iter().enumerate() {
+            let start = *query_starts.entry(query.as_ptr_range()).or_insert_with(|| {
+                queries.extend(query.iter().map(|&code| u32::from(code)));
+                (queries.len() - query.len()) as u32
+            });
             let (query_len, subject_len) = (query.len() as u32, subject.len() as u32);
-            pairs.push(Pair { query: queries.len() as u32, query_len, subject: text.len() as u32, subject_len });
-            text.extend_from_slice(subject);
-            text.resize(text.len().next_multiple_of(2), PAD);
-            queries.extend(query.iter().map(|&code| matrices.len() as u32 + u32::from(code)));
-            matrices.extend(scoring.matrix.rows());
+            pairs.push(Pair { query: start, query_len, subject: end as u32, subject_len });
+            host[place * MATRIX_BYTES..][..MATRIX_BYTES].copy_from_slice(bytemuck::bytes_of(scoring.matrix.rows()));
+            host[end..][..subject.len()].copy_from_slice(subject);
+            host[end + subject.len()] = PAD;
+            end += subject.len().next_multiple_of(2);
         }
-        let slot = &self.slot;
-        slot.upload(&text, &mut self.text)?;
+        slot.upload_pinned(host, end, device)?;
         slot.upload(&queries, &mut self.queries)?;
-        slot.upload(&matrices, &mut self.matrices)?;
         slot.upload(&pairs, &mut self.pairs)?;
         slot.zero(&mut self.counter, 0..1)?;
         let (grid, border_len) = rescore_grid(&pairs, self.borders.len(), &slot.gpu);
         let Scoring { gap_open, gap_extend, .. } = some[0].scoring;
         let parameters = Rescore {
-            text: self.text.pointer(),
+            text: device.pointer(),
             queries: self.queries.pointer(),
-            matrix: self.matrices.pointer(),
+            matrix: device.pointer(),
+            rows_per_pair: CODES as u64,
             pairs: self.pairs.pointer(),
             scores: self.scores.pointer(),
             borders: self.borders.pointer(),

@@ -79,9 +79,12 @@ impl<'a> BaseQueries<'a> {
                 && index.has_place(place as usize - back)
                 && (0..=bits.ilog2() as usize).all(|at| bits >> at & 1 == 0 || is_equal(at))
         };
+        if !is_hit(0) || is_hit(stride) {
+            return false;
+        }
         let before = query[..row].iter().rev().zip(subject[..column].iter().rev()).take(BEFORE);
         let after = query[row..].iter().zip(&subject[column..]).take(WINDOW - BEFORE);
-        is_hit(0) && !is_hit(stride) && self.best_start(before) + self.best_start(after) >= self.rule.trigger
+        self.best_start(before) + self.best_start(after) >= self.rule.trigger
     }
 
     fn best_start<'b>(&self, pairs: impl Iterator<Item = (&'b u8, &'b u8)>) -> i32 {

@@ -2,13 +2,13 @@
 
 use super::bases::{BaseQueries, WordHit};
 use super::cpu::Scanner;
-use super::gpu::{GpuScanner, SharedTables};
+use super::gpu::GpuScanner;
 use super::planes::{BEFORE, Planes, WINDOW};
 use super::rule::{Finder, SeedRule};
 use crate::bio::alphabet::{SequenceType, code};
 use crate::bio::matrix::Matrix;
 use crate::bio::scoring::Scoring;
-use crate::device::Slot;
+use crate::device::{PerGpu, Slot};
 use crate::error::{Error, Result};
 use crate::pipeline::{Backend, Batch, Layout};
 use crate::search::fast::Preset;
@@ -72,7 +72,7 @@ fn find(backend: &Backend, queries: &BaseQueries, index: usize, batch: &Batch) -
         }
         Backend::Gpu(gpus) => {
             let layout = Layout { batch: size, first_batch: size, piece: size, overlap: None };
-            let mut scanner = GpuScanner::new(queries, &SharedTables::default(), Slot::new(&gpus[0])?, &layout)?;
+            let mut scanner = GpuScanner::new(queries, &PerGpu::default(), Slot::new(&gpus[0])?, &layout)?;
             scanner.load(batch)?;
             let mut hits = |range| scanner.hits(index, range, false).map(Option::unwrap_or_default);
             Ok([hits(0..size / 3)?, hits(size / 3..size)?].concat())

@@ -1,5 +1,6 @@
 //! Extends the seeds of one probe in one record, from the best down, and passes over those that are explained.
 
+use super::rule::SeedRule;
 use crate::error::Result;
 use crate::pairwise::Alignment;
 use crate::search::paths::Paths;
@@ -21,7 +22,7 @@ const BLOCK: usize = 1 << 11;
 pub fn alignments(
     [query, subject]: [&[u8]; 2],
     mut seeds: Vec<(i16, (usize, usize))>,
-    (extender, drop): (&mut Extender, i16),
+    (extender, rule): (&mut Extender, &SeedRule),
     least: i32,
     stop: &Stop,
 ) -> Result<Vec<Alignment>> {
@@ -30,13 +31,15 @@ pub fn alignments(
     seeds.sort_unstable_by_key(|&(score, cell)| (Reverse(score), Reverse(room(cell)), cell));
     let (mut paths, mut spans, mut found) =
         (Paths::default(), HashMap::<usize, Vec<[Range<usize>; 2]>>::new(), Vec::new());
-    for (_, cell) in seeds {
+    for (score, cell) in seeds {
         let spanning = spans.get(&(cell.1 / BLOCK)).into_iter().flatten();
         let mut spanning = spanning.filter(|[rows, columns]| rows.contains(&cell.0) && columns.contains(&cell.1));
         if paths.pass_near(cell, NEAR_DIAGONALS) || spanning.nth(MOST_SPANNING - 1).is_some() {
             continue;
         }
-        let alignment = extender.align(query, subject, cell, drop, &|cell, len| paths.shared(cell, len), stop)?;
+        let mut extend = |drop| extender.align(query, subject, cell, drop, &|cell, len| paths.shared(cell, len), stop);
+        let doubtful = (i32::from(score) < rule.sure_score).then(|| extend(rule.first_drop)).transpose()?;
+        let alignment = doubtful.filter(|first| first.score < rule.sure_score).map_or_else(|| extend(rule.drop), Ok)?;
         // The threshold depends on timing, so the alignments below it count here too.
         paths.add(&alignment);
         for block in alignment.subject.start / BLOCK..alignment.subject.end.div_ceil(BLOCK) {

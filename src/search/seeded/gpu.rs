@@ -2,12 +2,12 @@
 
 use super::bases::{BaseQueries, WordHit};
 use super::planes::{Bases, Planes};
-use crate::device::{Buffer, DevicePointer, Grid, Kernel, Module, Slot};
+use crate::device::{Buffer, DevicePointer, Grid, Kernel, Module, PerGpu, Slot};
 use crate::error::Result;
 use crate::pipeline::{Batch, Layout};
 use bytemuck::{Pod, Zeroable};
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 static MODULE: Module = Module { name: "words", fatbin: include_bytes!("../../../kernels/words.fatbin") };
 
@@ -56,23 +56,15 @@ struct Find {
 }
 
 /// The queries on one GPU.
-struct Tables {
+pub struct Tables {
     planes: Buffer<Bases>,
     steps: Buffer<[[i16; 2]; 256]>,
     /// For each index its four lists, in the order of [`Find`].
     indexes: Vec<[Buffer<u32>; 4]>,
 }
 
-/// Lets the workers of each GPU share one copy.
-#[derive(Default)]
-pub struct SharedTables(Mutex<Vec<Arc<Tables>>>);
-
-impl SharedTables {
-    fn on(&self, slot: &Slot, queries: &BaseQueries) -> Result<Arc<Tables>> {
-        let mut copies = self.0.lock().expect("no panic under this lock");
-        if let Some(copy) = copies.iter().find(|copy| slot.reaches(&copy.planes)) {
-            return Ok(copy.clone());
-        }
+impl Tables {
+    fn upload(queries: &BaseQueries, slot: &Slot) -> Result<Self> {
         let indexes = queries.indexes.iter().map(|index| {
             let copy = |list: &[u32]| slot.buffer_of(list);
             Ok([
@@ -83,9 +75,7 @@ impl SharedTables {
             ])
         });
         let (planes, steps) = (slot.buffer_of(&queries.planes.0)?, slot.buffer_of(&queries.steps)?);
-        let copy = Arc::new(Tables { planes, steps, indexes: indexes.collect::<Result<_>>()? });
-        copies.push(copy.clone());
-        Ok(copy)
+        Ok(Self { planes, steps, indexes: indexes.collect::<Result<_>>()? })
     }
 }
 
@@ -104,10 +94,10 @@ pub struct GpuScanner<'a> {
 }
 
 impl<'a> GpuScanner<'a> {
-    pub fn new(queries: &'a BaseQueries, shared: &SharedTables, slot: Slot, layout: &Layout) -> Result<Self> {
+    pub fn new(queries: &'a BaseQueries, shared: &PerGpu<Tables>, slot: Slot, layout: &Layout) -> Result<Self> {
         Ok(Self {
             queries,
-            tables: shared.on(&slot, queries)?,
+            tables: shared.on(&slot, || Tables::upload(queries, &slot))?,
             pack: slot.gpu.kernel(&MODULE, "pack_bases", 0)?,
             find: slot.gpu.kernel(&MODULE, "find_words", SHARED_BYTES)?,
             text: slot.allocate(layout.capacity())?,

@@ -2,13 +2,13 @@
 
 use super::bases::BaseQueries;
 use super::codons::{CodonQueries, CodonWorker};
-use super::gpu::{GpuScanner, SharedTables};
+use super::gpu::{GpuScanner, Tables};
 use super::rule::{Finder, SeedRule};
 use super::seed::Seeds;
 use super::select::{BaseWorker, WINDOWS};
 use super::words::WordIndex;
 use crate::bio::scoring::Scoring;
-use crate::device::{Simd, Slot};
+use crate::device::{PerGpu, Simd, Slot};
 use crate::error::Result;
 use crate::pipeline::{Batch, Job, Layout, Worker, WorkerContext};
 use crate::search::pass::{Candidate, Pass};
@@ -21,7 +21,7 @@ pub enum Found {
 
 /// A block's probes, ready for seeding.
 pub enum Seeder<'a> {
-    Bases(Box<BaseQueries<'a>>, SharedTables),
+    Bases(Box<BaseQueries<'a>>, PerGpu<Tables>),
     Codons(Box<CodonQueries<'a>>),
 }
 
@@ -33,7 +33,7 @@ impl<'a> Seeder<'a> {
             Finder::Bases(rule) => {
                 let are_paired = reader.program.query_frames().len() == 2;
                 let queries = BaseQueries::new(rule, probes.iter().map(Probe::letters).collect(), &masked, are_paired);
-                Self::Bases(queries.into(), SharedTables::default())
+                Self::Bases(queries.into(), PerGpu::default())
             }
             Finder::Codons(words) => Self::Codons(CodonQueries::new(*words, rule, &masked, scoring, reader).into()),
         }

@@ -111,7 +111,7 @@ impl<'a> Extensions<'a> {
                 (placed[0].0, (&self.search.scheme.scoring, placed.iter().map(|(_, seed)| *seed)));
             let (probe, residues) = (&self.probes.all[number as usize], self.residues(record, frame));
             let mut extender = Extender::new(scoring, self.rule.kind, self.run.engine.simd);
-            let (extension, least) = ((&mut extender, self.rule.drop), self.thresholds.get(number as usize));
+            let (extension, least) = ((&mut extender, self.rule), self.thresholds.get(number as usize));
             let stretch = Stretch {
                 record: &record.subject,
                 record_len: record.letters.len() as u64,

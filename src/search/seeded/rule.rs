@@ -13,6 +13,9 @@ use std::f64::consts::LN_2;
 const SHORTEST_SEEDED: usize = 50;
 /// BLAST's final drops, in bits: between bases, and between proteins.
 const DROPS: [f64; 2] = [100.0, 25.0];
+/// In bits, between bases: what a seed must score beyond the least to be sure, and the first drop of one that is not.
+const SURE_MARGIN: f64 = 5.0;
+const FIRST_DROP: f64 = 30.0;
 const LEAST_LAMBDA: f64 = 0.02;
 /// Eleven of eighteen positions, lowest bit first (Ma, Tromp and Li, Bioinformatics 18:440, 2002).
 const SPACED: u32 = 0b11_1011_0010_1001_0111;
@@ -24,6 +27,9 @@ pub struct SeedRule {
     /// What a seed must score with gaps, near it.
     pub least_score: i32,
     pub drop: i16,
+    /// Most seeds below this score are chance. They get the whole drop only if they reach it with `first_drop`.
+    pub sure_score: i32,
+    pub first_drop: i16,
     /// Tells one rule from another in checkpoints and parts.
     pub signature: String,
 }
@@ -92,8 +98,10 @@ impl SeedRule {
             }
         };
         let drop = Extender::drop_of(DROPS[usize::from(kind == SequenceType::Protein)], scoring, kind);
+        let sure_score = if kind == SequenceType::Dna { score_of(least_bits + SURE_MARGIN) } else { 0 };
+        let first_drop = Extender::drop_of(FIRST_DROP, scoring, kind);
         let signature = format!("{preset:?} {word_size:?} {word_threshold:?}");
-        Ok(Self { kind, finder, least_score: score_of(least_bits), drop, signature })
+        Ok(Self { kind, finder, least_score: score_of(least_bits), drop, sure_score, first_drop, signature })
     }
 
     /// Each has an index of its own.
