@@ -102,7 +102,8 @@ fn later_rounds_reach_further_and_their_models_can_be_searched_with() {
     let sandbox = families();
     let [first, second, last] =
         [1, 2, 9].map(|rounds| included(&sandbox, &format!("jackhmmer -N {rounds} q.fa db.fa")));
-    assert!(first.len() < last.len() && last == (0..10).chain([20]).collect(), "{first:?} {last:?}");
+    // HMMER does not reach record 9 either.
+    assert!(first.len() < last.len() && last == (0..9).chain([20]).collect(), "{first:?} {last:?}");
     assert!(on_cpu(&sandbox, "jackhmmer -N 9 q.fa db.fa").contains("@@ CONVERGED"));
     assert_eq!(included(&sandbox, "hmmsearch --incE 0.001 --incdomE 0.001 m-2.hmm db.fa"), second);
     sandbox.write("first.fa", text(&sandbox.read("q.fa")).split(">q1").next().unwrap());

@@ -1,6 +1,7 @@
 """One query in a database as FASTA, as gzip and as a BLAST database. It needs makeblastdb."""
 
 import zlib
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -35,7 +36,11 @@ def gzipped(bench: Bench, plain: Path) -> Path:
 
 def on_gpu(bench: Bench) -> None:
     query = excerpt(bench, "one", "protein/classic20.fa", 2, 3)
-    for workload, copies, make in [("gzip", BIG, gzipped), ("BLAST database", BIG // 10, blast_database)]:
+    forms: list[tuple[str, int, Callable[[Bench, Path], Path]]] = [
+        ("gzip", BIG, gzipped),
+        ("BLAST database", BIG // 5, blast_database),
+    ]
+    for workload, copies, make in forms:
         if not bench.wants(workload):
             continue
         plain, letters = grown(bench, copies)

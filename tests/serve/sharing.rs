@@ -74,7 +74,11 @@ fn a_genome_is_cut_for_the_longest_query_of_a_shared_sweep() {
         |len| Vec::from_iter((1..9).map(|gene| mutated(random, b"ACGT", &genome[gene * 9000..][..len], 12)));
     sandbox.write("short.fa", fasta("s", &genes(60))).write("long.fa", fasta("l", &genes(900)));
     sandbox.write("db.fa", fasta("chr", std::slice::from_ref(&genome)));
-    let searches = [("short.fa", "--evalue 5"), ("long.fa", "--strand plus"), ("short.fa", "--top 1")];
+    let searches = [
+        ("short.fa", "--mode exact --evalue 5"),
+        ("long.fa", "--mode exact --strand plus"),
+        ("short.fa", "--mode exact --top 1"),
+    ];
     check_together(&sandbox, &searches, &["--backend cpu --batch-size 2K"], 1);
 }
 
