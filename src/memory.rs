@@ -1,6 +1,6 @@
 //! Hints to the CPU's caches. Reading a database is bound by memory traffic, not by arithmetic.
 
-const LINE: usize = 64;
+pub const LINE: usize = 64;
 /// Caches, as the prefetch instruction numbers them.
 const FIRST_LEVEL: i32 = 3;
 const SECOND_LEVEL: i32 = 2;

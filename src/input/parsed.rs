@@ -3,6 +3,7 @@
 use super::mark::Mark;
 use super::taxa::Selection;
 use crate::bio::alphabet::{PAD, STOP, WORD};
+use crate::memory::{LINE, prefetch};
 use crossbeam_channel::Sender;
 use std::ops::Range;
 use std::sync::Arc;
@@ -105,12 +106,25 @@ impl Parsed {
     }
 
     pub fn write_codes(&self, range: Range<usize>, target: &mut [u8]) {
-        let pairs = target.iter_mut().zip(&self.letters[range]);
         match self.keeps_case {
-            true => pairs.for_each(|(target, &letter)| *target = cased_code(letter)),
-            false => pairs.for_each(|(target, &letter)| *target = code(letter)),
+            true => map_ahead(target, &self.letters[range], cased_code),
+            false => map_ahead(target, &self.letters[range], code),
         }
     }
+}
+
+/// Neither side is in the cache any more, so both are asked for ahead.
+#[inline(always)]
+fn map_ahead(target: &mut [u8], letters: &[u8], code: impl Fn(u8) -> u8) {
+    const AHEAD: usize = 32 * LINE;
+    let map = |target: &mut [u8], letters: &[u8]| target.iter_mut().zip(letters).for_each(|(to, &own)| *to = code(own));
+    let ((lines, rest), (own_lines, own_rest)) = (target.as_chunks_mut::<LINE>(), letters.as_chunks::<LINE>());
+    for (line, own) in lines.iter_mut().zip(own_lines) {
+        prefetch::<1>(line, AHEAD);
+        prefetch::<1>(own, AHEAD);
+        map(line, &{ *own });
+    }
+    map(rest, own_rest);
 }
 
 fn sum_of_lengths(records: &[ParsedRecord]) -> u64 {

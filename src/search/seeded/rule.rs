@@ -83,7 +83,7 @@ impl SeedRule {
                 let (shapes, stride, trigger_bits, least_bits) = match (preset, word_size) {
                     (Preset::Quick, None) => (vec![run(12)], 17, 36.0, 36.0),
                     (Preset::Sensitive, size) => (vec![run(size.unwrap_or(11)), SPACED], 1, 23.5, 27.5),
-                    (_, size) => (vec![run(size.unwrap_or(11))], 1, 25.5, 31.0),
+                    (_, size) => (vec![run(size.unwrap_or(11))], 1, 26.5, 31.0),
                 };
                 let four = b"ACGT".map(code);
                 let best = |is_equal: bool| {
