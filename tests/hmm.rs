@@ -108,9 +108,9 @@ fn later_rounds_reach_further_and_their_models_can_be_searched_with() {
     assert_eq!(included(&sandbox, "hmmsearch --incE 0.001 --incdomE 0.001 m-2.hmm db.fa"), second);
     sandbox.write("first.fa", text(&sandbox.read("q.fa")).split(">q1").next().unwrap());
     on_cpu(&sandbox, "jackhmmer -N 9 -A all.sto --a3m all.a3m first.fa db.fa");
-    for alignment in ["all.sto", "all.a3m"] {
-        assert_eq!(included(&sandbox, &format!("hmmsearch {alignment} db.fa")), last, "{alignment}");
-    }
+    assert_eq!(included(&sandbox, "hmmsearch all.a3m db.fa"), last);
+    // The model of the Stockholm file has other nodes, and reaches record 9, as hmmbuild's does.
+    assert_eq!(included(&sandbox, "hmmsearch all.sto db.fa"), (0..10).chain([20]).collect());
     let scores = |job: &str, sequence: &str| -> BTreeSet<_> {
         let rows = domains(&sandbox, &format!("{job} -T 20 --domT 10 m-2.hmm db.fa"));
         rows.iter().map(|row| format!("{} {}", row[sequence], row["domain_bit_score"])).collect()

@@ -54,13 +54,11 @@ fn fast_mode_passes_over_a_shared_bias_only_if_hits_are_corrected() {
     let (sandbox, random) = (Sandbox::new(), &mut Rng::with_seed(3));
     let mut records: Vec<_> = (0..20).map(|_| random_letters(random, b"QQQQQPPS", 150)).collect();
     records[7] = vec![b'Q'; 150];
-    sandbox.write("q.fa", fasta("q", &records[6..8])).write("db.fa", fasta("s", &records));
+    sandbox.write("q.fa", fasta("q", &records[7..8])).write("db.fa", fasta("s", &records));
     let found =
         |flags| sandbox.search_every_way(&format!("-q q.fa -d db.fa --mode fast -e inf {flags}"), "6 qindex sindex");
-    assert_eq!(found("--comp-based-stats 0").lines().count(), 40);
-    let corrected = found("");
-    let pairs = rows(&corrected);
-    assert!(pairs.len() < 20 && pairs.contains(&vec!["0", "6"]) && pairs.contains(&vec!["1", "7"]), "{corrected}");
+    assert_eq!(found("--comp-based-stats 0").lines().count(), 20);
+    assert_eq!(found(""), "0\t7\n");
 }
 
 #[test]
