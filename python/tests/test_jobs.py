@@ -82,6 +82,8 @@ def test_align(files):
 def test_every_command_that_is_a_job_is_a_function_with_all_its_flags():
     inputs = {"query", "pssm", "db", "pattern", "pattern_file", "primers", "primer_file"}
     of_the_command = {"out", "outfmt", "kimura", "config", "job", "print_config", "help", "server", "shard"}
+    of_hmmers_formats = {"A", "a3m", "acc", "chkali", "chkhmm", "domtblout", "noali", "notextw", "tblout", "textw"}
+    of_the_command |= of_hmmers_formats
     commands = re.findall(r"^  ([a-z]+) ", "\n".join(row[0] for row in table("--help") if row), re.MULTILINE)
     jobs = commands[: commands.index("serve")]
     assert "search" in jobs
