@@ -65,15 +65,20 @@ function alignments({ stitle, domains, modelLength }) {
   return element("div", {}, element("p", {}, stitle), ...domains.flatMap(one));
 }
 
+/** A target's weak domains are left out, unless it has no others. */
 function domainsAsFasta(targets) {
   const record = (protein, { sequence_start: start, sequence_end: end, sequence_letters: letters }, { name }) =>
     `>${protein}/${start}-${end} ${name}\n${letters.replaceAll("-", "").toUpperCase()}\n`;
-  return targets.flatMap(({ protein, domains, boxes }) => domains.map((domain, place) => record(protein, domain, boxes[place]))).join("");
+  const ofTarget = ({ protein, domains, boxes }) => {
+    const significant = domains.filter(({ included }) => included);
+    return (significant.length ? significant : domains).map((domain) => record(protein, domain, boxes[0]));
+  };
+  return targets.flatMap(ofTarget).join("");
 }
 
 function queryPicture(targets) {
-  const [{ length }, boxes] = [targets[0], targets.slice(0, MOST_DRAWN).flatMap(({ boxes }) => boxes)];
-  const caption = `The domains ${targets.length > MOST_DRAWN ? `of the first ${MOST_DRAWN} rows ` : ""}along the query`;
+  const [{ length }, boxes] = [targets[0], targets.slice(0, MOST_DRAWN).flatMap(({ boxes }) => boxes).filter(({ isWeak }) => !isWeak)];
+  const caption = `The significant domains ${targets.length > MOST_DRAWN ? `of the first ${MOST_DRAWN} rows ` : ""}along the query`;
   return [element("small", {}, caption), ruler(length), domainPicture(length, boxes, { isLabelled: true })];
 }
 
