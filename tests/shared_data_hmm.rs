@@ -6,12 +6,12 @@ use common::{Outcome, Sandbox};
 use std::collections::BTreeMap;
 use std::process::Command;
 
-/// The first 40 models of Pfam's sample, 8 queries, and a quarter of the proteins.
+/// The first 40 models of Pfam's sample, 14 queries, and a quarter of the proteins.
 fn sandbox() -> Sandbox {
     let first = |name: &str, mark: &str, count: usize| text(name).split_inclusive(mark).take(count).collect::<String>();
     let (sandbox, records) = (Sandbox::new(), |name, count| first(name, "\n>", count).trim_end_matches('>').to_owned());
     sandbox.write("m.hmm", first("hmm/pfam200.hmm.xz", "//\n", 40));
-    sandbox.write("q.fa", records("protein/queries30.fa.xz", 8)).write("db.fa", records("protein/db20k.fa.xz", 5000));
+    sandbox.write("q.fa", records("protein/queries30.fa.xz", 14)).write("db.fa", records("protein/db20k.fa.xz", 5000));
     sandbox
 }
 
