@@ -55,6 +55,9 @@ pub struct Rule {
     /// Whether hits will be corrected for composition, so that a shared bias need not seed.
     #[serde(skip)]
     pub discounts_bias: bool,
+    /// A weaker bias, such as that of a coiled coil, costs nothing.
+    #[serde(skip)]
+    least_discount: i32,
     /// Of the mean word, which sets the size of a table.
     #[serde(skip)]
     pub neighbours: usize,
@@ -68,10 +71,10 @@ impl Rule {
         if matrix.lowest() < i8::MIN.into() || matrix.highest() > i8::MAX.into() || lambda < LEAST_LAMBDA {
             return refuse("--mode fast needs scores from -128 to 127 by which random letters lose; use --mode exact");
         }
-        let (three_letter_score, window_score, margin) = match preset {
-            Preset::Quick => (17, 40, 17),
-            Preset::Balanced => (14, 34, 11),
-            Preset::Sensitive => (11, 31, 5),
+        let (three_letter_score, window_score, margin, least_discount) = match preset {
+            Preset::Quick => (17, 40, 17, 1),
+            Preset::Balanced => (14, 34, 11, 2),
+            Preset::Sensitive => (11, 31, 5, 2),
         };
         let scaled = |score: i32| ((f64::from(score) * BLOSUM62_LAMBDA / lambda).round() as i32).max(1);
         let word_size @ 2..=4 = word_size.unwrap_or(3) else {
@@ -80,8 +83,18 @@ impl Rule {
         let word_threshold = word_threshold.or(Some(scaled(three_letter_score + 5 * (word_size as i32 - 3))));
         let (window_score, drop, margin) = (scaled(window_score).min(i8::MAX.into()), scaled(DROP), scaled(margin));
         let (discounts_bias, neighbours) = Default::default();
-        let rule =
-            Self { kind, word_size, word_threshold, window_score, drop, margin, lambda, discounts_bias, neighbours };
+        let rule = Self {
+            kind,
+            word_size,
+            word_threshold,
+            window_score,
+            drop,
+            margin,
+            lambda,
+            discounts_bias,
+            least_discount,
+            neighbours,
+        };
         let neighbours = rule.mean_neighbours(matrix);
         if neighbours > MOST_NEIGHBOURS {
             return refuse(&format!(
@@ -140,7 +153,8 @@ impl Rule {
             let others = near.iter().map(|&other| matrix.score(code, other)).sum::<i32>() - own;
             let excess =
                 (f64::from(others) - (near.len() - 1) as f64 * usual[usize::from(code)]) / (2 * BIAS_REACH) as f64;
-            ((excess + ROUNDING) as i32).min(own - 1).max(0) as u8
+            let discount = (excess + ROUNDING) as i32;
+            if discount < self.least_discount { 0 } else { discount.min(own - 1).max(0) as u8 }
         };
         query.iter().enumerate().map(discount).collect()
     }
