@@ -20,11 +20,15 @@ pub struct Mark {
 pub struct Taken(pub HashMap<Place, Vec<Mark>>);
 
 impl Taken {
-    /// `moved` says where each row and column goes.
-    pub fn of(alignments: &[Alignment], moved: impl Fn(usize, usize) -> (usize, usize)) -> Self {
+    pub fn of(alignments: &[Alignment]) -> Self {
+        Self::moved(alignments, |row, column| Some((row, column)))
+    }
+
+    /// `to` says where each row and column goes, if anywhere.
+    pub fn moved(alignments: &[Alignment], to: impl Fn(usize, usize) -> Option<(usize, usize)>) -> Self {
         let mut tiles = HashMap::<_, Vec<_>>::new();
         for ((row, column), len) in alignments.iter().flat_map(Alignment::pair_runs) {
-            for (row, column) in (0..len).map(|at| moved(row + at, column + at)) {
+            for (row, column) in (0..len).filter_map(|at| to(row + at, column + at)) {
                 let mark = Mark { column: (column % TILE) as u16, row: (row % TILE) as u16 };
                 tiles.entry((column / TILE, row / TILE)).or_default().push(mark);
             }

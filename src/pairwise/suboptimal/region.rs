@@ -122,7 +122,7 @@ impl<'a> Region<'a> {
             if found.len() == most {
                 break;
             }
-            let Taken(passed) = Taken::of(&found[found.len() - 1..], |row, column| (row, column));
+            let Taken(passed) = Taken::of(&found[found.len() - 1..]);
             for (&place, new) in &passed {
                 let marks = self.marks.entry(place).or_insert_with(|| self.round.taken.at(place).to_vec());
                 marks.extend(new);

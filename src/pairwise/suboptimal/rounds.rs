@@ -51,8 +51,10 @@ impl<'a> Suboptimal<'a> {
             let mut region = Region::new(Round { pair, starts, taken, least }, 0);
             return region.grow(starts.across, usize::MAX).and_then(|_| region.alignments(most));
         }
+        let (mut starts, mut known) = (Starts::of(&pair, gpu)?, 0);
         while found.len() < most {
-            let (starts, taken) = (&Starts::of(&pair, &found, gpu)?, &Taken::of(&found, |row, column| (row, column)));
+            starts.leave_out(&pair, &found, std::mem::replace(&mut known, found.len()), gpu)?;
+            let (starts, taken) = (&starts, &Taken::of(&found));
             let Some(&highest) = starts.scores.iter().max().filter(|&&highest| highest >= least) else { break };
             // So high a score spreads over whole tiles. If those are many, the best alignments go first.
             let spreads = least + 2 * TILE as i32 * pair.scoring.gap_extend;

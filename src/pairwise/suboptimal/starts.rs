@@ -13,6 +13,7 @@ use crate::pairwise::tile::{Edge, Task, Tile};
 use crate::pairwise::{Alignment, Pair};
 use crate::stop::Stop;
 use rayon::prelude::*;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// Tiles of one row that a thread fills in one go.
@@ -32,24 +33,22 @@ impl Starts {
         Self { down, across, scores: vec![i32::MAX / 2; down * across] }
     }
 
-    /// Without the pairs of letters that `found` holds. The CPU's part runs on the current thread pool.
-    pub fn of(pair: &Pair, found: &[Alignment], gpu: Option<&Arc<Gpu>>) -> Result<Self> {
+    /// The CPU's part runs on the current thread pool.
+    pub fn of(pair: &Pair, gpu: Option<&Arc<Gpu>>) -> Result<Self> {
         let (down, across) = (pair.query.len().div_ceil(TILE), pair.subject.len().div_ceil(TILE));
-        // Padding makes the tiles of both directions coincide.
-        let (rows, columns) = (if down > 1 || gpu.is_some() { down * TILE } else { pair.query.len() }, across * TILE);
-        let matrix = match pair.scoring.matrix.profile() {
-            Some(positions) => Matrix::of_profile(&reversed(positions, rows, [-1; 32])),
-            None => pair.scoring.matrix.clone(),
-        };
-        let (query, subject) = (&reversed(pair.query, rows, PAD), &reversed(pair.subject, columns, PAD));
-        let backwards = &Pair { query, subject, scoring: &Scoring { matrix, ..*pair.scoring }, ..*pair };
-        let taken = &Taken::of(found, |row, column| (rows - 1 - row, columns - 1 - column));
-        let mut scores = match gpu.map(|gpu| tile_maxima(gpu, backwards, taken)) {
-            None | Some(Err(Error::DeviceMemory)) => on_cpu(backwards, taken)?,
-            Some(scores) => scores?,
-        };
-        scores.reverse();
-        Ok(Self { down, across, scores })
+        Ok(Self { down, across, scores: sweep(pair, 0..across, &[], gpu)? })
+    }
+
+    /// Leaves out the pairs of letters of `found`, of which the first `known` are left out already. Only the columns
+    /// from which an alignment can reach one of the others are swept again.
+    pub fn leave_out(&mut self, pair: &Pair, found: &[Alignment], known: usize, gpu: Option<&Arc<Gpu>>) -> Result<()> {
+        let subjects = found[known..].iter().map(|alignment| alignment.subject.clone());
+        let Some(taken) = subjects.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)) else { return Ok(()) };
+        let span = pair.scoring.longest_span(pair.query).map_or(self.across, |span| span.div_ceil(TILE));
+        let (first, end) = ((taken.start / TILE).saturating_sub(span), taken.end.div_ceil(TILE));
+        let swept = sweep(pair, first..self.across.min(end + span), found, gpu)?;
+        self.scores[first * self.down..end * self.down].copy_from_slice(&swept[..(end - first) * self.down]);
+        Ok(())
     }
 
     pub fn at(&self, (column, row): Place) -> Option<i32> {
@@ -60,6 +59,29 @@ impl Starts {
     pub fn reaching(&self, column: usize, least: i32) -> impl Iterator<Item = Place> {
         (0..self.down).map(move |row| (column, row)).filter(move |&place| self.at(place) >= Some(least))
     }
+}
+
+/// The scores of these columns of tiles, as if the subject ended with them, without the pairs of letters of `found`.
+fn sweep(pair: &Pair, tiles: Range<usize>, found: &[Alignment], gpu: Option<&Arc<Gpu>>) -> Result<Vec<i32>> {
+    // Padding makes the tiles of both directions coincide.
+    let is_padded = pair.query.len() > TILE || gpu.is_some();
+    let rows = if is_padded { pair.query.len().next_multiple_of(TILE) } else { pair.query.len() };
+    let columns = tiles.start * TILE..tiles.end * TILE;
+    let matrix = match pair.scoring.matrix.profile() {
+        Some(positions) => Matrix::of_profile(&reversed(positions, rows, [-1; 32])),
+        None => pair.scoring.matrix.clone(),
+    };
+    let subject = &pair.subject[columns.start..columns.end.min(pair.subject.len())];
+    let (query, subject) = (&reversed(pair.query, rows, PAD), &reversed(subject, columns.len(), PAD));
+    let backwards = &Pair { query, subject, scoring: &Scoring { matrix, ..*pair.scoring }, ..*pair };
+    let turned = |row, column| columns.contains(&column).then(|| (rows - 1 - row, columns.end - 1 - column));
+    let taken = &Taken::moved(found, turned);
+    let mut scores = match gpu.map(|gpu| tile_maxima(gpu, backwards, taken)) {
+        None | Some(Err(Error::DeviceMemory)) => on_cpu(backwards, taken)?,
+        Some(scores) => scores?,
+    };
+    scores.reverse();
+    Ok(scores)
 }
 
 fn reversed<T: Copy>(items: &[T], len: usize, padding: T) -> Vec<T> {
@@ -98,4 +120,32 @@ fn on_cpu(pair: &Pair, taken: &Taken) -> Result<Vec<i32>> {
         });
     }
     Ok((0..across).flat_map(|column| scores.iter().skip(column).step_by(across).copied()).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::device::Simd;
+    use crate::pairwise::{Ends, Suboptimal, cases};
+
+    #[test]
+    fn sweeping_only_the_columns_near_an_alignment_gives_what_a_whole_sweep_gives() {
+        let random = &mut fastrand::Rng::with_seed(1);
+        for scoring in &cases::schemes(random) {
+            let len = random.usize(20..700);
+            let (query, mut subject) = (&cases::sequence(random, len), Vec::new());
+            for _ in 0..5 {
+                let between = random.usize(..8000);
+                subject.extend(cases::sequence(random, between));
+                subject.extend(cases::relative(random, query, len));
+            }
+            let pair = &Pair { query, subject: &subject, scoring, ends: Ends::Local, simd: Simd::best(), stop: None };
+            let found = Suboptimal::new(*pair, &[]).alignments(1, 6).unwrap();
+            let mut starts = Starts::of(pair, None).unwrap();
+            for known in 0..found.len() {
+                starts.leave_out(pair, &found[..=known], known, None).unwrap();
+                assert_eq!(starts.scores, sweep(pair, 0..starts.across, &found[..=known], None).unwrap());
+            }
+        }
+    }
 }
