@@ -110,6 +110,22 @@ fn filters_dna_and_translation_survive_kills() {
 }
 
 #[test]
+fn a_shard_keeps_weak_dna_hits_that_pass_only_in_the_whole_database() {
+    let (random, sandbox) = (&mut Rng::with_seed(4), Sandbox::new());
+    let query = random_letters(random, b"ACGT", 1000);
+    let copies = (10..30).map(|len| [&query[30 * len..][..len], &b"N".repeat(1000)].concat());
+    let genome = fasta("genome", &[copies.collect::<Vec<_>>().concat()]);
+    // Records shorter than a chance alignment shrink the search space.
+    let fragments = fasta("f", &vec![b"N".to_vec(); 3000]);
+    sandbox.write("q.fa", fasta("q", &[query])).write("db.fa", [&genome[..], &fragments].concat());
+    sandbox.write("genome.fa", genome);
+    let job = |database: &str| format!("search -q q.fa -d {database} --db-type dna --mode exact -e 1e-4");
+    let rows = |database| outcome(&sandbox, &format!("{} --outfmt 6", job(database))).0.lines().count();
+    assert!(rows("genome.fa") < rows("db.fa"));
+    assert_merges(&sandbox, &job("db.fa"), &[2, 4], &["6"]);
+}
+
+#[test]
 fn a_search_of_several_blocks_of_queries_merges() {
     let (random, sandbox) = (&mut Rng::with_seed(2), sandbox());
     sandbox.write("many.fa", fasta("q", &Vec::from_iter((0..9000).map(|_| random_letters(random, AMINO_ACIDS, 5)))));

@@ -105,6 +105,11 @@ impl Statistics {
         self.k * libm::exp(-self.lambda * score) * area
     }
 
+    /// Otherwise one score has one E-value for a query, throughout a database.
+    pub fn depend_on_subject(&self) -> bool {
+        matches!(self.edges, Edges::FiniteSize { .. })
+    }
+
     fn shortened_area(&self, length: Line, space: Space) -> f64 {
         let (query, letters) = (space.query as f64, space.letters as f64);
         let area = |cut: f64| (query - cut).max(0.0) * (letters - cut * space.records as f64).max(0.0);

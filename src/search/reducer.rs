@@ -144,6 +144,9 @@ impl<'a> TopHits<'a> {
     }
 
     pub fn end_batch(&mut self, batch: &Batch, results: &mut Results) -> Result<()> {
+        if batch.ends_input && !results.is_part() {
+            self.pass.thresholds.raise_for_whole_database(batch.end.totals);
+        }
         self.examine_waiting(batch, results)?;
         // They are removed only afterwards, since a stop in between is followed by a save.
         let ended: Vec<_> =

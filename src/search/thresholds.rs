@@ -1,6 +1,7 @@
 //! The least score that can still matter, for each query. Thresholds only rise, so a stale one is always safe.
 
-use crate::bio::statistics::Statistics;
+use crate::bio::statistics::{Space, Statistics};
+use crate::pipeline::Totals;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
@@ -35,14 +36,21 @@ impl Significance {
     fn least_score(&self, query_len: usize, letters: u64) -> i32 {
         // The precision of the least E-value.
         const MARGIN: f64 = 1.1;
+        self.first_passing(|score| self.best_evalue(score, query_len, letters) / MARGIN)
+    }
+
+    /// The same for a database of just this size, where the subject does not matter.
+    fn least_score_in(&self, query_len: usize, Totals { records, residues }: Totals) -> i32 {
+        let letters = self.fixed_letters.unwrap_or(residues) / self.unit;
+        let space = Space { query: query_len as u64, subject: 1, letters, records };
+        self.first_passing(|score| self.statistics.evalue(score.into(), space))
+    }
+
+    fn first_passing(&self, evalue: impl Fn(i32) -> f64) -> i32 {
         let (mut low, mut high) = (1, 1 << 14);
         while low < high {
             let middle = (low + high) / 2;
-            if self.best_evalue(middle, query_len, letters) > MARGIN * self.cutoff {
-                low = middle + 1
-            } else {
-                high = middle
-            }
+            if evalue(middle) > self.cutoff { low = middle + 1 } else { high = middle }
         }
         low - self.most_gain
     }
@@ -104,6 +112,18 @@ impl Thresholds {
     pub fn raise_for_database(&self, letters: u64) {
         self.places.iter().filter(|(_, query)| *query == 0).for_each(|(search, _)| search.raise_for_database(letters));
     }
+
+    /// The database has just this size. Until that is known, a threshold for DNA must allow for so many short records
+    /// to come that they shrink the search space, which lets through several times the alignments that are printed.
+    pub fn raise_for_whole_database(&self, totals: Totals) {
+        let mut by_length = HashMap::new();
+        for (place, (search, query)) in self.places.iter().enumerate() {
+            if let Some(significance) = search.significance.filter(|own| !own.statistics.depend_on_subject()) {
+                let len = search.query_lens[*query];
+                self.raise(place, *by_length.entry(len).or_insert_with(|| significance.least_score_in(len, totals)));
+            }
+        }
+    }
 }
 
 impl OfSearch {
@@ -127,7 +147,24 @@ impl OfSearch {
 mod tests {
     use super::*;
     use crate::bio::matrix::{BUILT_IN, Matrix};
-    use crate::bio::statistics::Space;
+
+    #[test]
+    fn in_a_whole_database_of_dna_the_threshold_is_the_lowest_score_that_passes() {
+        let (mut random, statistics) = (fastrand::Rng::with_seed(1), Statistics::for_bases(2, -3, 5, 2).unwrap());
+        for _ in 0..200 {
+            let (cutoff, query) = (10f64.powi(random.i32(-60..0)), vec![0; 20 << random.usize(0..12)]);
+            let (letters, fixed_letters) = (1000 << random.u64(0..24), random.bool().then_some(1 << 33));
+            let totals = Totals { records: 1 + (letters >> random.u64(1..30)), residues: letters };
+            let significance =
+                Significance { statistics, cutoff, best_column: 2, fixed_letters, unit: 1, most_gain: 0 };
+            let thresholds = Thresholds::new(&[&query], 1, Some(significance));
+            thresholds.raise_for_database(letters);
+            thresholds.raise_for_whole_database(totals);
+            let (query, letters) = (query.len() as u64, fixed_letters.unwrap_or(letters));
+            let space = Space { query, subject: 500, letters, records: totals.records };
+            assert_eq!((1..).find(|&score| statistics.evalue(score.into(), space) <= cutoff), Some(thresholds.get(0)));
+        }
+    }
 
     #[test]
     fn no_score_below_the_threshold_passes_the_cutoff() {

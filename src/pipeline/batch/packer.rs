@@ -129,7 +129,7 @@ impl<'a> Packer<'a> {
             drop(parsed);
             self.writer.dispatch()?;
         }
-        self.flush()
+        self.flush(true)
     }
 
     /// Adds the first of these records, and those after it for as long as they need no decision. Gives their number.
@@ -202,12 +202,12 @@ impl<'a> Packer<'a> {
     fn place(&mut self, piece: Piece, origin: &Origin, mark: Mark) -> Result<Piece> {
         let padded = (piece.len as usize).next_multiple_of(WORD);
         if self.len + padded > self.target || self.pieces == self.layout.most_pieces() {
-            self.flush()?;
+            self.flush(false)?;
         }
         if !self.origins.last().is_some_and(|known| Arc::ptr_eq(&known.titles, &origin.titles)) {
             // A batch keeps its titles alive, and they may be far longer than its residues.
             if self.title_bytes > self.layout.capacity().max(16 << 20) {
-                self.flush()?;
+                self.flush(false)?;
             }
             self.title_bytes += origin.titles.len();
             self.origins.push(origin.clone());
@@ -223,12 +223,13 @@ impl<'a> Packer<'a> {
         Ok(placed)
     }
 
-    fn flush(&mut self) -> Result<()> {
+    fn flush(&mut self, ends_input: bool) -> Result<()> {
         if self.pieces == 0 {
             return Ok(());
         }
         self.target = (self.target * 4).min(self.layout.batch);
-        let batch = self.writer.end_batch(self.len, std::mem::take(&mut self.origins), self.at, self.bytes_done)?;
+        let origins = std::mem::take(&mut self.origins);
+        let batch = self.writer.end_batch(self.len, origins, self.at, self.bytes_done, ends_input)?;
         (self.len, self.title_bytes, self.pieces) = (0, 0, 0);
         self.batches.send(Ok(batch)).map_err(|_| Error::Stopped)
     }

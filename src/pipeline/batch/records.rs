@@ -21,6 +21,8 @@ pub struct Batch {
     pub pieces: Vec<Piece>,
     pub end: Position,
     pub bytes_done: u64,
+    /// Whether the packer saw the input end before it let this batch go.
+    pub ends_input: bool,
     pub(super) origins: Vec<Origin>,
     pub(super) len: usize,
     pub(super) buffer: Option<HostBuffer>,
@@ -61,6 +63,7 @@ impl Batch {
             pieces,
             end,
             bytes_done: 0,
+            ends_input: false,
             origins,
             len: start,
             buffer: Some(buffer),

@@ -89,11 +89,18 @@ impl<'a> BatchWriter<'a> {
         Ok(())
     }
 
-    pub fn end_batch(&mut self, len: usize, origins: Vec<Origin>, end: Position, bytes_done: u64) -> Result<Planned> {
+    pub fn end_batch(
+        &mut self,
+        len: usize,
+        origins: Vec<Origin>,
+        end: Position,
+        bytes_done: u64,
+        ends_input: bool,
+    ) -> Result<Planned> {
         self.dispatch()?;
         let (pieces, word_starts, buffer, on_devices) = Default::default();
         let pool = Some(self.buffers.give_back.clone());
-        let batch = Batch { pieces, end, bytes_done, origins, len, buffer, pool, on_devices, word_starts };
+        let batch = Batch { pieces, end, bytes_done, ends_input, origins, len, buffer, pool, on_devices, word_starts };
         Ok(Planned { batch, filled: self.open.take().expect("no batch is empty").close() })
     }
 }
