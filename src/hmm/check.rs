@@ -46,12 +46,13 @@ pub fn check(backend: &Backend, pool: &rayon::ThreadPool, seed: u64) -> Result<u
         for gpu in backend.gpus() {
             let pass = Pass::new(&plain, &options, pool);
             let mut worker = GpuWorker::new(&pass, Slot::new(gpu)?, &pass.layout(true, 1 << 16))?;
+            let exact_part =
+                |segment: i32| if gpu.architecture < 90 { segment.min(HIGHEST_EXACT_SEGMENT) } else { segment };
             for (model, piece, known) in worker.candidates(&batch, &Stop::default())? {
                 let (profile, target) = (&plain[model as usize], &targets[piece as usize]);
                 let (segment, ceiling) =
                     (reference::ungapped(&profile.scores, target, NO_RESTART), i32::from(i16::MAX));
                 let alignment = reference::viterbi(&profile.scores, target, NO_RESTART).min(ceiling);
-                let exact_part = |segment: i32| segment.min(HIGHEST_EXACT_SEGMENT);
                 let differences = [
                     exact_part(known.segment.unwrap_or(segment)) - exact_part(segment),
                     known.alignment.unwrap_or(0).min(ceiling) - alignment,
