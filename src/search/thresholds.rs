@@ -110,35 +110,38 @@ impl Thresholds {
     /// The database has at least this many letters. A score that then fails `-e` against every subject ranks below all
     /// that are printed, so dropping it changes no row.
     pub fn raise_for_database(&self, letters: u64) {
-        self.places.iter().filter(|(_, query)| *query == 0).for_each(|(search, _)| search.raise_for_database(letters));
+        // A shorter query has a lower threshold, so a few lengths serve for all.
+        let rounded_down = |len: usize| len & !(len.next_power_of_two() / 16).saturating_sub(1);
+        for (search, significance) in self.with_significance() {
+            let mut seen = search.letters_seen.lock().expect("no panic under this lock");
+            if letters >= *seen + *seen / 8 {
+                *seen = letters;
+                search.raise_by_length(rounded_down, |len| significance.least_score(len, letters));
+            }
+        }
     }
 
     /// The database has just this size. Until that is known, a threshold for DNA must allow for so many short records
     /// to come that they shrink the search space, which lets through several times the alignments that are printed.
     pub fn raise_for_whole_database(&self, totals: Totals) {
-        let mut by_length = HashMap::new();
-        for (place, (search, query)) in self.places.iter().enumerate() {
-            if let Some(significance) = search.significance.filter(|own| !own.statistics.depend_on_subject()) {
-                let len = search.query_lens[*query];
-                self.raise(place, *by_length.entry(len).or_insert_with(|| significance.least_score_in(len, totals)));
-            }
+        for (search, significance) in self.with_significance().filter(|(_, own)| !own.statistics.depend_on_subject()) {
+            search.raise_by_length(|len| len, |len| significance.least_score_in(len, totals));
         }
+    }
+
+    /// Each search that has a cut-off, once.
+    fn with_significance(&self) -> impl Iterator<Item = (&OfSearch, Significance)> {
+        let searches = self.places.iter().filter(|(_, query)| *query == 0);
+        searches.filter_map(|(search, _)| Some((&**search, search.significance?)))
     }
 }
 
 impl OfSearch {
-    fn raise_for_database(&self, letters: u64) {
-        let Some(significance) = &self.significance else { return };
-        let mut seen = self.letters_seen.lock().expect("no panic under this lock");
-        if letters < *seen + *seen / 8 {
-            return;
-        }
-        *seen = letters;
+    /// Queries of one `class` of length share a threshold, which `least_score` works out once.
+    fn raise_by_length(&self, class: impl Fn(usize) -> usize, least_score: impl Fn(usize) -> i32) {
         let mut by_length = HashMap::new();
         for (least, &len) in self.least.iter().zip(&self.query_lens) {
-            // A shorter query has a lower threshold, so a few lengths serve for all.
-            let len = len & !(len.next_power_of_two() / 16).saturating_sub(1);
-            least.fetch_max(*by_length.entry(len).or_insert_with(|| significance.least_score(len, letters)), Relaxed);
+            least.fetch_max(*by_length.entry(class(len)).or_insert_with_key(|&len| least_score(len)), Relaxed);
         }
     }
 }

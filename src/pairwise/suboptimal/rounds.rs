@@ -51,11 +51,9 @@ impl<'a> Suboptimal<'a> {
             let mut region = Region::new(Round { pair, starts, taken, least }, 0);
             return region.grow(starts.across, usize::MAX).and_then(|_| region.alignments(most));
         }
-        let (mut starts, mut known) = (Starts::of(&pair, gpu)?, 0);
-        while found.len() < most {
-            starts.leave_out(&pair, &found, std::mem::replace(&mut known, found.len()), gpu)?;
-            let (starts, taken) = (&starts, &Taken::of(&found));
-            let Some(&highest) = starts.scores.iter().max().filter(|&&highest| highest >= least) else { break };
+        let mut starts = Starts::of(&pair, gpu)?;
+        while let Some(&highest) = starts.scores.iter().max().filter(|&&highest| highest >= least) {
+            let (earlier, taken) = (found.len(), &Taken::of(&found));
             // So high a score spreads over whole tiles. If those are many, the best alignments go first.
             let spreads = least + 2 * TILE as i32 * pair.scoring.gap_extend;
             let is_crowded = starts.scores.iter().filter(|&&score| score >= spreads).count() > self.most_tiles / 8;
@@ -63,7 +61,7 @@ impl<'a> Suboptimal<'a> {
                 if found.len() + 1 == most { 0 } else { (highest - least) / if is_crowded { 8 } else { 1 } };
             let (more, is_all) = loop {
                 match self.round(
-                    Round { pair, starts, taken, least: highest - range },
+                    Round { pair, starts: &starts, taken, least: highest - range },
                     range == 0,
                     most - found.len(),
                 )? {
@@ -72,9 +70,10 @@ impl<'a> Suboptimal<'a> {
                 }
             };
             found.extend(more);
-            if is_all && range == highest - least {
+            if found.len() == most || (is_all && range == highest - least) {
                 break;
             }
+            starts.leave_out(&pair, &found, earlier, gpu)?;
         }
         Ok(found)
     }
