@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from harness import Bench, require_same
-from search_suite import BIG, blast_database, excerpt, grown, search
+from search_suite import BIG, blast_database, grown, one_query, search
 
 
 def gzipped(bench: Bench, plain: Path) -> Path:
@@ -18,7 +18,7 @@ def gzipped(bench: Bench, plain: Path) -> Path:
 
 
 def on_gpu(bench: Bench) -> None:
-    query = excerpt(bench, "one", "protein/classic20.fa", 2, 3)
+    query = one_query(bench)
     forms: list[tuple[str, int, Callable[[Bench, Path], Path]]] = [
         ("gzip", BIG, gzipped),
         ("BLAST database", BIG // 5, blast_database),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fast_suite import scop_sensitivity
 from harness import Bench, Command, measure, measure_cpu, residues, run
-from search_suite import BIG, DB20K, excerpt, grown
+from search_suite import BIG, DB20K, grown, one_query
 
 PFAM, QUERIES = "hmm/pfam200.hmm", "protein/queries30.fa"
 ALPHAFOLD = [
@@ -91,7 +91,7 @@ def shared_out(bench: Bench, models: Path) -> Path:
 def on_gpu(bench: Bench) -> None:
     run([bench.seqsweep, "doctor", "--backend", "gpu", "--job", "hmm"])
     if bench.wants(workload := "alphafold-big"):
-        query, (database, letters) = excerpt(bench, "one", "protein/classic20.fa", 2, 3), grown(bench, BIG)
+        query, (database, letters) = one_query(bench), grown(bench, BIG)
         words: Command = [*ALPHAFOLD, "-A", bench.work / "alphafold.sto", query, database]
         work = residues(query) * letters / 1e12
         bench.time(workload, "seqsweep", [bench.seqsweep, "jackhmmer", "--backend", "gpu", *words], work, "TCUPS")

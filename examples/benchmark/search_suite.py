@@ -25,6 +25,11 @@ def excerpt(bench: Bench, name: str, source: str, start: int, end: int) -> Path:
     return bench.fasta(f"{name}.fa", lambda: islice(read_fasta(bench.data(source)), start, end))
 
 
+def one_query(bench: Bench) -> Path:
+    """The protein of 222 residues that the workload `one` searches with."""
+    return excerpt(bench, "one", "protein/classic20.fa", 2, 3)
+
+
 def grown(bench: Bench, copies: int) -> tuple[Path, int]:
     return bench.grown(DB20K, copies), copies * residues(bench.data(DB20K))
 
@@ -45,7 +50,7 @@ def on_gpu(bench: Bench) -> None:
     for workload, queries, copies in [
         ("classic", classic, BIG),
         ("many", excerpt(bench, "many", "protein/queries500.fa", 0, 100), BIG),
-        ("one", excerpt(bench, "one", "protein/classic20.fa", 2, 3), BIG),
+        ("one", one_query(bench), BIG),
         ("classic, small database", classic, 20),
     ]:
         if not bench.wants(workload):

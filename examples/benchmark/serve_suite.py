@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from harness import Bench, read_fasta, require, residues, run
-from search_suite import BIG, PLAIN, excerpt, grown, search
+from search_suite import BIG, PLAIN, excerpt, grown, one_query, search
 
 CLIENTS = 32
 # Made once, since that reads the system's certificates, which takes longer than some requests.
@@ -57,7 +57,7 @@ def cpu_seconds(pid: int) -> float:
 
 def measure(bench: Bench, backend: str, copies: int) -> None:
     database, letters = grown(bench, copies)
-    one = excerpt(bench, "one", "protein/classic20.fa", 2, 3)
+    one = one_query(bench)
     many = excerpt(bench, "many", "protein/queries500.fa", 0, 100)
     work_of_one, work_of_many = (residues(queries) * letters / 1e12 for queries in (one, many))
     started = time.perf_counter()
