@@ -1,4 +1,4 @@
-//! Seeding on a GPU: the table in device memory, and the launch of `kernels/seed.cu`.
+//! Seeding on a GPU: the table in device memory, and the launches of `kernels/seed.cu`.
 
 use super::rule::{BEFORE, WINDOW};
 use super::survivors::{Survivors, is_seeded, row_len};
@@ -14,14 +14,14 @@ use std::sync::Arc;
 static MODULE: Module = Module { name: "seed", fatbin: include_bytes!("../../../kernels/seed.fatbin") };
 
 const THREADS: usize = 256;
-const BLOCKS_PER_MULTIPROCESSOR: usize = 3;
-/// The scores, the digits, and for each thread two waiting hits.
-const SHARED_BYTES: usize = 32 * 32 + 32 + THREADS * 2 * 12;
+const SITES_PER_BLOCK: usize = THREADS;
+/// The scores, and for each thread a window and two waiting hits.
+const SHARED_BYTES: usize = 32 * 32 + THREADS * (WINDOW + 2 * 8);
 const STRETCH: usize = 256;
 /// Between two looks at the stop flag.
 const STRETCHES_PER_LAUNCH: usize = 1 << 17;
 
-/// A warp's task: the words that start at up to [`STRETCH`] residues of a piece.
+/// Up to [`STRETCH`] sites of a piece.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Stretch {
@@ -44,9 +44,10 @@ struct Seed {
     letters: DevicePointer,
     owners: DevicePointer,
     needs: DevicePointer,
+    next_of_word: DevicePointer,
+    sites: DevicePointer,
     seeded: DevicePointer,
-    next_stretch: DevicePointer,
-    stretch_count: u32,
+    site_count: u32,
     row_len: u32,
     word_size: u32,
     radix: u32,
@@ -90,10 +91,12 @@ impl DeviceTable {
 pub struct GpuSeeder<'a> {
     table: &'a Table,
     on_device: Arc<DeviceTable>,
-    kernel: Kernel,
+    sort: Kernel,
+    seed: Kernel,
     stretches: Buffer<Stretch>,
+    next_of_word: Buffer<u32>,
+    sites: Buffer<u32>,
     seeded: Buffer<u32>,
-    counter: Buffer<u32>,
 }
 
 impl<'a> GpuSeeder<'a> {
@@ -101,10 +104,12 @@ impl<'a> GpuSeeder<'a> {
         Ok(Self {
             table,
             on_device: shared.on(slot, || DeviceTable::upload(table, slot))?,
-            kernel: slot.gpu.kernel(&MODULE, "seed", SHARED_BYTES)?,
+            sort: slot.gpu.kernel(&MODULE, "seed_sort", 0)?,
+            seed: slot.gpu.kernel(&MODULE, "seed", SHARED_BYTES)?,
             stretches: slot.allocate(layout.most_pieces().min(STRETCHES_PER_LAUNCH))?,
+            next_of_word: slot.allocate(table.rule.words())?,
+            sites: slot.allocate(layout.capacity().min(STRETCHES_PER_LAUNCH * STRETCH))?,
             seeded: slot.allocate(table.needs.len() * row_len(layout.most_pieces()))?,
-            counter: slot.allocate(1)?,
         })
     }
 
@@ -131,8 +136,8 @@ impl<'a> GpuSeeder<'a> {
             slot.wait()?;
             stop.check()?;
             slot.upload(some, &mut self.stretches)?;
-            slot.zero(&mut self.counter, 0..1)?;
-            let parameters = Seed {
+            slot.zero(&mut self.next_of_word, 0..rule.words())?;
+            let mut parameters = Seed {
                 text: text.pointer(),
                 stretches: self.stretches.pointer(),
                 scores_and_digits: self.on_device.scores_and_digits.pointer(),
@@ -142,19 +147,32 @@ impl<'a> GpuSeeder<'a> {
                 letters: self.on_device.letters.pointer(),
                 owners: self.on_device.owners.pointer(),
                 needs: self.on_device.needs.pointer(),
+                next_of_word: self.next_of_word.pointer(),
+                sites: DevicePointer::default(),
                 seeded: self.seeded.pointer(),
-                next_stretch: self.counter.pointer(),
-                stretch_count: some.len() as u32,
+                site_count: 0,
                 row_len: row_len as u32,
                 word_size: rule.word_size as u32,
                 radix: rule.letters().len() as u32,
                 window_score: rule.window_score,
                 drop: rule.drop,
             };
-            let blocks = some.len().div_ceil(THREADS / 32).min(BLOCKS_PER_MULTIPROCESSOR * slot.gpu.multiprocessors);
-            let grid = Grid { blocks, threads: THREADS, shared_bytes: SHARED_BYTES };
-            // SAFETY: the stretches lie in the text, every place has a window, and `seeded` has a row for each query.
-            unsafe { slot.launch(&self.kernel, grid, &parameters) }?;
+            let each_stretch = Grid { blocks: some.len(), threads: STRETCH, shared_bytes: 0 };
+            // SAFETY: the stretches lie in the text, and every word has a counter.
+            unsafe { slot.launch(&self.sort, each_stretch, &parameters) }?;
+            let mut firsts = slot.download(&self.next_of_word, 0..rule.words())?;
+            let site_count = firsts.iter_mut().fold(0, |before, count| before + std::mem::replace(count, before));
+            if site_count == 0 {
+                continue;
+            }
+            slot.upload(&firsts, &mut self.next_of_word)?;
+            (parameters.sites, parameters.site_count) = (self.sites.pointer(), site_count);
+            let blocks = (site_count as usize).div_ceil(SITES_PER_BLOCK);
+            // SAFETY: there is room for a site at each residue, every place has a window, and each query has a row.
+            unsafe {
+                slot.launch(&self.sort, each_stretch, &parameters)?;
+                slot.launch(&self.seed, Grid { blocks, threads: THREADS, shared_bytes: SHARED_BYTES }, &parameters)?;
+            }
         }
         Ok(Some(Survivors::new(self.table, batch, slot.download(&self.seeded, in_use)?)))
     }

@@ -32,11 +32,19 @@ impl<'a> Survivors<'a> {
         self.table.needs[query].is_some()
     }
 
+    fn row(&self, query: usize) -> impl Iterator<Item = u32> {
+        self.seeded[query * self.exempt.len()..].iter().zip(&self.exempt).map(|(seeded, exempt)| seeded | exempt)
+    }
+
+    /// How many those pieces are.
+    pub fn count(&self, query: usize) -> usize {
+        self.row(query).filter(|&bits| bits != 0).map(|bits| bits.count_ones() as usize).sum()
+    }
+
     /// Those pieces, in order.
     pub fn of(&self, query: usize) -> Vec<u32> {
         let mut pieces = Vec::new();
-        let row = self.seeded[query * self.exempt.len()..].iter().zip(&self.exempt);
-        for (first, mut bits) in (0..).step_by(32).zip(row.map(|(seeded, exempt)| seeded | exempt)) {
+        for (first, mut bits) in (0..).step_by(32).zip(self.row(query)) {
             while bits != 0 {
                 pieces.push(first + bits.trailing_zeros());
                 bits &= bits - 1;

@@ -44,7 +44,7 @@ pub struct GpuWorker<'a> {
     letters: Vec<u32>,
 }
 
-/// Some queries against one batch. They are numbered from 0 here, as rows of the table.
+/// Some queries against one batch. They are numbered from 0 here, as its rows.
 struct Unit<'a> {
     queries: Range<usize>,
     thresholds: Vec<i32>,
@@ -75,11 +75,14 @@ impl<'a> GpuWorker<'a> {
         Ok(Self { pass, costs: Costs::on(&gpu), gpu, launcher, seeder, bound, exact, letters: letters.collect() })
     }
 
-    fn unit_from(&self, first: usize, batch: &Batch) -> Range<usize> {
-        let mut cells = 0;
-        let fits = self.pass.queries[first..].iter().take(self.launcher.table_rows()).take_while(|query| {
-            cells += query.len() * batch.text().len();
-            cells <= UNIT_CELLS
+    /// It has no more pairs to score than the table has entries.
+    fn unit_from(&self, first: usize, batch: &Batch, survivors: Option<&Survivors>) -> Range<usize> {
+        let (pieces, mut pairs, mut cells) = (batch.pieces.len(), 0, 0);
+        let fits = (first..self.pass.queries.len()).take_while(|&query| {
+            let own = survivors.filter(|survivors| survivors.limits(query)).map_or(pieces, |few| few.count(query));
+            pairs += own;
+            cells += self.pass.queries[query].len() * (own * batch.text().len() / pieces);
+            cells <= UNIT_CELLS && pairs <= self.launcher.table_rows() * pieces
         });
         first..first + fits.count().max(1)
     }
@@ -159,15 +162,16 @@ impl<'a> GpuWorker<'a> {
 
     /// Sweeps these of the unit's queries, and adds to their reports.
     fn sweep(&mut self, mode: Mode, rows: &[usize], unit: &mut Unit, pace: &mut Pace) -> Result<()> {
+        rows.chunks(self.launcher.table_rows()).try_for_each(|some| self.sweep_together(mode, some, unit, pace))
+    }
+
+    fn sweep_together(&mut self, mode: Mode, rows: &[usize], unit: &mut Unit, pace: &mut Pace) -> Result<()> {
         let Unit { queries: Range { start: first, .. }, ref thresholds, ref mut reports, batch } = *unit;
-        if rows.is_empty() {
-            return Ok(());
-        }
         let pieces = batch.pieces.len() as u32;
         let in_words = |span: usize| span.div_ceil(WORD).try_into().ok();
-        let queries: Vec<_> = (rows.iter())
-            .map(|&row| Rows {
-                table_row: row as u32 * pieces,
+        let queries: Vec<_> = ((0..).zip(rows))
+            .map(|(place, &row): (u32, _)| Rows {
+                table_row: place * pieces,
                 letters: self.letters[first + row],
                 len: self.pass.queries[first + row].len(),
                 threshold: thresholds[row],
@@ -181,7 +185,7 @@ impl<'a> GpuWorker<'a> {
         counter.add(queries.iter().map(|query| query.len).sum(), batch.text().len());
         let tiles = tiles::plan(kernels, queries, self.launcher.words_per_multiprocessor());
         for (entry, value) in self.launcher.sweep(&tiles, pace)? {
-            let (reports, piece) = (&mut reports[(entry / pieces) as usize], entry % pieces);
+            let (reports, piece) = (&mut reports[rows[(entry / pieces) as usize]], entry % pieces);
             match value {
                 RESCORE => reports.flagged.push(piece),
                 score => reports.scored.push(Scored { piece, score: score as i32 }),
@@ -224,7 +228,7 @@ impl Worker<Vec<Candidate>> for GpuWorker<'_> {
             self.seeder.as_mut().map_or(Ok(None), |seeder| seeder.survivors(loaded, batch, context.stop))?;
         let mut next = 0;
         while next < self.pass.queries.len() {
-            let unit = self.unit_from(next, batch);
+            let unit = self.unit_from(next, batch, survivors.as_ref());
             next = unit.end;
             send(context, &self.scan_unit(unit, batch, survivors.as_ref(), context)?)?;
         }
