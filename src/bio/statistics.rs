@@ -113,10 +113,10 @@ impl Statistics {
     fn shortened_area(&self, length: Line, space: Space) -> f64 {
         let (query, letters) = (space.query as f64, space.letters as f64);
         let area = |cut: f64| (query - cut).max(0.0) * (letters - cut * space.records as f64).max(0.0);
-        let allowed =
-            |cut: f64| self.k * area(cut) > query.max(letters) && cut <= length.at(libm::log(self.k * area(cut)));
-        let longer = |cut: f64, bit: i32| Some(cut + f64::from(1 << bit)).filter(|&cut| allowed(cut)).unwrap_or(cut);
-        area((0..12).rev().fold(0.0, longer))
+        let chance_length = |cut: f64| length.at(libm::log(self.k * area(cut)));
+        let is_allowed = |&cut: &f64| self.k * area(cut) > query.max(letters) && cut <= chance_length(cut);
+        let longest = (chance_length(0.0) as u32).min(4095);
+        area((1..=longest).rev().map(f64::from).find(is_allowed).unwrap_or(0.0))
     }
 
     /// Within a tenth, the least E-value that this score can have in a database of at least this many letters.

@@ -128,7 +128,8 @@ impl<'a, T: Send> Block<'a, T> {
         let search = self.search;
         let residues: Vec<_> = probes.all.iter().map(|probe| &probe.residues[..]).collect();
         let thresholds = Thresholds::new(&residues, search.options.min_score, search.significance());
-        let mut pass = Pass::new(residues, &search.scheme.scoring, thresholds, search.tuning.sweep);
+        let mut pass =
+            self.run.pool.install(|| Pass::new(residues, &search.scheme.scoring, thresholds, search.tuning.sweep));
         pass.quotas.fill(Quota { keep: search.keep().count, scores_decide: !search.examines() });
         pass.translation = search.program.translates_database().then_some(&search.reader);
         pass.leaves_long_pairs = search.max_hsps > 1 || search.program.has_dna();

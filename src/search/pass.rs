@@ -8,6 +8,7 @@ use crate::device::PerGpu;
 use crate::error::Result;
 use crate::pairwise::LONG_PAIR;
 use crate::pipeline::{Batch, Piece, WorkerContext};
+use rayon::prelude::*;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// How scores are found. The results are the same.
@@ -117,10 +118,10 @@ pub struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    /// It keeps every hit that reaches its threshold.
+    /// It keeps every hit that reaches its threshold. Runs on the current thread pool.
     pub fn new(queries: Vec<&'a [u8]>, scoring: &'a Scoring, thresholds: Thresholds, sweep: Sweep) -> Self {
         let retry_bound_at = queries.iter().map(|_| AtomicU64::new(0)).collect();
-        let spans = queries.iter().map(|query| scoring.longest_span(query)).collect();
+        let spans = queries.par_iter().with_min_len(1 << 10).map(|query| scoring.longest_span(query)).collect();
         let (context, least_piece, translation, words, leaves_long_pairs, swaps, cells) = Default::default();
         let quotas = vec![Quota { keep: usize::MAX, scores_decide: true }; queries.len()];
         Self {

@@ -2,7 +2,7 @@
 
 use super::hit::Hit;
 use super::plan::Search;
-use super::program::Probe;
+use super::program::{Probe, Reader, unmasked};
 use crate::bio::alphabet::SequenceType;
 use crate::bio::nucleotide::{ReadingFrame, reverse_complement};
 use crate::bio::statistics::Space;
@@ -20,12 +20,30 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 /// A query while its hits are printed.
 pub struct Shown<'a> {
     pub query: &'a Sequence,
-    /// Its letters, none of them masked.
-    pub letters: Cow<'a, [u8]>,
-    /// Each with its stretches of low complexity, once they have been needed.
-    pub probes: Vec<(Probe<'a>, OnceLock<Vec<Range<usize>>>)>,
-    /// Counts the hits that lie mostly in those.
-    pub in_repeats: &'a AtomicU64,
+    letters: OnceLock<Cow<'a, [u8]>>,
+    probes: OnceLock<Vec<(Probe<'a>, Repeats)>>,
+    /// Counts the hits that lie mostly in repeats.
+    in_repeats: &'a AtomicU64,
+}
+
+/// A probe's stretches of low complexity, once they have been needed.
+type Repeats = OnceLock<Vec<Range<usize>>>;
+
+impl<'a> Shown<'a> {
+    /// Costs next to nothing. The threads that render a query's lines do the work.
+    pub fn new(query: &'a Sequence, in_repeats: &'a AtomicU64) -> Self {
+        Self { query, letters: OnceLock::new(), probes: OnceLock::new(), in_repeats }
+    }
+
+    /// None of them masked.
+    pub fn letters(&self) -> &[u8] {
+        self.letters.get_or_init(|| unmasked(&self.query.residues))
+    }
+
+    fn probe(&self, frame: ReadingFrame, reader: &Reader) -> Option<&(Probe<'a>, Repeats)> {
+        let all = || reader.probes(&self.query.residues).into_iter().map(|probe| (probe, Repeats::new())).collect();
+        self.probes.get_or_init(all).iter().find(|(probe, _)| probe.frame == frame)
+    }
 }
 
 /// What a row owes to the query's other rows.
@@ -69,8 +87,8 @@ impl<'a> Renderer<'a> {
         Some(self.search.scheme.statistics?.evalue(score, space))
     }
 
-    pub fn query_record<'b>(&'b self, Shown { query, letters: residues, .. }: &'b Shown) -> Record<'b> {
-        let Sequence { index, file, title, .. } = query;
+    pub fn query_record<'b>(&'b self, shown: &'b Shown) -> Record<'b> {
+        let (Sequence { index, file, title, .. }, residues) = (shown.query, shown.letters());
         let (file, len) = (&self.query_paths[*file as usize], residues.len() as u64);
         Record { title, index: *index, file, len, residues, offset: 0, frame: ReadingFrame::default() }
     }
@@ -86,7 +104,7 @@ impl<'a> Renderer<'a> {
     ) -> Result<()> {
         let ([query_frame, frame], subject) = (hit.frames(), &*hit.subject);
         let damaged = || Error::Check(format!("a stored hit in record {} does not fit its query", subject.index + 1));
-        let (probe, repeats) = shown.probes.iter().find(|(probe, _)| probe.frame == query_frame).ok_or_else(damaged)?;
+        let (probe, repeats) = shown.probe(query_frame, &self.search.reader).ok_or_else(damaged)?;
         let mut alignment = match hit.alignment() {
             None if self.search.needs.alignment => Some(self.trace(probe, hit, traced)?),
             known => known.cloned(),

@@ -2,7 +2,6 @@
 
 use super::listing::{by_subject, listed};
 use super::plan::Search;
-use super::program::unmasked;
 use super::render::{Place, Renderer, Shown};
 use super::store::{Ranked, Store};
 use super::tally::Tally;
@@ -13,8 +12,8 @@ use crate::output::HitSink;
 use crate::pairwise::{Aligner, Alignment, Ends, Method};
 use crate::pipeline::{Backend, Results, Run, counted};
 use rayon::prelude::*;
+use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, OnceLock};
 
 /// Lines that are rendered together: enough to keep all threads busy, and a bound on the memory.
 const LINES_AT_ONCE: usize = 8192;
@@ -74,16 +73,7 @@ impl<T: Send> Report<'_, T> {
         }
         self.renderer.run.progress.begin(Some(queries.len() as u64));
         for (place, query) in queries.iter().enumerate() {
-            let probes = self
-                .renderer
-                .search
-                .reader
-                .probes(&query.residues)
-                .into_iter()
-                .map(|probe| (probe, OnceLock::new()))
-                .collect();
-            let shown =
-                Arc::new(Shown { query, letters: unmasked(&query.residues), probes, in_repeats: &in_repeats[place] });
+            let shown = Arc::new(Shown::new(query, &in_repeats[place]));
             rows.push(self.count(query, store.ranked(place)?, &mut tally)?);
             push(Line::Query(shown.clone(), rows[place]))?;
             let printed = listed(self.renderer.search, store.ranked(place)?).filter_map(|hit| match hit {
@@ -94,7 +84,10 @@ impl<T: Send> Report<'_, T> {
                 let (hit, covered) = hit?;
                 push(Line::Hit(shown.clone(), hit, Place { is_primary: row == 0, covered }))?;
             }
-            self.renderer.run.progress.advance(place as u64 + 1, 0);
+            // A look at the clock takes longer than a query without rows.
+            if rows[place] > 0 {
+                self.renderer.run.progress.advance(place as u64 + 1, 0);
+            }
         }
         flush(&mut lines)?;
         drop(lines);
@@ -147,7 +140,7 @@ impl<T: Send> Report<'_, T> {
     fn trace_on_gpu(&self, lines: &[Line], aligner: &mut Option<Aligner>) -> Result<Vec<Option<Alignment>>> {
         let (Run { engine, pool, stop, .. }, scoring) = (self.renderer.run, &self.renderer.search.scheme.scoring);
         let hits = (0..).zip(lines).filter_map(|(place, line)| match line {
-            Line::Hit(shown, hit, _) => Some((place, &shown.letters[..], *hit)),
+            Line::Hit(shown, hit, _) => Some((place, shown.letters(), *hit)),
             _ => None,
         });
         let cells: f64 = hits.clone().map(|(_, query, hit)| query.len() as f64 * hit.brief().subject_len as f64).sum();

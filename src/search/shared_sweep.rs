@@ -81,7 +81,7 @@ impl SharedSweep {
         let members = &self.0;
         let queries = members.iter().flat_map(|member| &member.queries).map(Vec::as_slice).collect();
         let thresholds = Thresholds::joined(members.iter().map(|member| &member.thresholds));
-        let mut pass = Pass::new(queries, &members[0].scoring, thresholds, members[0].sweep);
+        let mut pass = run.pool.install(|| Pass::new(queries, &members[0].scoring, thresholds, members[0].sweep));
         pass.quotas = members.iter().flat_map(|member| &member.quotas).copied().collect();
         // Longer pieces with more overlap change no result.
         pass.context = members.iter().map(|member| member.context).fold(0, usize::max);

@@ -55,7 +55,7 @@ impl Swapped<'_> {
         let records: Vec<_> = batch.pieces.iter().map(|piece| batch.residues(piece)).collect();
         let scoring = &Scoring { matrix: pass.scoring.matrix.transposed(), ..*pass.scoring };
         let thresholds = Thresholds::new(&records, order[0].0, None);
-        let mut inner = Pass::new(records, scoring, thresholds, pass.sweep);
+        let mut inner = context.pool.install(|| Pass::new(records, scoring, thresholds, pass.sweep));
         inner.leaves_long_pairs = pass.leaves_long_pairs;
         let mut most = usize::MAX;
         let (parts, mut worker) = loop {
