@@ -41,6 +41,17 @@ DEVICE u32 select_bits(u32 mask, u32 where_set, u32 elsewhere) {
   asm("lop3.b32 %0, %1, %2, %3, 0xca;" : "=r"(result) : "r"(mask), "r"(where_set), "r"(elsewhere));
   return result;
 }
+
+// Lets other blocks see this value, and all that the warp wrote before its last barrier.
+DEVICE void publish(u32* counter, u32 value) { asm volatile("st.release.gpu.u32 [%0], %1;" ::"l"(counter), "r"(value) : "memory"); }
+
+// Gives the counter once it is `least` or more. The block that publishes it must have started.
+DEVICE u32 wait_for(const u32* counter, u32 least) {
+  for (u32 value;; __nanosleep(200)) {
+    asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(value) : "l"(counter) : "memory");
+    if (value >= least) return value;
+  }
+}
 #else
 DEVICE u32 select_bits(u32 mask, u32 where_set, u32 elsewhere) { return (where_set & mask) | (elsewhere & ~mask); }
 #endif

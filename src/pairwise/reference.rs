@@ -32,12 +32,28 @@ pub fn suboptimal(query: &[u8], subject: &[u8], scoring: &Scoring, most: usize) 
     let mut taken = vec![vec![false; query.len()]; subject.len()];
     let next = || {
         let best = align_without(query, subject, scoring, Ends::Local, |row, column| taken[column][row]);
-        for ((row, column), len) in best.pair_runs() {
-            (0..len).for_each(|at| taken[column + at][row + at] = true);
-        }
+        take(&mut taken, &best);
         Some(best).filter(|best| best.score > 0)
     };
     std::iter::from_fn(next).take(most).collect()
+}
+
+fn take(taken: &mut [Vec<bool>], alignment: &Alignment) {
+    for ((row, column), len) in alignment.pair_runs() {
+        (0..len).for_each(|at| taken[column + at][row + at] = true);
+    }
+}
+
+/// The highest local cell of each tile, column by column, without the pairs of letters of `found`.
+pub fn tile_maxima(query: &[u8], subject: &[u8], scoring: &Scoring, found: &[Alignment], side: usize) -> Vec<i32> {
+    let mut taken = vec![vec![false; query.len()]; subject.len()];
+    found.iter().for_each(|alignment| take(&mut taken, alignment));
+    let highest = |cells: &[Cell]| cells.iter().map(|cell| cell.any as i32).fold(0, i32::max);
+    let mut columns: Vec<Vec<_>> = Vec::new();
+    let keep = |column: &[Cell]| columns.push(column[1..].chunks(side).map(highest).collect());
+    fill(query, subject, scoring, Ends::Local, |row, column| taken[column][row], keep);
+    let tiles = columns[1..].chunks(side).flat_map(|some| (0..some[0].len()).map(move |row| (some, row)));
+    tiles.map(|(some, row)| some.iter().map(|column| column[row]).fold(0, i32::max)).collect()
 }
 
 fn align_without(

@@ -1,9 +1,7 @@
 //! The pairs of letters that earlier alignments hold, by the tile of the matrix that they lie in.
 
 use super::alignment::Alignment;
-use std::collections::HashMap;
-
-pub const TILE: usize = 512;
+use foldhash::HashMap;
 
 /// A tile's column and row, in tiles.
 pub type Place = (usize, usize);
@@ -20,17 +18,18 @@ pub struct Mark {
 pub struct Taken(pub HashMap<Place, Vec<Mark>>);
 
 impl Taken {
-    pub fn of(alignments: &[Alignment]) -> Self {
-        Self::moved(alignments, |row, column| Some((row, column)))
+    /// `side` is that of a tile, a power of two.
+    pub fn of(alignments: &[Alignment], side: usize) -> Self {
+        Self::moved(alignments, side, |row, column| Some((row, column)))
     }
 
     /// `to` says where each row and column goes, if anywhere.
-    pub fn moved(alignments: &[Alignment], to: impl Fn(usize, usize) -> Option<(usize, usize)>) -> Self {
-        let mut tiles = HashMap::<_, Vec<_>>::new();
+    pub fn moved(alignments: &[Alignment], side: usize, to: impl Fn(usize, usize) -> Option<(usize, usize)>) -> Self {
+        let mut tiles = HashMap::<_, Vec<_>>::default();
         for ((row, column), len) in alignments.iter().flat_map(Alignment::pair_runs) {
             for (row, column) in (0..len).filter_map(|at| to(row + at, column + at)) {
-                let mark = Mark { column: (column % TILE) as u16, row: (row % TILE) as u16 };
-                tiles.entry((column / TILE, row / TILE)).or_default().push(mark);
+                let mark = Mark { column: (column & (side - 1)) as u16, row: (row & (side - 1)) as u16 };
+                tiles.entry((column >> side.ilog2(), row >> side.ilog2())).or_default().push(mark);
             }
         }
         tiles.values_mut().for_each(|marks| marks.sort());

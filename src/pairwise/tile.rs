@@ -6,7 +6,7 @@
 //! lets 16 bits serve sequences of any length.
 
 use super::ends::End;
-use super::taken::{Mark, TILE};
+use super::taken::Mark;
 use super::{Ends, Op, Run};
 use crate::bio::alphabet::{CODES, PAD};
 use crate::bio::scoring::Scoring;
@@ -14,7 +14,7 @@ use crate::device::vector::{Algorithm, Cell, Scratch, Vector, Vectors};
 use std::cell::RefCell;
 
 /// A multiple of every vector's lanes.
-pub const MOST_ROWS: usize = TILE;
+pub const MOST_ROWS: usize = 512;
 const MOST_LANES: usize = 32;
 
 thread_local! {
@@ -72,7 +72,7 @@ pub struct Tile<'a> {
     pub subject: &'a [u8],
     /// Rows and columns before the tile.
     pub origin: (usize, usize),
-    /// One entry a column. The bottom's gaps are right only below a tile of [`MOST_ROWS`].
+    /// One entry a column. The bottom's gaps are right only if the rows fill whole vectors.
     pub top: &'a mut [Edge],
     /// The corner, then one entry a row.
     pub left: &'a mut [Edge],

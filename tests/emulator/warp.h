@@ -57,6 +57,12 @@ template <class T> T* shared_memory() { return static_cast<T*>(emulator::shared)
 template <class T> T __ldg(const T* address) { return *address; }
 template <class T> T __ldcg(const T* address) { return *address; }
 inline void __threadfence() {}
+inline void publish(uint32_t* counter, uint32_t value) { *counter = value; }
+// Blocks run one after another, so a wait would never end.
+inline uint32_t wait_for(const uint32_t* counter, uint32_t least) {
+  if (*counter < least) std::abort();
+  return *counter;
+}
 inline void __syncthreads() { emulator::meet_block(); }
 inline void __syncwarp() { emulator::meet_rest_of_warp(); }
 

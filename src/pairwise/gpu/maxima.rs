@@ -1,128 +1,285 @@
 //! The highest cell of each tile of one long local pair, on the whole device: the launches of `align_maxima.cuh`.
+//!
+//! The longer sequence is cut into windows, which are swept side by side. Local scores soon forget where a sweep began,
+//! so a window guesses its first column from a short lead. Where the window before it ends with another column, or a
+//! 16-bit cell grows too high, it is stale, and is swept again from that column in 32-bit cells.
 
 use super::plan::WARP;
-use super::scheme::{Costs, DeviceScheme};
+use super::scheme::{Arena, Costs, DeviceScheme, MODULE};
+use crate::bio::alphabet::PAD;
+use crate::bio::scoring::Scoring;
 use crate::device::{DevicePointer, Gpu, Grid, Slot};
 use crate::error::Result;
-use crate::pairwise::Pair;
-use crate::pairwise::taken::{Mark, TILE, Taken};
+use crate::pairwise::taken::{Mark, Taken};
+use crate::pairwise::{Ends, Pair};
 use crate::stop::Stop;
 use bytemuck::{Pod, Zeroable};
 use std::ops::Range;
 use std::sync::Arc;
 
-/// Windows go to the device together until they have so many tiles along their sides, which take 4 KiB each.
-const SIDES_AT_ONCE: usize = 1 << 16;
-/// Tiles between two looks at the stop flag: about a tenth of a second on an H100.
-const TILES_PER_WAIT: usize = 1 << 20;
-const WARPS_PER_MULTIPROCESSOR: usize = 12;
-
-/// One row of tiles of a window. All are counted in tiles.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Band {
-    row: u32,
-    first_column: u32,
-    columns: u32,
-    /// Bands of the window above this one.
-    delay: u32,
-    /// Where the window's top border lies.
-    top: u32,
-}
+const STRIP: usize = 16;
+const BAND: usize = WARP * STRIP;
+/// Columns between two looks at a warp's cells. A lead is a multiple of this.
+const CHUNK: usize = 2 * WARP;
+const SEAT_BYTES: usize = 2 * WARP * 20;
+/// Of a multiprocessor. A band is no quicker than those above it, so each should have the same number of warps.
+const SCHEDULERS: usize = 4;
+/// Longer than most repeats.
+const LEAD: usize = 2048;
+/// With this, and the cells of a launch, the stop flag waits under half a second on an H100.
+const WIDEST: usize = 1 << 19;
+const CELLS_PER_LAUNCH: usize = 1 << 39;
+/// Of the windows that are swept together. Their borders take 8 bytes a column.
+const COLUMNS_AT_ONCE: usize = 1 << 25;
+/// See `halves.cuh`. The low half counts double.
+const HIGHEST_HALF: i32 = 0x7bff / 2;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Maxima {
+struct Parameters {
     costs: Costs,
     query: DevicePointer,
     subject: DevicePointer,
-    bands: DevicePointer,
-    tops: DevicePointer,
-    lefts: DevicePointer,
-    corners: DevicePointer,
-    first_marks: DevicePointer,
+    windows: DevicePointer,
+    entering: DevicePointer,
+    leaving: DevicePointer,
+    borders: DevicePointer,
+    progress: DevicePointer,
+    next_ticket: DevicePointer,
+    stale: DevicePointer,
     marks: DevicePointer,
     maxima: DevicePointer,
+    row_stride: u64,
+    column_stride: u64,
     down: u32,
-    diagonal: u32,
+    across: u32,
+    side: u32,
+    bands: u32,
+    width: u32,
+    lead: u32,
+    kept: u32,
+    window_count: u32,
+    mark_count: u32,
+    end_ticket: u32,
+    padding: u32,
+    resumes: u32,
+    zero: u32,
+    ceiling: u32,
 }
 
-/// Both sequences fill whole tiles. Gives the maxima column by column.
-pub fn tile_maxima(gpu: &Arc<Gpu>, pair: &Pair, taken: &Taken) -> Result<Vec<i32>> {
-    let (slot, down, across) = (&Slot::new(gpu)?, pair.query.len() / TILE, pair.subject.len() / TILE);
-    let scheme = DeviceScheme::new(slot, pair.scoring, pair.ends)?;
-    let (kernel, text) = (scheme.kernel(slot, "maxima", 1)?, slot.buffer_of(&[pair.query, pair.subject].concat())?);
-    let mut maxima = slot.allocate::<i32>(down * across)?;
-    slot.zero(&mut maxima, 0..down * across)?;
-    let (first_marks, marks) = listed(taken, down, across);
-    let (first_marks, marks) = (slot.buffer_of(&first_marks)?, slot.buffer_of(&marks)?);
-    let mut windows = &windows(pair, WARPS_PER_MULTIPROCESSOR * gpu.multiprocessors)[..];
-    while !windows.is_empty() {
-        let (mut bands, mut top) = (Vec::new(), 0);
-        while bands.len() + top < SIDES_AT_ONCE
-            && let Some([rows, columns]) = windows.split_off_first()
-        {
-            let (first_column, len) = (columns.start as u32, columns.len() as u32);
-            let band = |(delay, row): (u32, usize)| Band {
-                row: row as u32,
-                first_column,
-                columns: len,
-                delay,
-                top: top as u32,
-            };
-            bands.extend((0..).zip(rows.clone()).map(band));
-            top += columns.len();
-        }
-        let (lefts, corners) = (top * TILE, (top + bands.len()) * TILE);
-        let (listed, mut borders) = (slot.buffer_of(&bands)?, slot.allocate::<[i32; 2]>(corners + bands.len())?);
-        slot.zero(&mut borders, 0..corners + bands.len())?;
-        let parameters = Maxima {
-            costs: scheme.costs,
+/// How a matrix is cut.
+#[derive(Clone, Copy)]
+pub struct Windows {
+    /// A multiple of a band's rows.
+    pub width: usize,
+    pub lead: usize,
+    /// An even number.
+    pub at_once: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Pass {
+    GuessInHalves,
+    Guess,
+    Resume,
+}
+
+/// Serves one pair. It keeps its memory between sweeps, since freeing any waits for the whole device.
+pub struct TileMaxima {
+    slot: Slot,
+    /// For stale windows, which are few, and would otherwise wait behind the guesses of other pairs.
+    urgent: Slot,
+    is_transposed: bool,
+    scoring: Scoring,
+    scheme: DeviceScheme,
+    /// If 16-bit cells suit the scheme.
+    doubled: Option<DeviceScheme>,
+    /// As many as the device runs at once.
+    warps: usize,
+    /// For checks, whose pairs are small.
+    pub windows: Option<Windows>,
+    text: Arena<u8>,
+    cells: Arena<[i32; 2]>,
+    marks: Arena<u64>,
+    maxima: Arena<i32>,
+    listed: Arena<u32>,
+    /// The next ticket, which windows are stale, and each ticket's progress.
+    counters: Arena<u32>,
+}
+
+/// What stands for 0 in a 16-bit cell, and the highest cell that cannot overflow before the next look.
+fn zero_and_ceiling(Scoring { matrix, gap_open, gap_extend }: &Scoring) -> (i32, i32) {
+    (gap_open + 2 * gap_extend - matrix.lowest(), HIGHEST_HALF - 2 * CHUNK as i32 * matrix.highest().max(0))
+}
+
+impl TileMaxima {
+    pub fn new(gpu: &Arc<Gpu>, pair: &Pair) -> Result<Self> {
+        let (slot, is_transposed) = (Slot::new(gpu)?, pair.query.len() > pair.subject.len());
+        let matrix = if is_transposed { pair.scoring.matrix.transposed() } else { pair.scoring.matrix.clone() };
+        let scoring = Scoring { matrix, ..*pair.scoring };
+        let (scheme, (zero, ceiling)) = (DeviceScheme::new(&slot, &scoring, Ends::Local)?, zero_and_ceiling(&scoring));
+        let has_room = scoring.matrix.lowest() >= -64 && scoring.matrix.highest() < 64 && 2 * zero < ceiling;
+        let doubled = has_room.then(|| Scoring { matrix: scoring.matrix.map(|score| 2 * score), ..scoring });
+        let fitting = gpu.shared_memory / (scheme.shared_bytes(1) + SEAT_BYTES);
+        let (windows, text, cells, marks, maxima, listed, counters) = Default::default();
+        Ok(Self {
+            doubled: doubled.map(|doubled| DeviceScheme::new(&slot, &doubled, Ends::Local)).transpose()?,
+            warps: gpu.multiprocessors * if fitting > SCHEDULERS { fitting / SCHEDULERS * SCHEDULERS } else { fitting },
+            urgent: Slot::urgent(gpu)?,
+            slot,
+            is_transposed,
+            scoring,
+            scheme,
+            windows,
+            text,
+            cells,
+            marks,
+            maxima,
+            listed,
+            counters,
+        })
+    }
+
+    /// Enough windows for two tickets a warp, unless their leads would cost too much.
+    fn windows_for(&self, query: &[u8], columns: usize) -> Windows {
+        let lead = self.scoring.longest_span(query).unwrap_or(LEAD).clamp(1, LEAD).next_multiple_of(CHUNK);
+        let wanted = 2 * (2 * self.warps / query.len().div_ceil(BAND)).max(1);
+        let width = columns.min(COLUMNS_AT_ONCE).div_ceil(wanted).clamp(4 * lead, WIDEST).next_multiple_of(BAND);
+        let at_once = wanted.min(COLUMNS_AT_ONCE / width).min(columns.div_ceil(width)).next_multiple_of(2);
+        Windows { width, lead, at_once }
+    }
+
+    /// Both sequences fill whole tiles, whose `side` is 64, 128, 256 or 512. Gives the maxima column by column.
+    pub fn sweep(&mut self, pair: &Pair, taken: &Taken, side: usize) -> Result<Vec<i32>> {
+        let (query, subject) = if self.is_transposed { (pair.subject, pair.query) } else { (pair.query, pair.subject) };
+        let Windows { width, lead, at_once } = self.windows.unwrap_or_else(|| self.windows_for(query, subject.len()));
+        let (down, across, count) = (query.len() / side, subject.len() / side, subject.len().div_ceil(width));
+        let (rows, kept) = (query.len().next_multiple_of(BAND), at_once + 1);
+        let mut text = vec![PAD; rows + lead + count.next_multiple_of(2) * width];
+        text[..query.len()].copy_from_slice(query);
+        text[rows + lead..][..subject.len()].copy_from_slice(subject);
+        let (slot, keys) = (&self.slot, self.keys(taken, side, lead));
+        let cells = self.cells.with_room(slot, 2 * kept * rows + at_once * (lead + width))?;
+        let (text, (zero, ceiling)) = (self.text.holding(slot, &text)?, zero_and_ceiling(&self.scoring));
+        let (row_stride, column_stride) = if self.is_transposed { (across as u64, 1) } else { (1, down as u64) };
+        let parameters = Parameters {
             query: text.pointer(),
-            subject: text.pointer_at(down * TILE),
-            bands: listed.pointer(),
-            tops: borders.pointer(),
-            lefts: borders.pointer_at(lefts),
-            corners: borders.pointer_at(corners),
-            first_marks: if taken.0.is_empty() { DevicePointer::default() } else { first_marks.pointer() },
-            marks: marks.pointer(),
-            maxima: maxima.pointer(),
+            subject: text.pointer_at(rows),
+            entering: cells.pointer(),
+            leaving: cells.pointer_at(kept * rows),
+            borders: cells.pointer_at(2 * kept * rows),
+            marks: self.marks.holding(slot, &keys)?.pointer(),
+            maxima: self.maxima.with_room(slot, down * across)?.pointer(),
+            row_stride,
+            column_stride,
             down: down as u32,
-            diagonal: 0,
+            across: across as u32,
+            side: side as u32,
+            bands: (rows / BAND) as u32,
+            width: width as u32,
+            lead: lead as u32,
+            kept: kept as u32,
+            mark_count: keys.len() as u32 - 1,
+            zero: zero as u32,
+            ceiling: ceiling as u32,
+            ..Zeroable::zeroed()
         };
-        let grid = Grid { blocks: bands.len(), threads: WARP, shared_bytes: scheme.shared_bytes(1) };
-        for diagonal in 0..bands.iter().map(|band| band.delay + band.columns).fold(0, u32::max) {
-            // SAFETY: the bands lie in the pair, and the borders were sized above for these bands and their windows.
-            unsafe { slot.launch(&kernel, grid, &Maxima { diagonal, ..parameters }) }?;
-            if (diagonal as usize + 1).is_multiple_of(TILES_PER_WAIT.div_ceil(bands.len().max(1 << 9))) {
-                slot.wait()?;
-                pair.stop.map_or(Ok(()), Stop::check)?;
-            }
-        }
+        slot.zero(cells, 0..2 * kept * rows)?;
         slot.wait()?;
+        for first in (0..count).step_by(at_once) {
+            self.settle(first..count.min(first + at_once), parameters, pair.stop)?;
+        }
+        self.slot.download(self.maxima.with_room(&self.slot, down * across)?, 0..down * across)
     }
-    slot.download(&maxima, 0..down * across)
-}
 
-/// Rows and columns, in tiles. A narrow matrix has too few tiles on an antidiagonal for these warps, so its longer
-/// side is cut. The windows overlap by the longest span of an alignment, so each cell is right in one of them.
-fn windows(pair: &Pair, warps: usize) -> Vec<[Range<usize>; 2]> {
-    let (down, across) = (pair.query.len() / TILE, pair.subject.len() / TILE);
-    let (short, long, scoring) = (down.min(across), down.max(across), pair.scoring);
-    let gaps = (short * scoring.matrix.highest().max(0) as usize).div_ceil(scoring.gap_extend.max(1) as usize);
-    let span = if scoring.gap_extend == 0 { long } else { short + gaps };
-    let step = long.div_ceil(warps.div_ceil(short)).min(SIDES_AT_ONCE / 16).max(2 * span);
-    let cuts = (0..long).step_by(step).map(|start| start.saturating_sub(span)..long.min(start + step));
-    cuts.map(|cut| if down < across { [0..down, cut] } else { [cut, 0..across] }).collect()
-}
-
-/// For each tile where its marks start, and the marks. Each tile's end with one that lies in no column.
-fn listed(taken: &Taken, down: usize, across: usize) -> (Vec<u32>, Vec<Mark>) {
-    let end = Mark { column: u16::MAX, row: 0 };
-    let (mut first_marks, mut marks) = (vec![0; if taken.0.is_empty() { 1 } else { down * across }], vec![end]);
-    for (&(column, row), own) in &taken.0 {
-        first_marks[column * down + row] = marks.len() as u32;
-        marks.extend(own.iter().chain([&end]));
+    /// The marks as the kernel has them.
+    fn keys(&self, taken: &Taken, side: usize, lead: usize) -> Vec<u64> {
+        let cells = taken.0.iter().flat_map(|(place, marks)| {
+            let cell =
+                |mark: &Mark| (place.1 * side + usize::from(mark.row), place.0 * side + usize::from(mark.column));
+            marks.iter().map(cell).map(|(row, column)| if self.is_transposed { (column, row) } else { (row, column) })
+        });
+        let key = |(row, column): (usize, usize)| ((row / STRIP) << 44 | (lead + column) << 4 | (row % STRIP)) as u64;
+        let mut keys: Vec<_> = cells.map(key).chain([u64::MAX]).collect();
+        keys.sort_unstable();
+        keys
     }
-    (first_marks, marks)
+
+    /// Sweeps these windows until each has started from the column that the one before it ends with.
+    fn settle(&mut self, windows: Range<usize>, parameters: Parameters, stop: Option<&Stop>) -> Result<()> {
+        let (all, bands) = (Vec::from_iter(windows.map(|window| window as u32)), parameters.bands as usize);
+        let mut stale = if self.doubled.is_some() && parameters.mark_count == 0 {
+            let pairs = Vec::from_iter(all.iter().copied().step_by(2));
+            self.pass(Pass::GuessInHalves, &pairs, &all, parameters, stop)?
+        } else if bands < self.warps {
+            self.pass(Pass::Guess, &all, &all, parameters, stop)?
+        } else {
+            self.pass(Pass::Resume, &[], &all, parameters, stop).map(|_| vec![true; all.len()])?
+        };
+        while stale.contains(&true) {
+            // Only the first is sure to stay right. Later ones go along as far as the device has room.
+            let some = all.iter().zip(&mut stale).filter(|(_, is_stale)| **is_stale).take(self.warps.div_ceil(bands));
+            let some =
+                Vec::from_iter(some.filter_map(|(&window, is_stale)| std::mem::take(is_stale).then_some(window)));
+            let changed = self.pass(Pass::Resume, &some, &all, parameters, stop)?;
+            stale.iter_mut().zip(changed).for_each(|(is_stale, is_changed)| *is_stale |= is_changed);
+        }
+        Ok(())
+    }
+
+    /// Sweeps `some` windows, hands on the columns of `all`, and says which of all have become stale.
+    fn pass(
+        &mut self,
+        pass: Pass,
+        some: &[u32],
+        all: &[u32],
+        common: Parameters,
+        stop: Option<&Stop>,
+    ) -> Result<Vec<bool>> {
+        let slot = if pass == Pass::Resume { &self.urgent } else { &self.slot };
+        let (scheme, task) = match self.doubled.as_ref().filter(|_| pass == Pass::GuessInHalves) {
+            Some(doubled) => (doubled, "maxima_in_halves"),
+            None => (&self.scheme, "maxima"),
+        };
+        let (bands, kept) = (common.bands as usize, common.kept as usize);
+        let (tickets, shared_bytes) = (bands * some.len(), scheme.shared_bytes(1) + SEAT_BYTES);
+        let listed = self.listed.with_room(slot, 2 * kept)?;
+        slot.upload(&[some, all].concat(), listed)?;
+        let counters = self.counters.with_room(slot, kept + 1 + bands * kept)?;
+        slot.zero(counters, 0..kept + 1 + tickets)?;
+        let parameters = Parameters {
+            costs: scheme.costs,
+            windows: listed.pointer(),
+            window_count: some.len() as u32,
+            next_ticket: counters.pointer(),
+            stale: counters.pointer_at(1),
+            progress: counters.pointer_at(kept + 1),
+            resumes: (pass == Pass::Resume).into(),
+            ..common
+        };
+        let (kernel, hand_on) = (scheme.kernel(slot, task, shared_bytes)?, slot.gpu.kernel(&MODULE, "hand_on", 0)?);
+        let most = (CELLS_PER_LAUNCH / (BAND * common.width as usize)).max(2 * self.warps);
+        for first in (0..tickets).step_by(most) {
+            // Pairs that each fill the device take turns, so that the CPU can start on the first.
+            let _turn = (pass != Pass::Resume && tickets >= self.warps).then(|| slot.gpu.take_turn());
+            stop.map_or(Ok(()), Stop::check)?;
+            let end = tickets.min(first + most);
+            slot.upload(&[first as u32], counters)?;
+            let grid = Grid { blocks: self.warps.min(end - first), threads: WARP, shared_bytes };
+            // SAFETY: the text holds these windows, and the cells and counters were sized for `kept` of them.
+            unsafe { slot.launch(&kernel, grid, &Parameters { end_ticket: end as u32, ..parameters }) }?;
+            slot.wait()?;
+        }
+        let parameters = Parameters { windows: listed.pointer_at(some.len()), ..parameters };
+        // SAFETY: as above.
+        unsafe {
+            self.urgent.launch(
+                &hand_on,
+                Grid { blocks: bands * all.len(), threads: BAND, shared_bytes: 0 },
+                &parameters,
+            )
+        }?;
+        let stale = self.urgent.download(counters, 1..1 + kept)?;
+        Ok(all.iter().map(|&window| stale[window as usize % kept] != 0).collect())
+    }
 }

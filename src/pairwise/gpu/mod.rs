@@ -5,7 +5,7 @@ mod plan;
 mod scheme;
 mod spread;
 
-pub use maxima::tile_maxima;
+pub use maxima::{TileMaxima, Windows};
 
 use super::grid::BLOCKS;
 use super::many::{Method, Pairing, Pairs};
@@ -195,7 +195,8 @@ impl GpuAligner {
         let results = memory.results.with_room(slot, words)?;
         slot.zero(results, 0..words)?;
 
-        let kernel = scheme.kernel(slot, if T::DETAIL == Detail::Score { "score" } else { "trace" }, block_warps)?;
+        let task = if T::DETAIL == Detail::Score { "score" } else { "trace" };
+        let kernel = scheme.kernel(slot, task, scheme.shared_bytes(block_warps))?;
         let mut first_class = 0;
         for (number, launch) in (1..).zip(&plan.launches) {
             let parameters = Parameters {

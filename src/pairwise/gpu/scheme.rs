@@ -9,7 +9,7 @@ use crate::pairwise::Ends;
 use crate::pairwise::outcome::is_transition;
 use bytemuck::{Pod, Zeroable};
 
-static MODULE: Module = Module { name: "align", fatbin: include_bytes!("../../../kernels/align.fatbin") };
+pub static MODULE: Module = Module { name: "align", fatbin: include_bytes!("../../../kernels/align.fatbin") };
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -60,10 +60,10 @@ impl DeviceScheme {
         warps * WARP * CODES * 16 * self.planes
     }
 
-    /// `task` is `score`, `trace`, `tiles` or `maxima`.
-    pub fn kernel(&self, slot: &Slot, task: &str, most_warps: usize) -> Result<Kernel> {
+    /// `task` is `score`, `trace`, `tiles`, `maxima` or `maxima_in_halves`.
+    pub fn kernel(&self, slot: &Slot, task: &str, shared_bytes: usize) -> Result<Kernel> {
         let name = format!("{task}_{}_{}", if self.is_local { "local" } else { "bordered" }, self.planes);
-        slot.gpu.kernel(&MODULE, &name, self.shared_bytes(most_warps))
+        slot.gpu.kernel(&MODULE, &name, shared_bytes)
     }
 }
 

@@ -114,7 +114,7 @@ impl Filler for Spread<'_> {
             diagonal: 0,
             first_tile_row: 0,
         };
-        let kernel = self.scheme.kernel(slot, "tiles", 1)?;
+        let kernel = self.scheme.kernel(slot, "tiles", self.scheme.shared_bytes(1))?;
         for diagonal in 0..down + across - 1 {
             let first = diagonal.saturating_sub(across - 1);
             let grid = Grid {

@@ -1,11 +1,16 @@
 //! Holds the rounds against the reference, on pairs with repeats, for `doctor`.
 
 use super::rounds::Suboptimal;
-use crate::device::Simd;
+use crate::bio::matrix::Matrix;
+use crate::bio::scoring::Scoring;
+use crate::device::{Gpu, Simd};
 use crate::error::{Error, Result};
+use crate::pairwise::gpu::{TileMaxima, Windows};
+use crate::pairwise::taken::Taken;
 use crate::pairwise::{Ends, Pair, cases, reference};
 use crate::pipeline::Backend;
 use fastrand::Rng;
+use std::sync::Arc;
 
 pub fn check(backend: &Backend, pool: &rayon::ThreadPool, seed: u64) -> Result<u64> {
     let (random, mut comparisons) = (&mut Rng::with_seed(seed), 0);
@@ -36,6 +41,36 @@ pub fn check(backend: &Backend, pool: &rayon::ThreadPool, seed: u64) -> Result<u
             comparisons += count as u64;
         }
     }
+    Ok(comparisons + gpu.map_or(Ok(0), |gpu| check_maxima(gpu, random, &schemes))?)
+}
+
+/// With windows so narrow that repeats cross their borders.
+fn check_maxima(gpu: &Arc<Gpu>, random: &mut Rng, schemes: &[Scoring]) -> Result<u64> {
+    let overflowing = &Scoring { matrix: Matrix::uniform(60, -64), gap_open: 200, gap_extend: 50 };
+    let any = &schemes[random.usize(..schemes.len())];
+    // Rows, columns, the side of a tile, and the alignments to leave out.
+    let cases = [
+        (&schemes[1], 1088, 2624, 64, 0),
+        (overflowing, 768, 2560, 256, 0),
+        (&schemes[0], 1536, 512, 512, 0),
+        (any, 1664, 640, 128, 2),
+        (&schemes[schemes.len() - 1], 576, 1600, 64, 1),
+    ];
+    let mut comparisons = 0;
+    for (scoring, rows, columns, side, left_out) in cases {
+        let unit = cases::sequence(random, 400);
+        let (query, subject) = (&with_copies(random, &unit, rows), &with_copies(random, &unit, columns));
+        let pair = &Pair { query, subject, scoring, ends: Ends::Local, simd: Simd::best(), stop: None };
+        let (found, mut maxima) =
+            (&reference::suboptimal(query, subject, scoring, left_out), TileMaxima::new(gpu, pair)?);
+        maxima.windows = Some(Windows { width: 512, lead: 64, at_once: 4 });
+        let expected = reference::tile_maxima(query, subject, scoring, found, side);
+        let swept = maxima.sweep(pair, &Taken::of(found, side), side)?;
+        if swept != expected {
+            return Err(Error::Check(format!("{rows} x {columns}: the tiles' maxima are {swept:?}, not {expected:?}")));
+        }
+        comparisons += expected.len() as u64;
+    }
     Ok(comparisons)
 }
 
@@ -63,7 +98,7 @@ mod tests {
 
     #[test]
     fn a_tandem_repeat_gives_its_equal_alignments_in_order_however_few_tiles_are_held() {
-        use crate::bio::{alphabet::code, matrix::Matrix, scoring::Scoring};
+        use crate::bio::alphabet::code;
         let scoring = &Scoring { matrix: Matrix::for_bases(2, -3), gap_open: 5, gap_extend: 2 };
         let (query, subject) = (&b"CA".map(code).repeat(10), &b"CA".map(code).repeat(1500));
         let pair = Pair { query, subject, scoring, ends: Ends::Local, simd: Simd::best(), stop: None };

@@ -4,13 +4,14 @@ use super::starts::Starts;
 use crate::device::vector::dispatch;
 use crate::error::Result;
 use crate::pairwise::ends::End;
-use crate::pairwise::taken::{Mark, Place, TILE, Taken};
+use crate::pairwise::taken::{Mark, Place, Taken};
 use crate::pairwise::tile::{Edge, Task, Tile, Walk};
 use crate::pairwise::{Alignment, Pair};
 use crate::stop::Stop;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
 /// What all regions of a round share.
 #[derive(Clone, Copy)]
@@ -34,7 +35,8 @@ pub struct Region<'a> {
     waiting: HashSet<Place>,
 }
 
-/// The borders are empty where the matrix ends.
+/// The borders are empty where they lead nowhere.
+#[derive(Default)]
 struct Filled {
     bottom: Vec<Edge>,
     right: Vec<Edge>,
@@ -44,10 +46,14 @@ struct Filled {
 }
 
 impl Filled {
-    /// What the tile hands to each of [`after`].
     fn borders(&self) -> [&[Edge]; 3] {
-        [&self.bottom, &self.right, &self.right[self.right.len().saturating_sub(1)..]]
+        borders(&self.bottom, &self.right)
     }
+}
+
+/// What a tile hands to each of [`after`].
+fn borders<'a>(bottom: &'a [Edge], right: &'a [Edge]) -> [&'a [Edge]; 3] {
+    [bottom, right, &right[right.len().saturating_sub(1)..]]
 }
 
 /// The tiles below, to the right, and across the corner.
@@ -88,13 +94,12 @@ impl<'a> Region<'a> {
 
     /// Takes out each set of connected tiles that nothing can join any more.
     pub fn split_off_complete(&mut self) -> Vec<Self> {
-        let (mut complete, mut open) = (Vec::new(), HashMap::new());
+        let (mut complete, mut open) = (Vec::new(), HashMap::default());
         for first in self.tiles.keys().copied().collect::<Vec<_>>() {
             let (mut part, mut next) = (Self::new(self.round, self.end_column), vec![first]);
             while let Some(place) = next.pop() {
                 if let Some(tile) = self.tiles.remove(&place) {
-                    let leads_here =
-                        |side: usize| self.tiles.get(&before(place)[side]).is_some_and(|at| at.leads[side]);
+                    let leads_here = |side: usize| self.leading(place, side).is_some();
                     next.extend((0..3).filter(|&side| tile.leads[side]).map(|side| after(place)[side]));
                     next.extend((0..3).filter(|&side| leads_here(side)).map(|side| before(place)[side]));
                     part.tiles.insert(place, tile);
@@ -122,7 +127,7 @@ impl<'a> Region<'a> {
             if found.len() == most {
                 break;
             }
-            let Taken(passed) = Taken::of(&found[found.len() - 1..]);
+            let Taken(passed) = Taken::of(&found[found.len() - 1..], self.round.starts.side);
             for (&place, new) in &passed {
                 let marks = self.marks.entry(place).or_insert_with(|| self.round.taken.at(place).to_vec());
                 marks.extend(new);
@@ -134,10 +139,10 @@ impl<'a> Region<'a> {
     }
 
     fn trace(&self, end: End) -> Alignment {
-        let (mut walk, ends) = (Walk::from(end), self.round.pair.ends);
+        let (mut walk, ends, side) = (Walk::from(end), self.round.pair.ends, self.round.starts.side);
         while !walk.is_done(ends) {
             let cell = (walk.row, walk.column);
-            let place = ((cell.1 - 1) / TILE, (cell.0 - 1) / TILE);
+            let place = ((cell.1 - 1) / side, (cell.0 - 1) / side);
             walk.score += self.lift(place);
             self.run(place, cell, Task::Trace(&mut walk));
             walk.score -= self.lift(place);
@@ -177,11 +182,16 @@ impl<'a> Region<'a> {
         Ok(self.len() <= most)
     }
 
-    /// Whether a path across this border can reach the threshold. Inside a gap, both of its parts pay for opening it.
-    fn leads_to(&self, border: &[Edge], next: Place) -> bool {
+    /// That one of [`before`], if it leads here.
+    fn leading(&self, place: Place, side: usize) -> Option<&Filled> {
+        self.tiles.get(&before(place)[side]).filter(|tile| tile.leads[side])
+    }
+
+    /// Whether a path that enters with this score can reach the threshold. Inside a gap, both of its parts pay for opening it.
+    fn leads_to(&self, score: i32, next: Place) -> bool {
         let Round { pair, starts, least, .. } = self.round;
         let needed = |onward: i32| least - pair.scoring.gap_open - onward;
-        starts.at(next).map(needed).is_some_and(|needed| border.iter().any(|edge| edge.any >= needed.max(1)))
+        starts.at(next).map(needed).is_some_and(|needed| score >= needed.max(1))
     }
 
     /// In a tile where no alignment starts, the paths that enter are raised by this much, which sets them apart from
@@ -192,19 +202,24 @@ impl<'a> Region<'a> {
 
     fn filled(&self, place: Place) -> Filled {
         let (Round { pair, starts, least, .. }, nowhere, lift) = (self.round, usize::MAX, self.lift(place));
-        let last = (pair.query.len().min((place.1 + 1) * TILE), pair.subject.len().min((place.0 + 1) * TILE));
+        let is_entered = (0..3).any(|side| self.leading(place, side).is_some());
+        if !is_entered && starts.at(place) < Some(least) {
+            return Filled::default();
+        }
+        let last =
+            (pair.query.len().min((place.1 + 1) * starts.side), pair.subject.len().min((place.0 + 1) * starts.side));
         let mut best = End { score: least + lift, row: nowhere, column: nowhere };
         let (bottom, right) = self.run(place, last, Task::Fill(&mut best));
-        let if_used = |border, next| if starts.at(next).is_some() { self.shifted(border, -lift) } else { Vec::new() };
-        let next = after(place);
-        let mut tile = Filled {
-            bottom: if_used(&bottom, next[0]),
-            right: if_used(&right[1..], next[1]),
+        let (next, borders) = (after(place), borders(&bottom, &right[1..]));
+        let highest = |border: &[Edge]| border.iter().map(|edge| edge.any).fold(0, i32::max) - lift;
+        let leads = std::array::from_fn(|side| self.leads_to(highest(borders[side]), next[side]));
+        let kept = |border, leads| if leads { self.shifted(border, -lift) } else { Vec::new() };
+        Filled {
+            bottom: kept(borders[0], leads[0]),
+            right: kept(borders[1], leads[1] || leads[2]),
             best: Some(End { score: best.score - lift, ..best }).filter(|end| end.row != nowhere),
-            leads: [false; 3],
-        };
-        tile.leads = std::array::from_fn(|side| self.leads_to(tile.borders()[side], next[side]));
-        tile
+            leads,
+        }
     }
 
     /// Adds to every score that is positive both before and after. The others become zero.
@@ -217,11 +232,11 @@ impl<'a> Region<'a> {
     /// Does the task on a tile up to this row and column, and gives its borders afterwards.
     fn run(&self, place: Place, (row, column): (usize, usize), task: Task) -> (Vec<Edge>, Vec<Edge>) {
         let Pair { query, subject, scoring, ends, simd, .. } = self.round.pair;
-        let origin = (place.1 * TILE, place.0 * TILE);
+        let origin = (place.1 * self.round.starts.side, place.0 * self.round.starts.side);
         let (query, subject) = (&query[origin.0..row], &subject[origin.1..column]);
-        let entering = |side: usize, len: usize| match self.tiles.get(&before(place)[side]) {
-            Some(tile) if tile.leads[side] => self.shifted(&tile.borders()[side][..len], self.lift(place)),
-            _ => vec![Edge::zero(scoring); len],
+        let entering = |side: usize, len: usize| match self.leading(place, side) {
+            Some(tile) => self.shifted(&tile.borders()[side][..len], self.lift(place)),
+            None => vec![Edge::zero(scoring); len],
         };
         let (mut top, mut left) = (entering(0, subject.len()), [entering(2, 1), entering(1, query.len())].concat());
         let taken = self.marks.get(&place).map_or(self.round.taken.at(place), Vec::as_slice);

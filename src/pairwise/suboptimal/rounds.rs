@@ -6,8 +6,10 @@
 use super::region::{Region, Round};
 use super::starts::Starts;
 use crate::device::Gpu;
-use crate::error::Result;
-use crate::pairwise::taken::{TILE, Taken};
+use crate::error::{Error, Result};
+use crate::pairwise::gpu::TileMaxima;
+use crate::pairwise::taken::Taken;
+use crate::pairwise::tile::MOST_ROWS;
 use crate::pairwise::{Alignment, Pair};
 use rayon::prelude::*;
 use std::cmp::Reverse;
@@ -15,7 +17,7 @@ use std::sync::Arc;
 
 /// From so many cells on, a pair is worth all threads or a whole GPU.
 pub const LONG_PAIR: usize = 1 << 30;
-/// The borders of a tile take 8 KiB.
+/// Of the largest size, whose borders take 8 KiB.
 const MOST_TILES: usize = 1 << 15;
 const FEW_TILES: usize = 4;
 
@@ -34,8 +36,9 @@ impl<'a> Suboptimal<'a> {
     /// Uses one of the GPUs if that pays.
     pub fn new(pair: Pair<'a>, gpus: &'a [Arc<Gpu>]) -> Self {
         let (rows, columns) = (pair.query.len(), pair.subject.len());
-        let pays =
-            rows * columns >= LONG_PAIR / 4 && rows.min(columns) >= TILE && pair.scoring.matrix.profile().is_none();
+        let pays = rows * columns >= LONG_PAIR / 4
+            && rows.min(columns) >= MOST_ROWS
+            && pair.scoring.matrix.profile().is_none();
         let gpu = gpus.iter().cycle().nth(rayon::current_thread_index().unwrap_or(0)).filter(|_| pays);
         Self { pair, gpu, most_tiles: MOST_TILES }
     }
@@ -43,7 +46,7 @@ impl<'a> Suboptimal<'a> {
     /// Up to `most` that score `least` or more, from the best down. Runs on the current thread pool.
     pub fn alignments(&self, least: i32, most: usize) -> Result<Vec<Alignment>> {
         let (Self { pair, gpu, .. }, least, mut found) = (*self, least.max(1), Vec::new());
-        if pair.query.len().div_ceil(TILE) * pair.subject.len().div_ceil(TILE) <= FEW_TILES {
+        if pair.query.len().div_ceil(MOST_ROWS) * pair.subject.len().div_ceil(MOST_ROWS) <= FEW_TILES {
             if most == 1 {
                 return Ok(Some(pair.align()?).filter(|best| best.score >= least).into_iter().collect());
             }
@@ -51,14 +54,20 @@ impl<'a> Suboptimal<'a> {
             let mut region = Region::new(Round { pair, starts, taken, least }, 0);
             return region.grow(starts.across, usize::MAX).and_then(|_| region.alignments(most));
         }
-        let mut starts = Starts::of(&pair, gpu)?;
+        let mut gpu = match gpu.map(|gpu| TileMaxima::new(gpu, &pair)) {
+            Some(Err(Error::DeviceMemory)) => None,
+            made => made.transpose()?,
+        };
+        let mut starts = Starts::of(&pair, gpu.as_mut())?;
         while let Some(&highest) = starts.scores.iter().max().filter(|&&highest| highest >= least) {
-            let (earlier, taken) = (found.len(), &Taken::of(&found));
+            let (earlier, taken) = (found.len(), &Taken::of(&found, starts.side));
             // So high a score spreads over whole tiles. If those are many, the best alignments go first.
-            let spreads = least + 2 * TILE as i32 * pair.scoring.gap_extend;
-            let is_crowded = starts.scores.iter().filter(|&&score| score >= spreads).count() > self.most_tiles / 8;
-            let mut range =
-                if found.len() + 1 == most { 0 } else { (highest - least) / if is_crowded { 8 } else { 1 } };
+            let spreads = least + 2 * MOST_ROWS as i32 * pair.scoring.gap_extend;
+            let is_crowded =
+                starts.scores.iter().filter(|&&score| score >= spreads).count() > self.most_tiles(&starts) / 8;
+            // Often that is the fault of one alignment, such as that of a query with its own copy.
+            let takes_one = found.len() + 1 == most || (is_crowded && found.is_empty());
+            let mut range = if takes_one { 0 } else { (highest - least) / if is_crowded { 8 } else { 1 } };
             let (more, is_all) = loop {
                 match self.round(
                     Round { pair, starts: &starts, taken, least: highest - range },
@@ -73,26 +82,30 @@ impl<'a> Suboptimal<'a> {
             if found.len() == most || (is_all && range == highest - least) {
                 break;
             }
-            starts.leave_out(&pair, &found, earlier, gpu)?;
+            starts.leave_out(&pair, &found, earlier, gpu.as_mut())?;
         }
         Ok(found)
+    }
+
+    fn most_tiles(&self, starts: &Starts) -> usize {
+        self.most_tiles * (MOST_ROWS / starts.side)
     }
 
     /// Goes through the columns, and holds only the tiles that later ones may still join. `None` if those are too
     /// many, unless the threshold is the highest score: alignments with equal scores come in the order of their columns.
     fn round(&self, round: Round, is_highest: bool, most: usize) -> Result<Option<Found>> {
         let (Round { starts, least, .. }, mut found, mut column) = (round, Vec::new(), 0);
-        let (mut region, mut is_all) = (Region::new(round, 0), true);
+        let (mut region, mut is_all, most_tiles) = (Region::new(round, 0), true, self.most_tiles(starts));
         while column < starts.across && is_all {
             let mut tiles = 0;
-            while column < starts.across && tiles <= self.most_tiles / 4 {
+            while column < starts.across && tiles <= most_tiles / 4 {
                 (tiles, column) = (tiles + starts.reaching(column, least).count(), column + 1);
             }
-            if !region.grow(column, if is_highest { usize::MAX } else { self.most_tiles })? {
+            if !region.grow(column, if is_highest { usize::MAX } else { most_tiles })? {
                 return Ok(None);
             }
             let mut parts = region.split_off_complete();
-            if region.len() > self.most_tiles && region.has_alignments() {
+            if region.len() > most_tiles && region.has_alignments() {
                 parts.push(std::mem::replace(&mut region, Region::new(round, column)));
                 is_all = false;
             }

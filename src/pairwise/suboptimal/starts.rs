@@ -3,23 +3,27 @@
 use crate::bio::alphabet::PAD;
 use crate::bio::matrix::Matrix;
 use crate::bio::scoring::Scoring;
-use crate::device::Gpu;
 use crate::device::vector::dispatch;
 use crate::error::{Error, Result};
 use crate::pairwise::ends::End;
-use crate::pairwise::gpu::tile_maxima;
-use crate::pairwise::taken::{Place, TILE, Taken};
-use crate::pairwise::tile::{Edge, Task, Tile};
+use crate::pairwise::gpu::TileMaxima;
+use crate::pairwise::taken::{Place, Taken};
+use crate::pairwise::tile::{Edge, MOST_ROWS, Task, Tile};
 use crate::pairwise::{Alignment, Pair};
 use crate::stop::Stop;
 use rayon::prelude::*;
 use std::ops::Range;
-use std::sync::Arc;
 
 /// Tiles of one row that a thread fills in one go.
 const RUN: usize = 8;
+/// Smaller tiles follow an alignment more closely, which spares the CPU about half of its fills. They pay when a GPU
+/// does the sweep, and if their scores take little memory.
+const SMALL_SIDE: usize = 256;
+const MOST_SMALL_TILES: usize = 1 << 24;
 
 pub struct Starts {
+    /// Of a tile.
+    pub side: usize,
     pub down: usize,
     pub across: usize,
     /// Column by column.
@@ -29,24 +33,33 @@ pub struct Starts {
 impl Starts {
     /// For a pair so small that filling all of it costs less than knowing better.
     pub fn anywhere(pair: &Pair) -> Self {
-        let (down, across) = (pair.query.len().div_ceil(TILE), pair.subject.len().div_ceil(TILE));
-        Self { down, across, scores: vec![i32::MAX / 2; down * across] }
+        let (down, across) = (pair.query.len().div_ceil(MOST_ROWS), pair.subject.len().div_ceil(MOST_ROWS));
+        Self { side: MOST_ROWS, down, across, scores: vec![i32::MAX / 2; down * across] }
     }
 
     /// The CPU's part runs on the current thread pool.
-    pub fn of(pair: &Pair, gpu: Option<&Arc<Gpu>>) -> Result<Self> {
-        let (down, across) = (pair.query.len().div_ceil(TILE), pair.subject.len().div_ceil(TILE));
-        Ok(Self { down, across, scores: sweep(pair, 0..across, &[], gpu)? })
+    pub fn of(pair: &Pair, gpu: Option<&mut TileMaxima>) -> Result<Self> {
+        let are_few =
+            pair.query.len().div_ceil(SMALL_SIDE) * pair.subject.len().div_ceil(SMALL_SIDE) <= MOST_SMALL_TILES;
+        let side = if gpu.is_some() && are_few { SMALL_SIDE } else { MOST_ROWS };
+        let (down, across) = (pair.query.len().div_ceil(side), pair.subject.len().div_ceil(side));
+        Ok(Self { side, down, across, scores: sweep(pair, side, 0..across, &[], gpu)? })
     }
 
     /// Leaves out the pairs of letters of `found`, of which the first `known` are left out already. Only the columns
     /// from which an alignment can reach one of the others are swept again.
-    pub fn leave_out(&mut self, pair: &Pair, found: &[Alignment], known: usize, gpu: Option<&Arc<Gpu>>) -> Result<()> {
+    pub fn leave_out(
+        &mut self,
+        pair: &Pair,
+        found: &[Alignment],
+        known: usize,
+        gpu: Option<&mut TileMaxima>,
+    ) -> Result<()> {
         let subjects = found[known..].iter().map(|alignment| alignment.subject.clone());
         let Some(taken) = subjects.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)) else { return Ok(()) };
-        let span = pair.scoring.longest_span(pair.query).map_or(self.across, |span| span.div_ceil(TILE));
-        let (first, end) = ((taken.start / TILE).saturating_sub(span), taken.end.div_ceil(TILE));
-        let swept = sweep(pair, first..self.across.min(end + span), found, gpu)?;
+        let span = pair.scoring.longest_span(pair.query).map_or(self.across, |span| span.div_ceil(self.side));
+        let (first, end) = ((taken.start / self.side).saturating_sub(span), taken.end.div_ceil(self.side));
+        let swept = sweep(pair, self.side, first..self.across.min(end + span), found, gpu)?;
         self.scores[first * self.down..end * self.down].copy_from_slice(&swept[..(end - first) * self.down]);
         Ok(())
     }
@@ -57,16 +70,25 @@ impl Starts {
 
     /// The tiles of a column in which an alignment of this score can start.
     pub fn reaching(&self, column: usize, least: i32) -> impl Iterator<Item = Place> {
-        (0..self.down).map(move |row| (column, row)).filter(move |&place| self.at(place) >= Some(least))
+        let scores = &self.scores[column * self.down..][..self.down];
+        // Most columns have none, and this look is vectorised.
+        let scores = if scores.iter().copied().fold(0, i32::max) < least { &[] } else { scores };
+        (0..).zip(scores).filter(move |(_, score)| **score >= least).map(move |(row, _)| (column, row))
     }
 }
 
 /// The scores of these columns of tiles, as if the subject ended with them, without the pairs of letters of `found`.
-fn sweep(pair: &Pair, tiles: Range<usize>, found: &[Alignment], gpu: Option<&Arc<Gpu>>) -> Result<Vec<i32>> {
+fn sweep(
+    pair: &Pair,
+    side: usize,
+    tiles: Range<usize>,
+    found: &[Alignment],
+    gpu: Option<&mut TileMaxima>,
+) -> Result<Vec<i32>> {
     // Padding makes the tiles of both directions coincide.
-    let is_padded = pair.query.len() > TILE || gpu.is_some();
-    let rows = if is_padded { pair.query.len().next_multiple_of(TILE) } else { pair.query.len() };
-    let columns = tiles.start * TILE..tiles.end * TILE;
+    let is_padded = pair.query.len() > side || gpu.is_some();
+    let rows = if is_padded { pair.query.len().next_multiple_of(side) } else { pair.query.len() };
+    let columns = tiles.start * side..tiles.end * side;
     let matrix = match pair.scoring.matrix.profile() {
         Some(positions) => Matrix::of_profile(&reversed(positions, rows, [-1; 32])),
         None => pair.scoring.matrix.clone(),
@@ -75,9 +97,9 @@ fn sweep(pair: &Pair, tiles: Range<usize>, found: &[Alignment], gpu: Option<&Arc
     let (query, subject) = (&reversed(pair.query, rows, PAD), &reversed(subject, columns.len(), PAD));
     let backwards = &Pair { query, subject, scoring: &Scoring { matrix, ..*pair.scoring }, ..*pair };
     let turned = |row, column| columns.contains(&column).then(|| (rows - 1 - row, columns.end - 1 - column));
-    let taken = &Taken::moved(found, turned);
-    let mut scores = match gpu.map(|gpu| tile_maxima(gpu, backwards, taken)) {
-        None | Some(Err(Error::DeviceMemory)) => on_cpu(backwards, taken)?,
+    let taken = &Taken::moved(found, side, turned);
+    let mut scores = match gpu.map(|gpu| gpu.sweep(backwards, taken, side)) {
+        None | Some(Err(Error::DeviceMemory)) => on_cpu(backwards, taken, side)?,
         Some(scores) => scores?,
     };
     scores.reverse();
@@ -89,11 +111,11 @@ fn reversed<T: Copy>(items: &[T], len: usize, padding: T) -> Vec<T> {
 }
 
 /// The highest cell of each tile, or a little more. Runs of tiles are filled an antidiagonal at a time.
-fn on_cpu(pair: &Pair, taken: &Taken) -> Result<Vec<i32>> {
+fn on_cpu(pair: &Pair, taken: &Taken, side: usize) -> Result<Vec<i32>> {
     let &Pair { scoring, ends, simd, stop, .. } = pair;
-    let (down, across) = (pair.query.len().div_ceil(TILE), pair.subject.len() / TILE);
+    let (down, across) = (pair.query.len().div_ceil(side), pair.subject.len() / side);
     let (zero, runs) = (Edge::zero(scoring), across.div_ceil(RUN));
-    let mut lefts: Vec<_> = pair.query.chunks(TILE).map(|rows| vec![zero; rows.len() + 1]).collect();
+    let mut lefts: Vec<_> = pair.query.chunks(side).map(|rows| vec![zero; rows.len() + 1]).collect();
     let (mut tops, mut scores) = (vec![Vec::new(); runs], vec![0; down * across]);
     for diagonal in 0..down + runs - 1 {
         stop.map_or(Ok(()), Stop::check)?;
@@ -102,15 +124,15 @@ fn on_cpu(pair: &Pair, taken: &Taken) -> Result<Vec<i32>> {
         let own_scores = scores.par_chunks_mut(across).skip(rows.start);
         let parts = (rows.clone(), &mut lefts[rows], own_tops, own_scores).into_par_iter();
         parts.for_each(|(row, left, tops, scores)| {
-            let (first, query) = ((diagonal - row) * RUN, &pair.query[row * TILE..][..left.len() - 1]);
-            tops.resize(RUN.min(across - first) * TILE, zero);
-            for (column, top) in (first..).zip(tops.chunks_mut(TILE)) {
+            let (first, query) = ((diagonal - row) * RUN, &pair.query[row * side..][..left.len() - 1]);
+            tops.resize(RUN.min(across - first) * side, zero);
+            for (column, top) in (first..).zip(tops.chunks_mut(side)) {
                 // A cell inside a gap from above is no higher than the border.
                 let highest = top.iter().map(|edge| edge.any).fold(0, i32::max);
                 let (mut end, subject) =
-                    (End { score: highest, ..End::default() }, &pair.subject[column * TILE..][..TILE]);
+                    (End { score: highest, ..End::default() }, &pair.subject[column * side..][..side]);
                 let (origin, taken, task) =
-                    ((row * TILE, column * TILE), taken.at((column, row)), Task::Fill(&mut end));
+                    ((row * side, column * side), taken.at((column, row)), Task::Fill(&mut end));
                 dispatch(simd, Tile { query, subject, origin, top, left, scoring, ends, taken, task });
                 scores[column] = end.score;
             }
@@ -144,7 +166,7 @@ mod tests {
             let mut starts = Starts::of(pair, None).unwrap();
             for known in 0..found.len() {
                 starts.leave_out(pair, &found[..=known], known, None).unwrap();
-                assert_eq!(starts.scores, sweep(pair, 0..starts.across, &found[..=known], None).unwrap());
+                assert_eq!(starts.scores, sweep(pair, starts.side, 0..starts.across, &found[..=known], None).unwrap());
             }
         }
     }
