@@ -158,7 +158,7 @@ impl Tile<'_> {
         let mut to_beat = V::splat(end.map_or(ceiling, |end| ((end.score - 1).max(0) - base).clamp(-1, ceiling)));
         let (opening, extension) = (V::splat(open), V::splat(extend));
         let tilt = V::from_fn(|lane| (lane * depth) as i32 * extend);
-        let untilt = tilt.add(opening).add(extension);
+        let (first_gap, lane_gap) = (opening.add(extension), V::splat(depth as i32 * extend));
         let (last_lane, last_level) = ((rows - 1) / depth, (rows - 1) % depth);
         let above: Vec<i32> = if keeps { self.top.iter().map(|edge| edge.any).collect() } else { Vec::new() };
         let (first_corner, mut profiled) = (self.left[0].any, 0u32);
@@ -204,8 +204,12 @@ impl Tile<'_> {
                 *cell = [any.max(source.sub(opening)), deletion];
                 diagonal = left;
             }
-            let entering = source.shift_in((top.gap + open).max(top.any) - base).add(tilt).prefix_max();
-            let mut insertion = entering.sub(untilt);
+            let mut entering = source.shift_in((top.gap + open).max(top.any) - base);
+            // Among chance scores no insertion crosses a whole lane, and the next column need not wait for this.
+            if entering.sub(lane_gap).any_above(source) {
+                entering = entering.add(tilt).prefix_max().sub(tilt);
+            }
+            let mut insertion = entering.sub(first_gap);
             for [any, _] in &mut *cells {
                 *any = any.max(insertion);
                 insertion = insertion.sub(extension);

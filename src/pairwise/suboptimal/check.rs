@@ -1,6 +1,6 @@
 //! Holds the rounds against the reference, on pairs with repeats, for `doctor`.
 
-use super::rounds::Suboptimal;
+use super::Suboptimal;
 use crate::bio::matrix::Matrix;
 use crate::bio::scoring::Scoring;
 use crate::device::{Gpu, Simd};

@@ -83,6 +83,11 @@ impl<'a> Region<'a> {
         !self.ends.is_empty()
     }
 
+    /// Whether a path goes on beyond the columns that it has taken in.
+    pub fn leads_on(&self) -> bool {
+        !self.waiting.is_empty()
+    }
+
     /// Takes in the columns up to this one. Gives up, and `false`, when it has more than `most` tiles.
     pub fn grow(&mut self, end_column: usize, most: usize) -> Result<bool> {
         let Round { starts, least, .. } = self.round;
@@ -105,7 +110,7 @@ impl<'a> Region<'a> {
                     part.tiles.insert(place, tile);
                 }
             }
-            if self.end_column < self.round.starts.across
+            if self.end_column < self.round.starts.columns.end
                 && part.tiles.keys().any(|place| place.0 + 1 == self.end_column)
             {
                 open.extend(part.tiles);

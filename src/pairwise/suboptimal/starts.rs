@@ -13,6 +13,7 @@ use crate::pairwise::{Alignment, Pair};
 use crate::stop::Stop;
 use rayon::prelude::*;
 use std::ops::Range;
+use std::sync::Mutex;
 
 /// Tiles of one row that a thread fills in one go.
 const RUN: usize = 8;
@@ -21,12 +22,17 @@ const RUN: usize = 8;
 const SMALL_SIDE: usize = 256;
 const MOST_SMALL_TILES: usize = 1 << 24;
 
+/// Sections take turns with it.
+pub type SharedGpu<'a> = Option<&'a Mutex<TileMaxima>>;
+
 pub struct Starts {
     /// Of a tile.
     pub side: usize,
     pub down: usize,
     pub across: usize,
-    /// Column by column.
+    /// Those that are searched.
+    pub columns: Range<usize>,
+    /// Column by column: of those, and of the one after them if there is one.
     pub scores: Vec<i32>,
 }
 
@@ -34,43 +40,47 @@ impl Starts {
     /// For a pair so small that filling all of it costs less than knowing better.
     pub fn anywhere(pair: &Pair) -> Self {
         let (down, across) = (pair.query.len().div_ceil(MOST_ROWS), pair.subject.len().div_ceil(MOST_ROWS));
-        Self { side: MOST_ROWS, down, across, scores: vec![i32::MAX / 2; down * across] }
+        Self { side: MOST_ROWS, down, across, columns: 0..across, scores: vec![i32::MAX / 2; down * across] }
     }
 
     /// The CPU's part runs on the current thread pool.
-    pub fn of(pair: &Pair, gpu: Option<&mut TileMaxima>) -> Result<Self> {
+    pub fn of(pair: &Pair, gpu: SharedGpu) -> Result<Self> {
         let are_few =
             pair.query.len().div_ceil(SMALL_SIDE) * pair.subject.len().div_ceil(SMALL_SIDE) <= MOST_SMALL_TILES;
         let side = if gpu.is_some() && are_few { SMALL_SIDE } else { MOST_ROWS };
         let (down, across) = (pair.query.len().div_ceil(side), pair.subject.len().div_ceil(side));
-        Ok(Self { side, down, across, scores: sweep(pair, side, 0..across, &[], gpu)? })
+        Ok(Self { side, down, across, columns: 0..across, scores: sweep(pair, side, 0..across, &[], gpu)? })
+    }
+
+    pub fn section(&self, columns: Range<usize>) -> Self {
+        Self { scores: self.of_columns(columns.start..self.across.min(columns.end + 1)).to_vec(), columns, ..*self }
+    }
+
+    pub fn of_columns(&self, columns: Range<usize>) -> &[i32] {
+        &self.scores[(columns.start - self.columns.start) * self.down..][..columns.len() * self.down]
     }
 
     /// Leaves out the pairs of letters of `found`, of which the first `known` are left out already. Only the columns
     /// from which an alignment can reach one of the others are swept again.
-    pub fn leave_out(
-        &mut self,
-        pair: &Pair,
-        found: &[Alignment],
-        known: usize,
-        gpu: Option<&mut TileMaxima>,
-    ) -> Result<()> {
+    pub fn leave_out(&mut self, pair: &Pair, found: &[Alignment], known: usize, gpu: SharedGpu) -> Result<()> {
         let subjects = found[known..].iter().map(|alignment| alignment.subject.clone());
         let Some(taken) = subjects.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)) else { return Ok(()) };
         let span = pair.scoring.longest_span(pair.query).map_or(self.across, |span| span.div_ceil(self.side));
-        let (first, end) = ((taken.start / self.side).saturating_sub(span), taken.end.div_ceil(self.side));
+        let (first, end) =
+            ((taken.start / self.side).saturating_sub(span).max(self.columns.start), taken.end.div_ceil(self.side));
         let swept = sweep(pair, self.side, first..self.across.min(end + span), found, gpu)?;
-        self.scores[first * self.down..end * self.down].copy_from_slice(&swept[..(end - first) * self.down]);
+        let (skipped, len) = ((first - self.columns.start) * self.down, (end - first) * self.down);
+        self.scores[skipped..][..len].copy_from_slice(&swept[..len]);
         Ok(())
     }
 
     pub fn at(&self, (column, row): Place) -> Option<i32> {
-        (column < self.across && row < self.down).then(|| self.scores[column * self.down + row])
+        (column < self.across && row < self.down).then(|| self.of_columns(column..column + 1)[row])
     }
 
     /// The tiles of a column in which an alignment of this score can start.
     pub fn reaching(&self, column: usize, least: i32) -> impl Iterator<Item = Place> {
-        let scores = &self.scores[column * self.down..][..self.down];
+        let scores = self.of_columns(column..column + 1);
         // Most columns have none, and this look is vectorised.
         let scores = if scores.iter().copied().fold(0, i32::max) < least { &[] } else { scores };
         (0..).zip(scores).filter(move |(_, score)| **score >= least).map(move |(row, _)| (column, row))
@@ -78,13 +88,7 @@ impl Starts {
 }
 
 /// The scores of these columns of tiles, as if the subject ended with them, without the pairs of letters of `found`.
-fn sweep(
-    pair: &Pair,
-    side: usize,
-    tiles: Range<usize>,
-    found: &[Alignment],
-    gpu: Option<&mut TileMaxima>,
-) -> Result<Vec<i32>> {
+fn sweep(pair: &Pair, side: usize, tiles: Range<usize>, found: &[Alignment], gpu: SharedGpu) -> Result<Vec<i32>> {
     // Padding makes the tiles of both directions coincide.
     let is_padded = pair.query.len() > side || gpu.is_some();
     let rows = if is_padded { pair.query.len().next_multiple_of(side) } else { pair.query.len() };
@@ -98,7 +102,7 @@ fn sweep(
     let backwards = &Pair { query, subject, scoring: &Scoring { matrix, ..*pair.scoring }, ..*pair };
     let turned = |row, column| columns.contains(&column).then(|| (rows - 1 - row, columns.end - 1 - column));
     let taken = &Taken::moved(found, side, turned);
-    let mut scores = match gpu.map(|gpu| gpu.sweep(backwards, taken, side)) {
+    let mut scores = match gpu.map(|gpu| gpu.lock().expect("no panic under this lock").sweep(backwards, taken, side)) {
         None | Some(Err(Error::DeviceMemory)) => on_cpu(backwards, taken, side)?,
         Some(scores) => scores?,
     };
