@@ -135,6 +135,29 @@ fn a_gpu_with_little_shared_memory_gives_the_same_bytes() {
 }
 
 #[test]
+fn queries_that_fill_several_batches_of_their_own_give_the_rows_of_each_alone() {
+    let random = &mut Rng::with_seed(62);
+    let records: Vec<_> = [30, 25].map(|len| random_letters(random, AMINO_ACIDS, len)).into();
+    let kinds = Vec::from_iter((0..10).map(|kind| mutated(random, AMINO_ACIDS, &records[kind % 2][2 * kind..], 5)));
+    let search = |queries: Vec<_>, backend: &str| {
+        let flags = format!("search -q q.fa -d db.fa --query-type protein --db-type protein -k 1 --backend {backend}");
+        Case::new(queries, records.clone())
+            .sandbox
+            .seqsweep(&flags)
+            .args(["--outfmt", "6 sindex score evalue"])
+            .succeeds()
+    };
+    let alone: String = kinds.iter().map(|query| search(vec![query.clone()], "cpu")).collect();
+    assert!(rows(&alone).len() > 5);
+    for backend in ["cpu", "gpu"] {
+        assert!(
+            search(kinds.iter().cycle().take(25_000).cloned().collect(), backend) == alone.repeat(2500),
+            "{backend}"
+        );
+    }
+}
+
+#[test]
 fn many_queries_in_few_records_keep_their_own_side_of_the_matrix() {
     let random = &mut Rng::with_seed(61);
     let records: Vec<_> = [40, 1, 90].map(|len| random_letters(random, b"ACDE", len)).into();

@@ -53,6 +53,18 @@ fn proteins_give_exact_rows_for_the_pairs_that_survive_however_they_run() {
 }
 
 #[test]
+fn more_queries_with_many_survivors_than_one_sweep_holds_give_the_cpu_s_rows() {
+    let random = &mut Rng::with_seed(5);
+    let ancestors = [(); 3].map(|()| random_letters(random, AMINO_ACIDS, 40));
+    let mut descendants =
+        |count| Vec::from_iter((0..count).map(|k| mutated(random, AMINO_ACIDS, &ancestors[k % 3], 20)));
+    let sandbox = sandbox_of(&descendants(70), &descendants(1100));
+    let flags = format!("{PROTEINS} --mode fast --comp-based-stats 0 -k 3 --batch-size 65536");
+    let expected = search(&sandbox, &format!("{flags} --backend cpu"));
+    assert_eq!((search(&sandbox, &format!("{flags} --backend gpu")), rows(&expected).len()), (expected.clone(), 210));
+}
+
+#[test]
 fn top_counts_only_survivors() {
     let (queries, records) = family(2, AMINO_ACIDS, &[70, 45]);
     let sandbox = sandbox_of(&queries, &records);

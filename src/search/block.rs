@@ -141,6 +141,8 @@ impl<'a, T: Send> Block<'a, T> {
             pass.context += probes.all.iter().map(reach_of_unmasking).max().unwrap_or(0);
         }
         pass.swaps = search.is_symmetric() && self.database.has_no_more_than(SMALL_DATABASE.min(pass.rows() / 4));
+        // The strands or frames of one query must be examined together.
+        pass.is_unordered = pass.swaps && probes.owners.is_sorted_by(|a, b| a < b);
         let table = |rule| self.run.pool.install(|| Table::new(rule, &search.scheme.scoring.matrix, &pass.queries));
         pass.words = search.seeding.and_then(|rule| self.run.stats.time("index_queries", || table(rule)));
         if pass.words.is_some() {

@@ -37,7 +37,8 @@ pub struct Scored {
     pub score: i32,
 }
 
-/// A pair that may be among the hits. Those of one batch come in the order of their queries, then of their pieces.
+/// A pair that may be among the hits. Those of one batch come in the order of their queries, then of their pieces,
+/// unless [`Pass::is_unordered`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Candidate {
     pub query: u32,
@@ -110,6 +111,8 @@ pub struct Pass<'a> {
     pub leaves_long_pairs: bool,
     /// Whether the queries are so many, and the database so small, that they change places.
     pub swaps: bool,
+    /// Whether the reducer takes the queries in any order, and examines their pairs while the batch is still swept.
+    pub is_unordered: bool,
     pub thresholds: Thresholds,
     pub cells: Cells,
     pub sweep: Sweep,
@@ -122,7 +125,8 @@ impl<'a> Pass<'a> {
     pub fn new(queries: Vec<&'a [u8]>, scoring: &'a Scoring, thresholds: Thresholds, sweep: Sweep) -> Self {
         let retry_bound_at = queries.iter().map(|_| AtomicU64::new(0)).collect();
         let spans = queries.par_iter().with_min_len(1 << 10).map(|query| scoring.longest_span(query)).collect();
-        let (context, least_piece, translation, words, leaves_long_pairs, swaps, cells) = Default::default();
+        let (context, least_piece, translation, words, leaves_long_pairs, swaps, is_unordered, cells) =
+            Default::default();
         let quotas = vec![Quota { keep: usize::MAX, scores_decide: true }; queries.len()];
         Self {
             queries,
@@ -136,6 +140,7 @@ impl<'a> Pass<'a> {
             words_on_gpus: PerGpu::default(),
             leaves_long_pairs,
             swaps,
+            is_unordered,
             thresholds,
             cells,
             sweep,

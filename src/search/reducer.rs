@@ -133,7 +133,9 @@ impl<'a> TopHits<'a> {
                 self.add(key.1, hit);
             }
         }
-        if let Some(last) = self.waiting.get(MOST_WAITING..).and_then(<[_]>::last) {
+        if self.pass.is_unordered {
+            self.examine_waiting(batch, results)?;
+        } else if let Some(last) = self.waiting.get(MOST_WAITING..).and_then(<[_]>::last) {
             // Probes come in order, so only the last query may have more to come.
             let whole = self.waiting.partition_point(|candidate| self.owner(candidate) < self.owner(last));
             let rest = self.waiting.split_off(whole);

@@ -23,7 +23,7 @@ pub struct Shown<'a> {
     letters: OnceLock<Cow<'a, [u8]>>,
     probes: OnceLock<Vec<(Probe<'a>, Repeats)>>,
     /// Counts the hits that lie mostly in repeats.
-    in_repeats: &'a AtomicU64,
+    pub in_repeats: AtomicU64,
 }
 
 /// A probe's stretches of low complexity, once they have been needed.
@@ -31,8 +31,8 @@ type Repeats = OnceLock<Vec<Range<usize>>>;
 
 impl<'a> Shown<'a> {
     /// Costs next to nothing. The threads that render a query's lines do the work.
-    pub fn new(query: &'a Sequence, in_repeats: &'a AtomicU64) -> Self {
-        Self { query, letters: OnceLock::new(), probes: OnceLock::new(), in_repeats }
+    pub fn new(query: &'a Sequence) -> Self {
+        Self { query, letters: OnceLock::new(), probes: OnceLock::new(), in_repeats: AtomicU64::new(0) }
     }
 
     /// None of them masked.
@@ -120,7 +120,9 @@ impl<'a> Renderer<'a> {
             let near = &repeats[repeats.partition_point(|repeat| repeat.end <= aligned.start)..];
             let shared = near.iter().map(|repeat| (repeat.start.max(aligned.start)..repeat.end.min(aligned.end)).len());
             let covered: usize = shared.take_while(|&len| len > 0).sum();
-            shown.in_repeats.fetch_add(u64::from(2 * covered > aligned.len()), Relaxed);
+            if 2 * covered > aligned.len() {
+                shown.in_repeats.fetch_add(1, Relaxed);
+            }
         }
 
         let mut query = Record { residues: probe.letters(), frame: query_frame, ..self.query_record(shown) };

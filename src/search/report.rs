@@ -12,8 +12,7 @@ use crate::output::HitSink;
 use crate::pairwise::{Aligner, Alignment, Ends, Method};
 use crate::pipeline::{Backend, Results, Run, counted};
 use rayon::prelude::*;
-use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Lines that are rendered together: enough to keep all threads busy, and a bound on the memory.
 const LINES_AT_ONCE: usize = 8192;
@@ -30,8 +29,8 @@ pub struct Report<'a, T> {
 
 enum Line<'a> {
     Head,
-    Query(Arc<Shown<'a>>, u64),
-    Hit(Arc<Shown<'a>>, Ranked<'a>, Place),
+    Query(&'a Shown<'a>, u64),
+    Hit(&'a Shown<'a>, Ranked<'a>, Place),
 }
 
 impl<T: Send> Report<'_, T> {
@@ -44,7 +43,7 @@ impl<T: Send> Report<'_, T> {
         mut skipped: u64,
         emit: &mut dyn FnMut(Vec<Vec<T>>) -> Result<()>,
     ) -> Result<Tally> {
-        let in_repeats: Vec<_> = queries.iter().map(|_| AtomicU64::new(0)).collect();
+        let all_shown: Vec<_> = queries.iter().map(Shown::new).collect();
         let (mut tally, mut lines, mut rows) = (before.clone(), Vec::new(), Vec::new());
         let mut aligner = None;
         let most_lines = if self.renderer.search.seeding.is_some() { LINES_OF_PROTEOMES } else { LINES_AT_ONCE };
@@ -72,32 +71,30 @@ impl<T: Send> Report<'_, T> {
             push(Line::Head)?;
         }
         self.renderer.run.progress.begin(Some(queries.len() as u64));
-        for (place, query) in queries.iter().enumerate() {
-            let shown = Arc::new(Shown::new(query, &in_repeats[place]));
+        for (place, (query, shown)) in queries.iter().zip(&all_shown).enumerate() {
             rows.push(self.count(query, store.ranked(place)?, &mut tally)?);
-            push(Line::Query(shown.clone(), rows[place]))?;
+            push(Line::Query(shown, rows[place]))?;
+            if rows[place] == 0 {
+                continue;
+            }
             let printed = listed(self.renderer.search, store.ranked(place)?).filter_map(|hit| match hit {
                 Ok((hit, is_listed)) => (is_listed && self.passes(query, &hit)).then_some(Ok(hit)),
                 Err(error) => Some(Err(error)),
             });
             for (row, hit) in by_subject(self.renderer.search, printed)?.enumerate() {
                 let (hit, covered) = hit?;
-                push(Line::Hit(shown.clone(), hit, Place { is_primary: row == 0, covered }))?;
+                push(Line::Hit(shown, hit, Place { is_primary: row == 0, covered }))?;
             }
-            // A look at the clock takes longer than a query without rows.
-            if rows[place] > 0 {
-                self.renderer.run.progress.advance(place as u64 + 1, 0);
-            }
+            self.renderer.run.progress.advance(place as u64 + 1, 0);
         }
         flush(&mut lines)?;
-        drop(lines);
         self.renderer.run.progress.end();
         let unmatched = queries.par_iter().zip(&rows).filter(|&(query, &rows)| rows == 0 && self.is_too_short(query));
         let too_short: Vec<_> = self.renderer.run.pool.install(|| unmatched.collect());
         too_short.into_iter().for_each(|(query, _)| tally.too_short.add(query));
-        for ((query, rows), in_repeats) in queries.iter().zip(rows).zip(in_repeats) {
-            if 2 * in_repeats.into_inner() > rows {
-                tally.repetitive.add(query);
+        for (shown, rows) in all_shown.iter().zip(rows) {
+            if 2 * shown.in_repeats.load(Relaxed) > rows {
+                tally.repetitive.add(shown.query);
             }
         }
         Ok(tally)

@@ -112,7 +112,7 @@ impl Store {
 
     /// The query's hits, best first. There may be more than were to be kept.
     pub fn ranked(&self, query: usize) -> Result<impl Iterator<Item = Result<Ranked<'_>>>> {
-        let merged = self.file.as_ref().map(|file| Ok((file, Merged::new(&self.runs, file, query)?)));
+        let merged = self.file.as_ref().map(|file| Ok((file, Box::new(Merged::new(&self.runs, file, query)?))));
         let spilled = (merged.transpose().map_err(unreadable)?.into_iter())
             .flat_map(|(file, merged)| merged.map(move |entry| Ok(Ranked::Spilled(file, entry.map_err(unreadable)?))));
         Ok(self.lists[query].iter().map(|hit| Ok(Ranked::Held(hit))).chain(spilled))

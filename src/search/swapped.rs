@@ -17,6 +17,7 @@ use std::sync::{Arc, Mutex};
 const PAIRS_AT_ONCE: usize = 1 << 25;
 /// Residues in the first batch of queries. Each later one has twice as many, and a higher threshold.
 const FIRST_BATCH: usize = 1 << 19;
+const LARGEST_BATCH: usize = 1 << 23;
 
 pub enum Swapped<'a> {
     OnCpu(&'a Pass<'a>, Simd),
@@ -28,62 +29,89 @@ impl Worker<Vec<Candidate>> for Swapped<'_> {
         let (Self::OnCpu(pass, _) | Self::OnGpu(pass, _)) = *self;
         pass.thresholds.raise_for_database(batch.end.totals.residues);
         let (all, step) = (pass.queries.len(), PAIRS_AT_ONCE.div_ceil(batch.pieces.len().max(1)));
-        for queries in (0..all).step_by(step).map(|first| first..all.min(first + step)) {
-            let mut found = self.candidates(queries, batch, context)?;
-            context.pool.install(|| found.par_sort_unstable());
-            let selected = found.chunk_by(|a, b| a.query == b.query).flat_map(|own| {
-                let scored = own.iter().map(|&Candidate { piece, score, .. }| Scored { piece, score });
-                pass.select(own[0].query as usize, batch, scored.collect())
-            });
-            send(context, &selected.collect::<Vec<_>>())?;
-        }
-        Ok(())
+        let mut ranges = (0..all).step_by(step).map(|first| first..all.min(first + step));
+        ranges.try_for_each(|queries| self.scan_queries(queries, batch, context))
     }
 }
 
 impl Swapped<'_> {
-    /// In any order.
-    fn candidates(
+    fn scan_queries(
         &self,
         queries: Range<usize>,
         batch: &Batch,
         context: &WorkerContext<Vec<Candidate>>,
-    ) -> Result<Vec<Candidate>> {
+    ) -> Result<()> {
         let (Self::OnCpu(pass, _) | Self::OnGpu(pass, _)) = *self;
         let mut order: Vec<_> = queries.map(|query| (pass.thresholds.get(query), query)).collect();
         order.sort_unstable();
         let records: Vec<_> = batch.pieces.iter().map(|piece| batch.residues(piece)).collect();
         let scoring = &Scoring { matrix: pass.scoring.matrix.transposed(), ..*pass.scoring };
-        let thresholds = Thresholds::new(&records, order[0].0, None);
-        let mut inner = context.pool.install(|| Pass::new(records, scoring, thresholds, pass.sweep));
-        inner.leaves_long_pairs = pass.leaves_long_pairs;
-        let mut most = usize::MAX;
-        let (parts, mut worker) = loop {
+        let inner = [(); 2].map(|()| {
+            let thresholds = Thresholds::new(&records, order[0].0, None);
+            let mut inner = context.pool.install(|| Pass::new(records.clone(), scoring, thresholds, pass.sweep));
+            inner.leaves_long_pairs = pass.leaves_long_pairs;
+            inner
+        });
+        let mut most = LARGEST_BATCH;
+        let (parts, first) = loop {
             let parts = parts(&order, pass, most);
-            match self.worker(&inner, &parts) {
-                Err(Error::DeviceMemory) if most > FIRST_BATCH / 8 => most = most.min(FIRST_BATCH << 5) / 2,
+            match self.worker(&inner[0], &parts) {
+                Err(Error::DeviceMemory) if most > FIRST_BATCH / 8 => most /= 2,
                 worker => break (parts, worker?),
             }
         };
-        let (found, mut totals) = (Mutex::new(Vec::new()), Totals::default());
-        for (part, _) in parts {
-            let mut text = Batch::of_records(&Vec::from_iter(part.iter().map(|&(_, query)| pass.queries[query])))?;
-            totals.residues += text.end.totals.residues;
-            text.end.totals.residues = totals.residues;
-            (0..batch.pieces.len()).for_each(|record| inner.thresholds.raise(record, part[0].0));
-            let deliver = |swapped: Vec<Candidate>| {
-                let back = |Candidate { query, piece, score }| Candidate {
-                    query: part[piece as usize].1 as u32,
-                    piece: query,
-                    score,
-                };
-                let admitted = swapped.into_iter().map(back).filter(|candidate| pass.admits(candidate));
-                found.lock().expect("no panic under this lock").extend(admitted);
-                Ok(())
+        let (waiting, held) = (Mutex::new(parts.iter()), Mutex::new(Vec::new()));
+        let work = |inner: &Pass, mut worker: Box<dyn Worker<_> + '_>| -> Result<()> {
+            let mut totals = Totals::default();
+            for (part, _) in std::iter::from_fn(|| waiting.lock().expect("no panic under this lock").next()) {
+                let found = self.scan_part(part, inner, &mut *worker, &mut totals, context)?;
+                match pass.is_unordered {
+                    true => send(context, &selected(found, pass, batch, context.pool))?,
+                    false => held.lock().expect("no panic under this lock").extend(found),
+                }
+            }
+            pass.cells.absorb(&inner.cells);
+            Ok(())
+        };
+        // A second worker keeps the GPU busy between the first one's parts, unless memory is scarce.
+        let has_second = matches!(self, Self::OnGpu(_, gpu) if gpu.allowance() > gpu.memory) && parts.len() > 2;
+        std::thread::scope(|scope| {
+            let second = || match self.worker(&inner[1], &parts) {
+                Err(Error::DeviceMemory) => Ok(()),
+                worker => work(&inner[1], worker?),
             };
-            worker.scan(&text, &context.with(&deliver))?;
-        }
-        pass.cells.absorb(&inner.cells);
+            let second = has_second.then(|| scope.spawn(second));
+            work(&inner[0], first).and(second.map_or(Ok(()), |thread| thread.join().expect("a worker does not panic")))
+        })?;
+        send(context, &selected(held.into_inner().expect("no panic under this lock"), pass, batch, context.pool))
+    }
+
+    /// `totals` are those of the worker's earlier parts. The candidates come in any order.
+    fn scan_part(
+        &self,
+        part: &[(i32, usize)],
+        inner: &Pass,
+        worker: &mut dyn Worker<Vec<Candidate>>,
+        totals: &mut Totals,
+        context: &WorkerContext<Vec<Candidate>>,
+    ) -> Result<Vec<Candidate>> {
+        let ((Self::OnCpu(pass, _) | Self::OnGpu(pass, _)), found) = (self, Mutex::new(Vec::new()));
+        let mut text = Batch::of_records(&Vec::from_iter(part.iter().map(|&(_, query)| pass.queries[query])))?;
+        totals.records += text.end.totals.records;
+        totals.residues += text.end.totals.residues;
+        text.end.totals = *totals;
+        (0..inner.queries.len()).for_each(|record| inner.thresholds.raise(record, part[0].0));
+        let deliver = |swapped: Vec<Candidate>| {
+            let back = |Candidate { query, piece, score }| Candidate {
+                query: part[piece as usize].1 as u32,
+                piece: query,
+                score,
+            };
+            let admitted = swapped.into_iter().map(back).filter(|candidate| pass.admits(candidate));
+            found.lock().expect("no panic under this lock").extend(admitted);
+            Ok(())
+        };
+        worker.scan(&text, &context.with(&deliver))?;
         Ok(found.into_inner().expect("no panic under this lock"))
     }
 
@@ -95,6 +123,16 @@ impl Swapped<'_> {
             Self::OnGpu(_, gpu) => Box::new(GpuWorker::new(inner, Slot::new(gpu)?, layout, Shape::all_for(gpu))?),
         })
     }
+}
+
+/// Those that can still be kept, in order.
+fn selected(mut found: Vec<Candidate>, pass: &Pass, batch: &Batch, pool: &rayon::ThreadPool) -> Vec<Candidate> {
+    pool.install(|| found.par_sort_unstable());
+    let of_query = |own: &[Candidate]| {
+        let scored = own.iter().map(|&Candidate { piece, score, .. }| Scored { piece, score });
+        pass.select(own[0].query as usize, batch, scored.collect())
+    };
+    found.chunk_by(|a, b| a.query == b.query).flat_map(of_query).collect()
 }
 
 /// Queries with their thresholds, and the size of a batch that holds them.
