@@ -13,7 +13,7 @@ ALIGNERS(local, true, 2)
 ALIGNERS(bordered, false, 1)
 ALIGNERS(bordered, false, 2)
 
-KERNEL(maxima_local_1, align::Maxima, 32, 14) { align::find_maxima<1, 1>(p); }
-KERNEL(maxima_local_2, align::Maxima, 32, 14) { align::find_maxima<1, 2>(p); }
-KERNEL(maxima_in_halves_local_1, align::Maxima, 32, 14) { align::find_maxima<2, 1>(p); }
+KERNEL(maxima_local_1, align::Maxima, 128, 3) { align::find_maxima<1, 1>(p); }
+KERNEL(maxima_local_2, align::Maxima, 128, 3) { align::find_maxima<1, 2>(p); }
+KERNEL(maxima_in_halves_local_1, align::Maxima, 128, 3) { align::find_maxima<2, 1>(p); }
 KERNEL(hand_on, align::Maxima, align::BAND, 1) { align::hand_on_columns(p); }

@@ -11,8 +11,14 @@ namespace align {
 constexpr u32 BAND = WARP * ROWS, SEATS = 2 * WARP;
 // In place of a band's progress.
 constexpr u32 OVERFLOWED = ~0u;
-// In 16-bit cells a warp takes two windows. The low half counts double, since no factor of `dot2` reaches 65,536.
-constexpr u32 BOTH_HALVES = 0x10002;
+
+// In 16-bit cells a warp takes two windows. Each of these holds its value in both halves. The low half counts double,
+// since no factor of `dot2` reaches 65,536.
+struct InHalves {
+  u32 zero;     // What stands for a score of 0, so that no half goes negative.
+  u32 ceiling;  // The highest cell that cannot overflow before the next look.
+  u32 first_gap, extend, minus_extend;
+};
 
 struct Maxima {
   Costs costs;         // For 16-bit cells the matrix is doubled.
@@ -29,11 +35,12 @@ struct Maxima {
   int* maxima;
   u64 row_stride, column_stride;  // Of the maxima.
   u32 down, across, side;         // Of the tiles.
-  u32 bands, width, lead, kept, window_count, mark_count, end_ticket, padding;
-  u32 resumes;        // Whether a window starts from `entering`, or sweeps its lead to guess that.
-  u32 zero, ceiling;  // What stands for 0 in a 16-bit cell, and the highest that is sure not to overflow soon.
+  u32 bands, width, lead, kept, window_count, mark_count, end_ticket;
+  u32 resumes;  // Whether a window starts from `entering`, or sweeps its lead to guess that.
+  InHalves halves;
 };
 
+// One for each warp, after the profiles.
 struct Seats {
   int4 cells[SEATS];
   u32 letters[SEATS];
@@ -42,9 +49,9 @@ struct Seats {
 template <int HALVES, int PLANES> struct BandSweep {
   using Cells = Strip<Finds::LocalScore, false, PLANES>;
   const Maxima& p;
-  const u32 lane = threadIdx.x, ticket, band, window;
+  const u32 lane = threadIdx.x % WARP, ticket, band, window;
   const u64 first_row = u64(band) * BAND + lane * ROWS, first_column = u64(window) * p.width;
-  const int zero = HALVES == 2 ? p.zero * BOTH_HALVES : 0;
+  const int zero = HALVES == 2 ? p.halves.zero : 0;
   Cells strip;
   const u64* mark = p.marks;
   u32 marked_column = ~0u;
@@ -53,7 +60,7 @@ template <int HALVES, int PLANES> struct BandSweep {
       : p(p), ticket(ticket), band(ticket / p.window_count), window(p.windows[ticket % p.window_count]), strip(p.costs) {}
 
   DEVICE int score(int cell, int half) const {
-    return HALVES == 1 ? max(cell, 0) : (half ? cell >> 16 : (cell & 0xffff) / 2) - int(p.zero);
+    return HALVES == 1 ? max(cell, 0) : (half ? cell >> 16 : (cell & 0xffff) / 2) - (zero >> 16);
   }
 
   DEVICE int2* column_of(int2* columns, int half) const { return columns + u64((window + half) % p.kept) * p.bands * BAND + first_row; }
@@ -90,8 +97,7 @@ template <int HALVES, int PLANES> struct BandSweep {
   }
 
   DEVICE void advance_halves(const uint4 low, const uint4 high, int above) {
-    const u32 first_gap = p.costs.first_gap * BOTH_HALVES, extend = p.costs.extend * BOTH_HALVES;
-    const u32 minus_extend = u32(-p.costs.extend) << 16 | u16(-2 * p.costs.extend);
+    const u32 first_gap = p.halves.first_gap, extend = p.halves.extend, minus_extend = p.halves.minus_extend;
     u32 diagonal = strip.corner;
     strip.corner = above;
 #pragma unroll
@@ -136,7 +142,7 @@ template <int HALVES, int PLANES> struct BandSweep {
 
   // Sweeps these twos of columns, counted from the start of the lead. False if a cell has grown too high.
   DEVICE bool sweep(u32 from, u32 twos) {
-    Seats& seats = *reinterpret_cast<Seats*>(shared_memory<char>() + CODES * Cells::LETTER_BYTES);
+    Seats& seats = reinterpret_cast<Seats*>(shared_memory<char>() + blockDim.x / WARP * CODES * Cells::LETTER_BYTES)[threadIdx.x / WARP];
     const u16* subject = reinterpret_cast<const u16*>(p.subject + first_column) + from;
     int4* border = p.borders + u64(ticket % p.window_count) * ((p.lead + p.width) / 2) + from;
     const u32 tile_twos = p.side / 2;
@@ -174,7 +180,7 @@ template <int HALVES, int PLANES> struct BandSweep {
         }
         __syncwarp();
       }
-      const u32 ceiling = p.ceiling * BOTH_HALVES;
+      const u32 ceiling = p.halves.ceiling;
       if (HALVES == 2 && __any_sync(ALL_LANES, max3(strip.found.score, of_last_tile, ceiling) != ceiling)) return false;
       if (from > 0 && first > 0 && (first & (tile_twos - 1)) == 0) keep_maxima(of_last_tile, first / tile_twos - 1);
     }

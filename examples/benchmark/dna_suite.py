@@ -91,9 +91,12 @@ def on_cpu(bench: Bench) -> None:
 
 def on_gpu(bench: Bench) -> None:
     if bench.wants(workload := "exact contig"):
-        queries, database = contig(bench), bench.data(HUMAN)
-        command = search(bench, queries, database, "--mode", "exact", "--backend", "gpu")
-        bench.time(workload, "seqsweep --mode exact", command, residues(queries) * residues(database) / 1e12, "TCUPS")
+        queries, database, tiny = contig(bench), bench.data(HUMAN), pieces(bench, "tiny", HUMAN, range(1), 200)
+        flags, work = ["--mode", "exact", "--backend", "gpu"], residues(queries) * residues(database) / 1e12
+        bench.time(workload, "start-up: 200 bases in themselves", search(bench, tiny, tiny, *flags), 1, "runs/s")
+        bench.time(workload, "seqsweep --mode exact", search(bench, queries, database, *flags), work, "TCUPS")
+        start_up, whole = (timing.seconds for timing in bench.timings[-2:])
+        bench.note(workload, "the same, start-up aside", whole - start_up, work, "TCUPS")
     if not bench.wants(workload := "genes-in-big"):
         return
     queries, database = (

@@ -22,8 +22,9 @@ const BAND: usize = WARP * STRIP;
 /// Columns between two looks at a warp's cells. A lead is a multiple of this.
 const CHUNK: usize = 2 * WARP;
 const SEAT_BYTES: usize = 2 * WARP * 20;
-/// Of a multiprocessor. A band is no quicker than those above it, so each should have the same number of warps.
-const SCHEDULERS: usize = 4;
+/// One for each scheduler of a multiprocessor. A band is no quicker than those above it, so all need an equal load.
+const BLOCK_WARPS: usize = 4;
+const TICKETS_PER_WARP: usize = 4;
 /// Longer than most repeats.
 const LEAD: usize = 2048;
 /// With this, and the cells of a launch, the stop flag waits under half a second on an H100.
@@ -31,7 +32,7 @@ const WIDEST: usize = 1 << 19;
 const CELLS_PER_LAUNCH: usize = 1 << 39;
 /// Of the windows that are swept together. Their borders take 8 bytes a column.
 const COLUMNS_AT_ONCE: usize = 1 << 25;
-/// See `halves.cuh`. The low half counts double.
+/// See `halves.cuh`.
 const HIGHEST_HALF: i32 = 0x7bff / 2;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -61,10 +62,35 @@ struct Parameters {
     window_count: u32,
     mark_count: u32,
     end_ticket: u32,
-    padding: u32,
     resumes: u32,
-    zero: u32,
-    ceiling: u32,
+    halves: InHalves,
+}
+
+/// Each value in both 16-bit halves, the low one doubled.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct InHalves {
+    zero: [i16; 2],
+    ceiling: [i16; 2],
+    first_gap: [i16; 2],
+    extend: [i16; 2],
+    minus_extend: [i16; 2],
+}
+
+impl InHalves {
+    /// `None` if the doubled scores do not fit a byte, or leave the cells little room.
+    fn new(&Scoring { ref matrix, gap_open, gap_extend }: &Scoring) -> Option<Self> {
+        let zero = gap_open + 2 * gap_extend - matrix.lowest();
+        let ceiling = HIGHEST_HALF - 2 * CHUNK as i32 * matrix.highest().max(0);
+        let both = |value: i32| [2 * value as i16, value as i16];
+        (matrix.lowest() >= -64 && matrix.highest() < 64 && 2 * zero < ceiling).then(|| Self {
+            zero: both(zero),
+            ceiling: both(ceiling),
+            first_gap: both(gap_open + gap_extend),
+            extend: both(gap_extend),
+            minus_extend: both(-gap_extend),
+        })
+    }
 }
 
 /// How a matrix is cut.
@@ -87,8 +113,6 @@ enum Pass {
 /// Serves one pair. It keeps its memory between sweeps, since freeing any waits for the whole device.
 pub struct TileMaxima {
     slot: Slot,
-    /// For stale windows, which are few, and would otherwise wait behind the guesses of other pairs.
-    urgent: Slot,
     is_transposed: bool,
     scoring: Scoring,
     scheme: DeviceScheme,
@@ -96,6 +120,7 @@ pub struct TileMaxima {
     doubled: Option<DeviceScheme>,
     /// As many as the device runs at once.
     warps: usize,
+    block_warps: usize,
     /// For checks, whose pairs are small.
     pub windows: Option<Windows>,
     text: Arena<u8>,
@@ -107,25 +132,21 @@ pub struct TileMaxima {
     counters: Arena<u32>,
 }
 
-/// What stands for 0 in a 16-bit cell, and the highest cell that cannot overflow before the next look.
-fn zero_and_ceiling(Scoring { matrix, gap_open, gap_extend }: &Scoring) -> (i32, i32) {
-    (gap_open + 2 * gap_extend - matrix.lowest(), HIGHEST_HALF - 2 * CHUNK as i32 * matrix.highest().max(0))
-}
-
 impl TileMaxima {
     pub fn new(gpu: &Arc<Gpu>, pair: &Pair) -> Result<Self> {
         let (slot, is_transposed) = (Slot::new(gpu)?, pair.query.len() > pair.subject.len());
         let matrix = if is_transposed { pair.scoring.matrix.transposed() } else { pair.scoring.matrix.clone() };
         let scoring = Scoring { matrix, ..*pair.scoring };
-        let (scheme, (zero, ceiling)) = (DeviceScheme::new(&slot, &scoring, Ends::Local)?, zero_and_ceiling(&scoring));
-        let has_room = scoring.matrix.lowest() >= -64 && scoring.matrix.highest() < 64 && 2 * zero < ceiling;
-        let doubled = has_room.then(|| Scoring { matrix: scoring.matrix.map(|score| 2 * score), ..scoring });
+        let scheme = DeviceScheme::new(&slot, &scoring, Ends::Local)?;
+        let doubled =
+            InHalves::new(&scoring).map(|_| Scoring { matrix: scoring.matrix.map(|score| 2 * score), ..scoring });
         let fitting = gpu.shared_memory / (scheme.shared_bytes(1) + SEAT_BYTES);
+        let block_warps = fitting.min(BLOCK_WARPS);
         let (windows, text, cells, marks, maxima, listed, counters) = Default::default();
         Ok(Self {
             doubled: doubled.map(|doubled| DeviceScheme::new(&slot, &doubled, Ends::Local)).transpose()?,
-            warps: gpu.multiprocessors * if fitting > SCHEDULERS { fitting / SCHEDULERS * SCHEDULERS } else { fitting },
-            urgent: Slot::urgent(gpu)?,
+            warps: gpu.multiprocessors * (fitting / block_warps * block_warps),
+            block_warps,
             slot,
             is_transposed,
             scoring,
@@ -140,10 +161,10 @@ impl TileMaxima {
         })
     }
 
-    /// Enough windows for two tickets a warp, unless their leads would cost too much.
+    /// Enough windows to fill the device, unless their leads would cost too much.
     fn windows_for(&self, query: &[u8], columns: usize) -> Windows {
         let lead = self.scoring.longest_span(query).unwrap_or(LEAD).clamp(1, LEAD).next_multiple_of(CHUNK);
-        let wanted = 2 * (2 * self.warps / query.len().div_ceil(BAND)).max(1);
+        let wanted = 2 * (TICKETS_PER_WARP * self.warps / query.len().div_ceil(BAND)).max(1);
         let width = columns.min(COLUMNS_AT_ONCE).div_ceil(wanted).clamp(4 * lead, WIDEST).next_multiple_of(BAND);
         let at_once = wanted.min(COLUMNS_AT_ONCE / width).min(columns.div_ceil(width)).next_multiple_of(2);
         Windows { width, lead, at_once }
@@ -160,7 +181,7 @@ impl TileMaxima {
         text[rows + lead..][..subject.len()].copy_from_slice(subject);
         let (slot, keys) = (&self.slot, self.keys(taken, side, lead));
         let cells = self.cells.with_room(slot, 2 * kept * rows + at_once * (lead + width))?;
-        let (text, (zero, ceiling)) = (self.text.holding(slot, &text)?, zero_and_ceiling(&self.scoring));
+        let text = self.text.holding(slot, &text)?;
         let (row_stride, column_stride) = if self.is_transposed { (across as u64, 1) } else { (1, down as u64) };
         let parameters = Parameters {
             query: text.pointer(),
@@ -180,8 +201,7 @@ impl TileMaxima {
             lead: lead as u32,
             kept: kept as u32,
             mark_count: keys.len() as u32 - 1,
-            zero: zero as u32,
-            ceiling: ceiling as u32,
+            halves: InHalves::new(&self.scoring).unwrap_or(InHalves::zeroed()),
             ..Zeroable::zeroed()
         };
         slot.zero(cells, 0..2 * kept * rows)?;
@@ -208,6 +228,10 @@ impl TileMaxima {
     /// Sweeps these windows until each has started from the column that the one before it ends with.
     fn settle(&mut self, windows: Range<usize>, parameters: Parameters, stop: Option<&Stop>) -> Result<()> {
         let (all, bands) = (Vec::from_iter(windows.map(|window| window as u32)), parameters.bands as usize);
+        // Pairs that each fill the device take turns, so that the CPU can start on the first.
+        let (gpu, is_short) =
+            (self.slot.gpu.clone(), bands * BAND * all.len() * parameters.width as usize <= CELLS_PER_LAUNCH);
+        let _turn = (is_short && bands * all.len() >= 2 * self.warps).then(|| gpu.take_turn());
         let mut stale = if self.doubled.is_some() && parameters.mark_count == 0 {
             let pairs = Vec::from_iter(all.iter().copied().step_by(2));
             self.pass(Pass::GuessInHalves, &pairs, &all, parameters, stop)?
@@ -236,13 +260,13 @@ impl TileMaxima {
         common: Parameters,
         stop: Option<&Stop>,
     ) -> Result<Vec<bool>> {
-        let slot = if pass == Pass::Resume { &self.urgent } else { &self.slot };
+        let slot = &self.slot;
         let (scheme, task) = match self.doubled.as_ref().filter(|_| pass == Pass::GuessInHalves) {
             Some(doubled) => (doubled, "maxima_in_halves"),
             None => (&self.scheme, "maxima"),
         };
         let (bands, kept) = (common.bands as usize, common.kept as usize);
-        let (tickets, shared_bytes) = (bands * some.len(), scheme.shared_bytes(1) + SEAT_BYTES);
+        let (tickets, shared_bytes) = (bands * some.len(), self.block_warps * (scheme.shared_bytes(1) + SEAT_BYTES));
         let listed = self.listed.with_room(slot, 2 * kept)?;
         slot.upload(&[some, all].concat(), listed)?;
         let counters = self.counters.with_room(slot, kept + 1 + bands * kept)?;
@@ -260,12 +284,14 @@ impl TileMaxima {
         let (kernel, hand_on) = (scheme.kernel(slot, task, shared_bytes)?, slot.gpu.kernel(&MODULE, "hand_on", 0)?);
         let most = (CELLS_PER_LAUNCH / (BAND * common.width as usize)).max(2 * self.warps);
         for first in (0..tickets).step_by(most) {
-            // Pairs that each fill the device take turns, so that the CPU can start on the first.
-            let _turn = (pass != Pass::Resume && tickets >= self.warps).then(|| slot.gpu.take_turn());
             stop.map_or(Ok(()), Stop::check)?;
             let end = tickets.min(first + most);
             slot.upload(&[first as u32], counters)?;
-            let grid = Grid { blocks: self.warps.min(end - first), threads: WARP, shared_bytes };
+            let grid = Grid {
+                blocks: self.warps.min(end - first).div_ceil(self.block_warps),
+                threads: self.block_warps * WARP,
+                shared_bytes,
+            };
             // SAFETY: the text holds these windows, and the cells and counters were sized for `kept` of them.
             unsafe { slot.launch(&kernel, grid, &Parameters { end_ticket: end as u32, ..parameters }) }?;
             slot.wait()?;
@@ -273,13 +299,9 @@ impl TileMaxima {
         let parameters = Parameters { windows: listed.pointer_at(some.len()), ..parameters };
         // SAFETY: as above.
         unsafe {
-            self.urgent.launch(
-                &hand_on,
-                Grid { blocks: bands * all.len(), threads: BAND, shared_bytes: 0 },
-                &parameters,
-            )
+            slot.launch(&hand_on, Grid { blocks: bands * all.len(), threads: BAND, shared_bytes: 0 }, &parameters)
         }?;
-        let stale = self.urgent.download(counters, 1..1 + kept)?;
+        let stale = slot.download(counters, 1..1 + kept)?;
         Ok(all.iter().map(|&window| stale[window as usize % kept] != 0).collect())
     }
 }

@@ -55,7 +55,7 @@ impl<'a> Suboptimal<'a> {
                 return Ok(Some(pair.align()?).filter(|best| best.score >= least).into_iter().collect());
             }
             let (starts, taken) = (&Starts::anywhere(&pair), &Taken(Default::default()));
-            let mut region = Region::new(Round { pair, starts, taken, least }, 0);
+            let mut region = Region::new(Round { pair, starts, taken, least, is_lazy: false }, 0);
             return region.grow(starts.across, usize::MAX).and_then(|_| region.alignments(most));
         }
         let gpu = match gpu.map(|gpu| TileMaxima::new(gpu, &pair)) {

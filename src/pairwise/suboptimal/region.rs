@@ -21,6 +21,9 @@ pub struct Round<'a> {
     /// By earlier rounds.
     pub taken: &'a Taken,
     pub least: i32,
+    /// Whether a path leaves a tile only if it can reach the best score in that tile. Most cells that an alignment
+    /// raises are then never filled. But weaker paths are followed later, so the region cannot be split.
+    pub is_lazy: bool,
 }
 
 pub struct Region<'a> {
@@ -125,7 +128,7 @@ impl<'a> Region<'a> {
     }
 
     /// From the best down.
-    pub fn alignments(mut self, most: usize) -> Result<Vec<Alignment>> {
+    pub fn alignments(&mut self, most: usize) -> Result<Vec<Alignment>> {
         let mut found = Vec::new();
         while let Some(&(Reverse(score), column, row)) = self.ends.first() {
             found.push(self.trace(End { score, row, column }));
@@ -192,11 +195,10 @@ impl<'a> Region<'a> {
         self.tiles.get(&before(place)[side]).filter(|tile| tile.leads[side])
     }
 
-    /// Whether a path that enters with this score can reach the threshold. Inside a gap, both of its parts pay for opening it.
-    fn leads_to(&self, score: i32, next: Place) -> bool {
-        let Round { pair, starts, least, .. } = self.round;
-        let needed = |onward: i32| least - pair.scoring.gap_open - onward;
-        starts.at(next).map(needed).is_some_and(|needed| score >= needed.max(1))
+    /// Whether a path that enters with this score can reach the goal. Inside a gap, both of its parts pay for opening it.
+    fn leads_to(&self, score: i32, next: Place, goal: i32) -> bool {
+        let needed = |onward: i32| goal - self.round.pair.scoring.gap_open - onward;
+        self.round.starts.at(next).map(needed).is_some_and(|needed| score >= needed.max(1))
     }
 
     /// In a tile where no alignment starts, the paths that enter are raised by this much, which sets them apart from
@@ -217,7 +219,8 @@ impl<'a> Region<'a> {
         let (bottom, right) = self.run(place, last, Task::Fill(&mut best));
         let (next, borders) = (after(place), borders(&bottom, &right[1..]));
         let highest = |border: &[Edge]| border.iter().map(|edge| edge.any).fold(0, i32::max) - lift;
-        let leads = std::array::from_fn(|side| self.leads_to(highest(borders[side]), next[side]));
+        let goal = if self.round.is_lazy { best.score - lift } else { least };
+        let leads = std::array::from_fn(|side| self.leads_to(highest(borders[side]), next[side], goal));
         let kept = |border, leads| if leads { self.shifted(border, -lift) } else { Vec::new() };
         Filled {
             bottom: kept(borders[0], leads[0]),

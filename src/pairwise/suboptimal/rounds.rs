@@ -13,6 +13,9 @@ use rayon::prelude::*;
 use std::cmp::Reverse;
 use std::ops::Range;
 
+/// A round that starts from no more tiles than this is lazy. Larger ones need their parts, to share out among threads.
+const MOST_LAZY: usize = 512;
+
 /// Up to `most` alignments that score `least` or more.
 #[derive(Clone, Copy)]
 pub struct Rounds<'a> {
@@ -53,8 +56,11 @@ impl Rounds<'_> {
                 false => highest - least,
             };
             let is_all = loop {
-                let round = Round { pair, starts: &starts, taken, least: highest - range };
-                match self.round(round, range == 0, most - earlier)? {
+                let reaching = starts.columns.clone().flat_map(|column| starts.reaching(column, highest - range));
+                let is_lazy = reaching.count() <= MOST_LAZY.min(self.most_tiles / 16);
+                let round = Round { pair, starts: &starts, taken, least: highest - range, is_lazy };
+                let wanted = most - earlier;
+                match if is_lazy { Self::lazy_round(round, wanted) } else { self.round(round, range == 0, wanted) }? {
                     Outcome::Found(more, is_all) => {
                         found.extend(more);
                         break is_all;
@@ -75,6 +81,13 @@ impl Rounds<'_> {
     pub fn is_crowded(&self, starts: &Starts, columns: Range<usize>) -> bool {
         let spreads = self.least + 2 * MOST_ROWS as i32 * self.pair.scoring.gap_extend;
         starts.of_columns(columns).iter().filter(|&&score| score >= spreads).count() > self.most_tiles / 8
+    }
+
+    fn lazy_round(round: Round, most: usize) -> Result<Outcome> {
+        let mut region = Region::new(round, round.starts.columns.start);
+        region.grow(round.starts.columns.end, usize::MAX)?;
+        let found = if region.leads_on() { Vec::new() } else { region.alignments(most)? };
+        Ok(if region.leads_on() { Outcome::LeavesSection } else { Outcome::Found(found, true) })
     }
 
     /// Goes through the columns, and holds only the tiles that later ones may still join. Those are never too many if
@@ -100,7 +113,7 @@ impl Rounds<'_> {
                 is_all = false;
             }
             parts.sort_unstable_by_key(|part| Reverse(part.len()));
-            let of_parts = parts.into_par_iter().with_max_len(1).map(|part| part.alignments(most));
+            let of_parts = parts.into_par_iter().with_max_len(1).map(|mut part| part.alignments(most));
             found.extend(of_parts.collect::<Result<Vec<_>>>()?.into_iter().flatten());
             if found.len() > most || !is_all || column == end {
                 in_order(&mut found, most);

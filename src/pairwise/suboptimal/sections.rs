@@ -7,6 +7,7 @@ use super::starts::Starts;
 use crate::error::Result;
 use crate::pairwise::Alignment;
 use rayon::prelude::*;
+use std::cmp::Reverse;
 use std::ops::Range;
 
 /// Enough to keep many threads busy to the end.
@@ -17,6 +18,7 @@ impl Rounds<'_> {
     pub fn sections(&self, starts: &Starts) -> Vec<Range<usize>> {
         let (mut sections, mut first, mut reach) = (Vec::new(), 0, 0);
         let per_tile = starts.side * self.pair.scoring.gap_extend.max(1) as usize;
+        let farthest = starts.down + starts.down / 8 + 8;
         for (column, scores) in starts.scores.chunks(starts.down).enumerate() {
             let highest = scores.iter().copied().fold(0, i32::max);
             if highest < self.least {
@@ -25,7 +27,7 @@ impl Rounds<'_> {
             if column > reach && column - first > starts.across / SECTIONS && self.most > 1 {
                 sections.push(std::mem::replace(&mut first, column)..column);
             }
-            reach = reach.max(column + 1 + 6 * highest as usize / per_tile);
+            reach = reach.max(column + 1 + (6 * highest as usize / per_tile).min(farthest));
         }
         sections.push(first..starts.across);
         // Those that need several sweeps should share them.
@@ -43,7 +45,9 @@ impl Rounds<'_> {
         let mut sections: Vec<(_, Option<Vec<_>>)> = sections.into_iter().map(|columns| (columns, None)).collect();
         // Twice as many are joined each time, which bounds the work that is lost.
         for joined in (0..).map(|attempt| 1 << attempt) {
-            let open = sections.par_iter_mut().with_max_len(1).filter(|(_, found)| found.is_none());
+            let mut open = Vec::from_iter(sections.iter_mut().filter(|(_, found)| found.is_none()));
+            open.sort_by_key(|(columns, _)| Reverse(columns.len()));
+            let open = open.into_par_iter().with_max_len(1);
             open.try_for_each(|(columns, found)| {
                 self.of_section(starts.section(columns.clone())).map(|own| *found = own)
             })?;
