@@ -22,12 +22,12 @@ const BAND: usize = WARP * STRIP;
 /// Columns between two looks at a warp's cells. A lead is a multiple of this.
 const CHUNK: usize = 2 * WARP;
 const SEAT_BYTES: usize = 2 * WARP * 20;
-/// One for each scheduler of a multiprocessor. A band is no quicker than those above it, so all need an equal load.
+/// One for each scheduler of a multiprocessor, so that all have an equal load.
 const BLOCK_WARPS: usize = 4;
 const TICKETS_PER_WARP: usize = 4;
 /// Longer than most repeats.
 const LEAD: usize = 2048;
-/// With this, and the cells of a launch, the stop flag waits under half a second on an H100.
+/// This and the cells of a launch bound the time between two looks at the stop flag.
 const WIDEST: usize = 1 << 19;
 const CELLS_PER_LAUNCH: usize = 1 << 39;
 /// Of the windows that are swept together. Their borders take 8 bytes a column.

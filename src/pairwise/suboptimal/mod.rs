@@ -3,6 +3,9 @@
 //!
 //! One backward pass over the matrix tells in which tiles an alignment can start. Only those tiles, and the ones that
 //! a good enough path leads on to, are filled forwards. Taking an alignment fills again just the tiles that it changes.
+//!
+//! `starts` is the backward pass. The columns are cut into `sections`, each of which takes its alignments in `rounds`,
+//! and a round holds its tiles in a `region`.
 
 mod check;
 mod region;

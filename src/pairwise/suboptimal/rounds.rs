@@ -5,7 +5,7 @@
 
 use super::region::{Region, Round};
 use super::starts::{SharedGpu, Starts};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::pairwise::taken::Taken;
 use crate::pairwise::tile::MOST_ROWS;
 use crate::pairwise::{Alignment, Pair};
@@ -71,6 +71,11 @@ impl Rounds<'_> {
             };
             if found.len() == most || (is_all && range == highest - least) {
                 break;
+            }
+            if found.len() == earlier {
+                // The highest score belongs to an alignment that starts after the section, unless there is none.
+                let fault = || Error::Check(format!("no alignment has the score {highest}; run `seqsweep doctor`"));
+                return (starts.columns.end < starts.across).then_some(None).ok_or_else(fault);
             }
             starts.leave_out(&pair, &found, earlier, gpu)?;
         }

@@ -17,7 +17,7 @@ use std::sync::Mutex;
 
 /// Tiles of one row that a thread fills in one go.
 const RUN: usize = 8;
-/// Smaller tiles follow an alignment more closely, which spares the CPU about half of its fills. They pay when a GPU
+/// Smaller tiles follow an alignment more closely, which spares the CPU half of its cells. They pay when a GPU
 /// does the sweep, and if their scores take little memory.
 const SMALL_SIDE: usize = 256;
 const MOST_SMALL_TILES: usize = 1 << 24;
