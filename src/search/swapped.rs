@@ -95,7 +95,7 @@ impl Swapped<'_> {
         totals: &mut Totals,
         context: &WorkerContext<Vec<Candidate>>,
     ) -> Result<Vec<Candidate>> {
-        let ((Self::OnCpu(pass, _) | Self::OnGpu(pass, _)), found) = (self, Mutex::new(Vec::new()));
+        let (Self::OnCpu(pass, _) | Self::OnGpu(pass, _), found) = (self, Mutex::new(Vec::new()));
         let mut text = Batch::of_records(&Vec::from_iter(part.iter().map(|&(_, query)| pass.queries[query])))?;
         totals.records += text.end.totals.records;
         totals.residues += text.end.totals.residues;
