@@ -164,8 +164,10 @@ impl TileMaxima {
     /// Enough windows to fill the device, unless their leads would cost too much.
     fn windows_for(&self, query: &[u8], columns: usize) -> Windows {
         let lead = self.scoring.longest_span(query).unwrap_or(LEAD).clamp(1, LEAD).next_multiple_of(CHUNK);
-        let wanted = 2 * (TICKETS_PER_WARP * self.warps / query.len().div_ceil(BAND)).max(1);
-        let width = columns.min(COLUMNS_AT_ONCE).div_ceil(wanted).clamp(4 * lead, WIDEST).next_multiple_of(BAND);
+        let bands = query.len().div_ceil(BAND);
+        let wanted = if bands >= self.warps { 1 } else { 2 * (TICKETS_PER_WARP * self.warps / bands) };
+        let widest = columns.div_ceil(columns.div_ceil(WIDEST));
+        let width = columns.min(COLUMNS_AT_ONCE).div_ceil(wanted).min(widest).max(4 * lead).next_multiple_of(BAND);
         let at_once = wanted.min(COLUMNS_AT_ONCE / width).min(columns.div_ceil(width)).next_multiple_of(2);
         Windows { width, lead, at_once }
     }
@@ -232,13 +234,14 @@ impl TileMaxima {
         let (gpu, is_short) =
             (self.slot.gpu.clone(), bands * BAND * all.len() * parameters.width as usize <= CELLS_PER_LAUNCH);
         let _turn = (is_short && bands * all.len() >= 2 * self.warps).then(|| gpu.take_turn());
-        let mut stale = if self.doubled.is_some() && parameters.mark_count == 0 {
+        let mut stale = if bands >= self.warps {
+            // One window fills the device, and two such long sequences seldom let a guess be right.
+            self.pass(Pass::Resume, &[], &all, parameters, stop).map(|_| vec![true; all.len()])?
+        } else if self.doubled.is_some() && parameters.mark_count == 0 {
             let pairs = Vec::from_iter(all.iter().copied().step_by(2));
             self.pass(Pass::GuessInHalves, &pairs, &all, parameters, stop)?
-        } else if bands < self.warps {
-            self.pass(Pass::Guess, &all, &all, parameters, stop)?
         } else {
-            self.pass(Pass::Resume, &[], &all, parameters, stop).map(|_| vec![true; all.len()])?
+            self.pass(Pass::Guess, &all, &all, parameters, stop)?
         };
         while stale.contains(&true) {
             // Only the first is sure to stay right. Later ones go along as far as the device has room.
