@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 /// Pairs that are examined together. Between such waves the thresholds rise, which spares most of the rest.
 const WAVE: usize = 1 << 16;
@@ -149,6 +149,9 @@ impl<'a> TopHits<'a> {
         if batch.ends_input && !results.is_part() {
             self.pass.thresholds.raise_for_whole_database(batch.end.totals);
         }
+        if !batch.ends_input {
+            self.corrector().use_spare_time();
+        }
         self.examine_waiting(batch, results)?;
         // They are removed only afterwards, since a stop in between is followed by a save.
         let ended: Vec<_> =
@@ -164,7 +167,12 @@ impl<'a> TopHits<'a> {
         self.grown.dedup();
         std::mem::take(&mut self.grown).into_iter().for_each(|query| self.trim(query, true));
         self.position = batch.end;
+        self.corrector().end_batch();
         self.store.spill_if_full(results)
+    }
+
+    fn corrector(&self) -> MutexGuard<'_, Corrector<'a>> {
+        self.corrector.lock().expect("no panic under this lock")
     }
 
     fn owner(&self, candidate: &Candidate) -> u32 {
@@ -272,8 +280,7 @@ impl<'a> TopHits<'a> {
     }
 
     fn corrected(&self, mut found: Vec<(u32, Vec<Uncorrected>)>) -> Result<Vec<(u32, Hit)>> {
-        let mut corrector = self.corrector.lock().expect("no panic under this lock");
-        corrector.correct(&mut found.iter_mut().flat_map(|(_, hits)| hits).collect::<Vec<_>>())?;
+        self.corrector().correct(&mut found.iter_mut().flat_map(|(_, hits)| hits).collect::<Vec<_>>())?;
         Ok(found.into_iter().flat_map(|(query, hits)| hits.into_iter().map(move |(hit, _)| (query, hit))).collect())
     }
 

@@ -119,7 +119,7 @@ pub struct TileMaxima {
     /// If 16-bit cells suit the scheme.
     doubled: Option<DeviceScheme>,
     /// As many as the device runs at once.
-    warps: usize,
+    pub warps: usize,
     block_warps: usize,
     /// For checks, whose pairs are small.
     pub windows: Option<Windows>,

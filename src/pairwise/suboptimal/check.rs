@@ -53,6 +53,7 @@ fn check_maxima(gpu: &Arc<Gpu>, random: &mut Rng, schemes: &[Scoring]) -> Result
         (&schemes[1], 1088, 2624, 64, 0),
         (overflowing, 768, 2560, 256, 0),
         (&schemes[0], 1536, 512, 512, 0),
+        (&schemes[1], 1280, 2304, 256, 1),
         (any, 1664, 640, 128, 2),
         (&schemes[schemes.len() - 1], 576, 1600, 64, 1),
     ];
@@ -64,6 +65,8 @@ fn check_maxima(gpu: &Arc<Gpu>, random: &mut Rng, schemes: &[Scoring]) -> Result
         let (found, mut maxima) =
             (&reference::suboptimal(query, subject, scoring, left_out), TileMaxima::new(gpu, pair)?);
         maxima.windows = Some(Windows { width: 512, lead: 64, at_once: 4 });
+        // Three bands fill so small a device, and then no window guesses.
+        maxima.warps = if rows.min(columns) > 1024 && left_out > 0 { 3 } else { maxima.warps };
         let expected = reference::tile_maxima(query, subject, scoring, found, side);
         let swept = maxima.sweep(pair, &Taken::of(found, side), side)?;
         if swept != expected {
