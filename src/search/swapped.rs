@@ -46,16 +46,16 @@ impl Swapped<'_> {
         order.sort_unstable();
         let records: Vec<_> = batch.pieces.iter().map(|piece| batch.residues(piece)).collect();
         let scoring = &Scoring { matrix: pass.scoring.matrix.transposed(), ..*pass.scoring };
-        let inner = [(); 2].map(|()| {
+        let inner_pass = || {
             let thresholds = Thresholds::new(&records, order[0].0, None);
             let mut inner = context.pool.install(|| Pass::new(records.clone(), scoring, thresholds, pass.sweep));
             inner.leaves_long_pairs = pass.leaves_long_pairs;
             inner
-        });
-        let mut most = LARGEST_BATCH;
+        };
+        let (inner, mut most) = (&inner_pass(), LARGEST_BATCH);
         let (parts, first) = loop {
             let parts = parts(&order, pass, most);
-            match self.worker(&inner[0], &parts) {
+            match self.worker(inner, &parts) {
                 Err(Error::DeviceMemory) if most > FIRST_BATCH / 8 => most /= 2,
                 worker => break (parts, worker?),
             }
@@ -76,12 +76,15 @@ impl Swapped<'_> {
         // A second worker keeps the GPU busy between the first one's parts, unless memory is scarce.
         let has_second = matches!(self, Self::OnGpu(_, gpu) if gpu.allowance() > gpu.memory) && parts.len() > 2;
         std::thread::scope(|scope| {
-            let second = || match self.worker(&inner[1], &parts) {
-                Err(Error::DeviceMemory) => Ok(()),
-                worker => work(&inner[1], worker?),
+            let second = || {
+                let inner = &inner_pass();
+                match self.worker(inner, &parts) {
+                    Err(Error::DeviceMemory) => Ok(()),
+                    worker => work(inner, worker?),
+                }
             };
             let second = has_second.then(|| scope.spawn(second));
-            work(&inner[0], first).and(second.map_or(Ok(()), |thread| thread.join().expect("a worker does not panic")))
+            work(inner, first).and(second.map_or(Ok(()), |thread| thread.join().expect("a worker does not panic")))
         })?;
         send(context, &selected(held.into_inner().expect("no panic under this lock"), pass, batch, context.pool))
     }

@@ -4,7 +4,7 @@
 //! so a window guesses its first column from a short lead. Where the window before it ends with another column, or a
 //! 16-bit cell grows too high, it is stale, and is swept again from that column in 32-bit cells.
 
-use super::plan::WARP;
+use super::plan::{STRIP, WARP};
 use super::scheme::{Arena, Costs, DeviceScheme, MODULE};
 use crate::bio::alphabet::PAD;
 use crate::bio::scoring::Scoring;
@@ -17,7 +17,6 @@ use bytemuck::{Pod, Zeroable};
 use std::ops::Range;
 use std::sync::Arc;
 
-const STRIP: usize = 16;
 const BAND: usize = WARP * STRIP;
 /// Columns between two looks at a warp's cells. A lead is a multiple of this.
 const CHUNK: usize = 2 * WARP;

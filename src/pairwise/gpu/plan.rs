@@ -10,7 +10,7 @@ use std::ops::Range;
 
 pub const WARP: usize = 32;
 /// Rows of a lane.
-const STRIP: usize = 16;
+pub const STRIP: usize = 16;
 /// A band's profile and set-up take as long as this many steps.
 const BAND_STEPS: usize = 8;
 /// What a band's trip through memory adds to the time of a group of one lane.

@@ -17,7 +17,7 @@ use std::collections::BTreeSet;
 #[derive(Clone, Copy)]
 pub struct Round<'a> {
     pub pair: Pair<'a>,
-    pub starts: &'a Starts,
+    pub starts: &'a Starts<'a>,
     /// By earlier rounds.
     pub taken: &'a Taken,
     pub least: i32,

@@ -12,6 +12,7 @@ use crate::pairwise::tile::{Edge, MOST_ROWS, Task, Tile};
 use crate::pairwise::{Alignment, Pair};
 use crate::stop::Stop;
 use rayon::prelude::*;
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Mutex;
 
@@ -25,7 +26,7 @@ const MOST_SMALL_TILES: usize = 1 << 24;
 /// Sections take turns with it.
 pub type SharedGpu<'a> = Option<&'a Mutex<TileMaxima>>;
 
-pub struct Starts {
+pub struct Starts<'a> {
     /// Of a tile.
     pub side: usize,
     pub down: usize,
@@ -33,14 +34,14 @@ pub struct Starts {
     /// Those that are searched.
     pub columns: Range<usize>,
     /// Column by column: of those, and of the one after them if there is one.
-    pub scores: Vec<i32>,
+    pub scores: Cow<'a, [i32]>,
 }
 
-impl Starts {
+impl Starts<'_> {
     /// For a pair so small that filling all of it costs less than knowing better.
     pub fn anywhere(pair: &Pair) -> Self {
         let (down, across) = (pair.query.len().div_ceil(MOST_ROWS), pair.subject.len().div_ceil(MOST_ROWS));
-        Self { side: MOST_ROWS, down, across, columns: 0..across, scores: vec![i32::MAX / 2; down * across] }
+        Self { side: MOST_ROWS, down, across, columns: 0..across, scores: vec![i32::MAX / 2; down * across].into() }
     }
 
     /// The CPU's part runs on the current thread pool.
@@ -49,11 +50,13 @@ impl Starts {
             pair.query.len().div_ceil(SMALL_SIDE) * pair.subject.len().div_ceil(SMALL_SIDE) <= MOST_SMALL_TILES;
         let side = if gpu.is_some() && are_few { SMALL_SIDE } else { MOST_ROWS };
         let (down, across) = (pair.query.len().div_ceil(side), pair.subject.len().div_ceil(side));
-        Ok(Self { side, down, across, columns: 0..across, scores: sweep(pair, side, 0..across, &[], gpu)? })
+        Ok(Self { side, down, across, columns: 0..across, scores: sweep(pair, side, 0..across, &[], gpu)?.into() })
     }
 
-    pub fn section(&self, columns: Range<usize>) -> Self {
-        Self { scores: self.of_columns(columns.start..self.across.min(columns.end + 1)).to_vec(), columns, ..*self }
+    /// Its scores are copied only if it leaves something out.
+    pub fn section(&self, columns: Range<usize>) -> Starts<'_> {
+        let scores = self.of_columns(columns.start..self.across.min(columns.end + 1)).into();
+        Starts { side: self.side, down: self.down, across: self.across, columns, scores }
     }
 
     pub fn of_columns(&self, columns: Range<usize>) -> &[i32] {
@@ -70,7 +73,7 @@ impl Starts {
             ((taken.start / self.side).saturating_sub(span).max(self.columns.start), taken.end.div_ceil(self.side));
         let swept = sweep(pair, self.side, first..self.across.min(end + span), found, gpu)?;
         let (skipped, len) = ((first - self.columns.start) * self.down, (end - first) * self.down);
-        self.scores[skipped..][..len].copy_from_slice(&swept[..len]);
+        self.scores.to_mut()[skipped..][..len].copy_from_slice(&swept[..len]);
         Ok(())
     }
 
